@@ -1,0 +1,86 @@
+//! What the compiler found out about a family, as plain data.
+
+/// The structure of one family, as a model uses it.
+#[derive(Debug, PartialEq)]
+pub struct Family {
+    /// The declaration's name and arguments, for messages only.
+    pub name: &'static str,
+    /// The values that a unit takes.
+    pub support: Support,
+    /// The statistics with a free parameter, in declared order.
+    pub statistics: &'static [Statistic],
+    /// The declaration also has a constant statistic, whose parameter is −A.
+    pub has_constant: bool,
+    /// The names of the family's usual parameters.
+    pub terms: &'static [&'static str],
+    /// The support is unbounded and the exponent, base measure included, is quadratic in x.
+    /// The value is the base measure's coefficient of x².
+    pub gaussian_tail: Option<f64>,
+    /// A is quadratic in the coupled parameters.
+    pub quadratic: bool,
+    /// Moving x by a constant stays in the family, so a unit computes on x minus an origin.
+    pub has_origin: bool,
+    /// How the coupled statistics of a state multiply W.
+    pub kernel: Kernel,
+    /// The formulas run lane by lane in `f64`, so vectors would gain nothing.
+    pub lane_by_lane: bool,
+}
+
+/// The values that a unit takes. An end belongs to the support if the exponent is finite there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Support {
+    /// The real numbers in an interval.
+    Reals(Interval),
+    /// Angles, in radians.
+    Circle,
+    /// The whole numbers in an interval.
+    Integers(Interval),
+    /// A list of values, in ascending order.
+    List(&'static [f64]),
+}
+
+/// The numbers from `.0` to `.1`, either of which may be infinite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interval(pub f64, pub f64);
+
+impl Interval {
+    /// The whole line.
+    pub const ALL: Self = Self(f64::NEG_INFINITY, f64::INFINITY);
+}
+
+/// One statistic and its natural parameter.
+#[derive(Debug, PartialEq)]
+pub struct Statistic {
+    /// The statistic as a person writes it, such as `x²`.
+    pub formula: &'static str,
+    /// The shape of the formula.
+    pub form: Form,
+    /// The values that the statistic takes over the support.
+    pub range: Interval,
+    /// The open interval in which its parameter must lie.
+    pub domain: Interval,
+    /// W touches it.
+    pub coupled: bool,
+}
+
+/// The shapes of statistic that the runtime can make use of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// x itself.
+    Identity,
+    /// x².
+    Square,
+    /// Anything else.
+    Other,
+}
+
+/// The matrix kernel that suits a state, from the most specialised to the most general.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kernel {
+    /// Every entry is 0 or 1: sum the rows of W that the ones select.
+    RowSums,
+    /// Many entries may be 0: sum multiples of rows.
+    Sparse,
+    /// A full matrix product.
+    Dense,
+}

@@ -1,0 +1,9 @@
+//! The contract between the compiler and the runtime: what generated code states and implements.
+
+mod family;
+mod harmonium;
+mod scalar;
+
+pub use family::{Family, Form, Interval, Kernel, Statistic, Support};
+pub use harmonium::{Constraint, Count, Harmonium, Layer, Scalars, Side, Size};
+pub use scalar::ScalarFamily;

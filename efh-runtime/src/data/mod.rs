@@ -1,0 +1,1 @@
+//! Rows of data, as models read them.

@@ -1,0 +1,153 @@
+//! The one error type: a kind, a place, a cause and a remedy.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// The result of anything in efh that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file could not be read or written.
+    Io,
+    /// A file is not in the form that was asked for.
+    Format,
+    /// Sizes or columns do not fit each other.
+    Shape,
+    /// A value is not finite, is outside its column's support, or is too large for its type.
+    Value,
+    /// A setting is outside its range.
+    Setting,
+    /// Parameters are outside their domain, or would make Z infinite.
+    Constraint,
+    /// Training left the finite numbers. The model holds its last good parameters.
+    Diverged,
+    /// The work or the input is past a stated limit.
+    Limit,
+    /// The model's structure has no such quantity, or no exact way to it.
+    Unavailable,
+}
+
+/// An error that names its place, its cause and its remedy.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Details {
+    kind: ErrorKind,
+    file: Option<PathBuf>,
+    line: Option<u64>,
+    row: Option<usize>,
+    column: Option<usize>,
+    column_name: Option<String>,
+    cause: String,
+    remedy: String,
+}
+
+impl Error {
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The file at fault.
+    pub fn file(&self) -> Option<&Path> {
+        self.0.file.as_deref()
+    }
+
+    /// The line of the file at fault, counted from 1.
+    pub fn line(&self) -> Option<u64> {
+        self.0.line
+    }
+
+    /// The row of data at fault, counted from 0.
+    pub fn row(&self) -> Option<usize> {
+        self.0.row
+    }
+
+    /// The column of data at fault, counted from 0.
+    pub fn column(&self) -> Option<usize> {
+        self.0.column
+    }
+
+    /// Why the operation failed.
+    pub fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    /// What to do about it.
+    pub fn remedy(&self) -> &str {
+        &self.0.remedy
+    }
+}
+
+/// Constructors, which the `efh` crate shares.
+#[doc(hidden)]
+impl Error {
+    #[cold]
+    pub fn new(kind: ErrorKind, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            file: None,
+            line: None,
+            row: None,
+            column: None,
+            column_name: None,
+            cause: cause.into(),
+            remedy: remedy.into(),
+        }))
+    }
+
+    pub fn in_file(mut self, file: &Path) -> Self {
+        self.0.file = Some(file.to_owned());
+        self
+    }
+
+    pub fn at_line(mut self, line: u64) -> Self {
+        self.0.line = Some(line);
+        self
+    }
+
+    pub fn at_row(mut self, row: usize) -> Self {
+        self.0.row = Some(row);
+        self
+    }
+
+    pub fn at_column(mut self, column: usize, name: Option<&str>) -> Self {
+        self.0.column = Some(column);
+        self.0.column_name = name.map(str::to_owned);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let details = &*self.0;
+        let column = details.column.map(|column| match &details.column_name {
+            Some(name) => format!("column {column} ({name:?})"),
+            None => format!("column {column}"),
+        });
+        let place = [
+            details.file.as_ref().map(|file| file.display().to_string()),
+            details.line.map(|line| format!("line {line}")),
+            details.row.map(|row| format!("row {row}")),
+            column,
+        ];
+        let place: Vec<_> = place.into_iter().flatten().collect();
+        if !place.is_empty() {
+            write!(formatter, "{}: ", place.join(", "))?;
+        }
+        write!(formatter, "{}; {}", details.cause, details.remedy)
+    }
+}
+
+// `main` prints a returned error with `Debug`, so that too is the sentence.
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{self} [{:?}]", self.0.kind)
+    }
+}
+
+impl std::error::Error for Error {}

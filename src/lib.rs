@@ -1,0 +1,3 @@
+//! A compiler for exponential-family harmoniums.
+
+pub use efh_runtime::*;
