@@ -61,9 +61,7 @@ impl Size {
 
     /// A size that the declaration fixes.
     pub const fn fixed(columns: usize) -> Self {
-        Self {
-            columns: Some(columns),
-        }
+        Self { columns: Some(columns) }
     }
 }
 

@@ -18,10 +18,7 @@ pub trait Real:
     + Div<f64, Output = Self>
 {
     /// A truth value for each lane.
-    type Mask: Copy
-        + BitAnd<Output = Self::Mask>
-        + BitOr<Output = Self::Mask>
-        + Not<Output = Self::Mask>;
+    type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + Not<Output = Self::Mask>;
 
     /// `value` in every lane. A vector needs proof of its instruction set, which `self` lends.
     fn constant(self, value: f64) -> Self;
