@@ -3,6 +3,9 @@
 mod contract;
 
 mod data;
+#[doc(hidden)]
+pub use data::DatasetBuilder;
+pub use data::{Cell, Dataset};
 
 mod error;
 

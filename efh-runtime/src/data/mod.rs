@@ -1,1 +1,16 @@
 //! Rows of data, as models read them.
+
+mod builder;
+mod cell;
+mod dataset;
+mod float;
+mod select;
+mod storage;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+pub use builder::DatasetBuilder;
+pub use cell::Cell;
+pub use dataset::Dataset;
+pub(crate) use summary::ColumnSummary;

@@ -1,0 +1,150 @@
+//! Takes rows one at a time, checks them, and keeps them in the smallest layout that loses nothing.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::dataset::Header;
+use super::storage::{Layout, Storage};
+use super::summary::summarise;
+use super::{Cell, Dataset};
+use crate::{Error, ErrorKind, Result};
+
+/// A sparse entry takes the room of three `f32`s, and is slower to read.
+const CELLS_PER_SPARSE_ENTRY: usize = 8;
+
+/// Builds a [`Dataset`] a row at a time.
+pub struct DatasetBuilder {
+    rows: usize,
+    columns: usize,
+    storage: Storage,
+    nonzeros: usize,
+    fits_f32: bool,
+    header: Header,
+}
+
+impl DatasetBuilder {
+    /// The most columns that a data set may have.
+    pub const MAX_COLUMNS: usize = 1 << 24;
+
+    /// Starts a data set of `columns` columns.
+    pub fn new(columns: usize) -> Result<Self> {
+        if columns == 0 {
+            return Err(Error::new(ErrorKind::Shape, "the data has no columns", "give at least one column"));
+        }
+        if columns > Self::MAX_COLUMNS {
+            let cause = format!("the data has {columns} columns, and the limit is {}", Self::MAX_COLUMNS);
+            return Err(Error::new(ErrorKind::Limit, cause, "check that each row is one observation"));
+        }
+        let header = Header { names: None, labels: BTreeMap::new() };
+        Ok(Self {
+            rows: 0,
+            columns,
+            storage: Storage::empty(Layout::Bits),
+            nonzeros: 0,
+            fits_f32: true,
+            header,
+        })
+    }
+
+    pub(super) fn with_header(self, header: Header) -> Self {
+        Self { header, ..self }
+    }
+
+    /// Marks a column as text: its values are places in `labels`, which are sorted and distinct.
+    pub fn set_labels(&mut self, column: usize, labels: Vec<String>) {
+        self.header.labels.insert(column, labels.into());
+    }
+
+    /// Appends a row, or refuses it and stays as it was.
+    pub fn push<V: Cell>(&mut self, row: &[V]) -> Result<()> {
+        V::append(row, self)
+    }
+
+    pub(super) fn append<V: Cell>(&mut self, row: &[V]) -> Result<()> {
+        if row.len() != self.columns {
+            let cause =
+                format!("the row has {} values, and those before it have {}", row.len(), self.columns);
+            let error = Error::new(ErrorKind::Shape, cause, "give every row the same number of values");
+            return Err(error.at_row(self.rows).at_column(row.len().min(self.columns), None));
+        }
+        match self.storage.try_push_bits(row) {
+            Some(ones) => self.nonzeros += ones,
+            None => self.append_numbers(row)?,
+        }
+        self.rows += 1;
+        Ok(())
+    }
+
+    fn append_numbers<V: Cell>(&mut self, row: &[V]) -> Result<()> {
+        // Counts and not `all`, whose early exit would not vectorise.
+        let count =
+            |test: fn(V) -> bool| row.iter().map(|&value| u32::from(test(value))).sum::<u32>() as usize;
+        if count(V::fits_f64) < row.len() {
+            let column = row.iter().take_while(|value| value.fits_f64()).count();
+            return Err(unfit(row[column]).at_row(self.rows).at_column(column, self.header.name(column)));
+        }
+        self.fits_f32 &= count(V::fits_f32) == row.len();
+        self.nonzeros += count(|value| value != V::ZERO);
+
+        // Dense rows turn sparse only in `finish`, so that data near the threshold is not copied to and fro.
+        let may_be_sparse = matches!(self.storage.layout(), Layout::Bits | Layout::Sparse);
+        self.convert(if may_be_sparse && self.is_thin(self.rows + 1) {
+            Layout::Sparse
+        } else {
+            self.dense()
+        });
+        self.storage.push(row);
+        Ok(())
+    }
+
+    /// The data set, if it has a row.
+    pub fn finish(mut self) -> Result<Dataset> {
+        if self.rows == 0 {
+            return Err(no_rows());
+        }
+        if self.storage.layout() != Layout::Bits && self.is_thin(self.rows) {
+            self.convert(Layout::Sparse);
+        }
+        self.storage.shrink_to_fit();
+        Ok(Dataset {
+            rows: self.rows,
+            columns: self.columns,
+            summaries: summarise(&self.storage, self.rows, self.columns).into(),
+            storage: Arc::new(self.storage),
+            header: self.header,
+        })
+    }
+
+    fn is_thin(&self, rows: usize) -> bool {
+        self.nonzeros <= rows.saturating_mul(self.columns) / CELLS_PER_SPARSE_ENTRY
+    }
+
+    fn dense(&self) -> Layout {
+        if self.fits_f32 { Layout::Single } else { Layout::Double }
+    }
+
+    fn convert(&mut self, layout: Layout) {
+        if layout == self.storage.layout() {
+            return;
+        }
+        let old = std::mem::replace(&mut self.storage, Storage::empty(layout));
+        let mut values = vec![0.0f64; self.columns];
+        for row in 0..self.rows {
+            old.read_row(row, &mut values);
+            self.storage.push(&values);
+        }
+    }
+}
+
+pub(super) fn no_rows() -> Error {
+    Error::new(ErrorKind::Shape, "the data has no rows", "give at least one row")
+}
+
+fn unfit<V: Cell>(value: V) -> Error {
+    let (cause, remedy) = if value.widened().is_finite() {
+        ("has more digits than an f64 holds", "subtract an offset from the column, or round it with `as f64`")
+    } else {
+        ("is not a finite number", "replace it, or leave its row out")
+    };
+    Error::new(ErrorKind::Value, format!("{value:?} {cause}"), remedy)
+}

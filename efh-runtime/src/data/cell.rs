@@ -1,0 +1,75 @@
+//! The types that a data set is built from.
+
+use std::fmt::Debug;
+
+use super::DatasetBuilder;
+use crate::Result;
+
+/// A type that a [`Dataset`](super::Dataset) is built from: any primitive number type, or `bool`.
+pub trait Cell: Sealed {}
+
+pub trait Sealed: Copy + PartialEq + Debug + 'static {
+    const ZERO: Self;
+    const ONE: Self;
+
+    fn widened(self) -> f64;
+    fn narrowed(self) -> f32;
+    /// Whether the value is finite and an `f64` holds it exactly.
+    fn fits_f64(self) -> bool;
+    /// Whether an `f32` holds the value exactly.
+    fn fits_f32(self) -> bool;
+    /// Not generic, so the loops over a row are compiled here and not with a caller's debug settings.
+    fn append(row: &[Self], builder: &mut DatasetBuilder) -> Result<()>;
+}
+
+macro_rules! cells {
+    ($($cell:ty),* => $zero:literal, $one:literal, |$x:ident| $number:expr, $fits_f64:expr, $fits_f32:expr) => {$(
+        impl Cell for $cell {}
+
+        impl Sealed for $cell {
+            const ZERO: Self = $zero;
+            const ONE: Self = $one;
+
+            #[inline(always)]
+            fn widened(self) -> f64 {
+                let $x = self;
+                $number as f64
+            }
+
+            #[inline(always)]
+            fn narrowed(self) -> f32 {
+                let $x = self;
+                $number as f32
+            }
+
+            #[inline(always)]
+            fn fits_f64(self) -> bool {
+                let $x = self;
+                $fits_f64
+            }
+
+            #[inline(always)]
+            fn fits_f32(self) -> bool {
+                let $x = self;
+                $fits_f32
+            }
+
+            fn append(row: &[Self], builder: &mut DatasetBuilder) -> Result<()> {
+                builder.append(row)
+            }
+        }
+    )*};
+}
+
+cells!(bool => false, true, |_x| u8::from(_x), true, true);
+cells!(u8, i8, u16, i16 => 0, 1, |_x| _x, true, true);
+cells!(u32, i32, u64, i64, u128, i128, usize, isize => 0, 1, |x| x,
+    fits_mantissa(x.abs_diff(0) as u128, f64::MANTISSA_DIGITS),
+    fits_mantissa(x.abs_diff(0) as u128, f32::MANTISSA_DIGITS));
+cells!(f32 => 0.0, 1.0, |_x| _x, _x.is_finite(), true);
+cells!(f64 => 0.0, 1.0, |x| x, x.is_finite(), f64::from(x as f32) == x);
+
+#[inline(always)]
+fn fits_mantissa(magnitude: u128, digits: u32) -> bool {
+    magnitude >> digits == 0 || magnitude >> magnitude.trailing_zeros() >> digits == 0
+}

@@ -1,0 +1,75 @@
+//! New data sets from old: chosen rows, chosen columns and changed values.
+
+use super::dataset::Header;
+use super::{Dataset, DatasetBuilder};
+use crate::{Error, ErrorKind, Result};
+
+impl Dataset {
+    /// The given rows, in the given order; a row may repeat. Text columns keep all their labels, so
+    /// that their codes mean the same in every part of one table.
+    pub fn select_rows(&self, rows: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let mut builder = DatasetBuilder::new(self.columns)?.with_header(self.header.clone());
+        let mut values = vec![0.0; self.columns];
+        for row in rows {
+            if row >= self.rows {
+                return Err(outside("rows", self.rows).at_row(row));
+            }
+            self.read_row(row, &mut values);
+            builder.push(&values)?;
+        }
+        builder.finish()
+    }
+
+    /// The given columns, in the given order, with their names and labels.
+    pub fn select_columns(&self, columns: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let checked = |column| match column < self.columns {
+            true => Ok(column),
+            false => Err(outside("columns", self.columns).at_column(column, None)),
+        };
+        let columns = columns.into_iter().map(checked).collect::<Result<Vec<_>>>()?;
+        let labels = |(new, old)| Some((new, self.header.labels.get(old)?.clone()));
+        let header = Header {
+            names: self.names().map(|names| columns.iter().map(|&column| names[column].clone()).collect()),
+            labels: columns.iter().enumerate().filter_map(labels).collect(),
+        };
+        let mut builder = DatasetBuilder::new(columns.len())?.with_header(header);
+        let (mut all, mut chosen) = (vec![0.0; self.columns], Vec::new());
+        for row in 0..self.rows {
+            self.read_row(row, &mut all);
+            chosen.clear();
+            chosen.extend(columns.iter().map(|&column| all[column]));
+            builder.push(&chosen)?;
+        }
+        builder.finish()
+    }
+
+    /// Splits the rows into those for training and those held out: rows n − 1, 2n − 1 and so on.
+    pub fn hold_out_every(&self, n: usize) -> Result<(Self, Self)> {
+        if !(2..=self.rows).contains(&n) {
+            let cause = format!("holding out one row in {n} of {} would leave one part empty", self.rows);
+            return Err(Error::new(ErrorKind::Setting, cause, "choose n from 2 to the number of rows"));
+        }
+        let part = |held_out| self.select_rows((0..self.rows).filter(|row| (row % n == n - 1) == held_out));
+        Ok((part(false)?, part(true)?))
+    }
+
+    /// Replaces each number by `change` of it, row by row. Names and text columns stay as they are.
+    ///
+    /// A result that is not finite is an error.
+    pub fn map(&self, mut change: impl FnMut(f64) -> f64) -> Result<Self> {
+        let mut builder = DatasetBuilder::new(self.columns)?.with_header(self.header.clone());
+        let numeric: Vec<_> = (0..self.columns).filter(|&column| self.labels(column).is_none()).collect();
+        let mut values = vec![0.0; self.columns];
+        for row in 0..self.rows {
+            self.read_row(row, &mut values);
+            numeric.iter().for_each(|&column| values[column] = change(values[column]));
+            builder.push(&values)?;
+        }
+        builder.finish()
+    }
+}
+
+fn outside(things: &str, count: usize) -> Error {
+    let remedy = format!("choose {things} from 0 to {}", count - 1);
+    Error::new(ErrorKind::Shape, format!("the data has only {count} {things}"), remedy)
+}
