@@ -1,3 +1,6 @@
 //! A compiler for exponential-family harmoniums.
 
 pub use efh_runtime::*;
+
+mod files;
+pub use files::{Csv, DatasetFiles};

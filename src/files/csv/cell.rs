@@ -1,0 +1,72 @@
+//! What the text of one cell means.
+
+const MISSING: [&str; 13] =
+    ["", "NA", "N/A", "N.A.", "#N/A", "<NA>", "NaN", "-NaN", "null", "\\N", "?", ".", "--"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Content {
+    Missing,
+    Number(f64),
+    /// A number, if its comma is a decimal mark. In `1,234` it may be a thousands separator.
+    CommaNumber {
+        value: f64,
+        may_be_thousands: bool,
+    },
+    /// Digits with separators among them, as in `1.234,5` or `1 2 3`: no number, yet hardly a label.
+    Separated,
+    Text,
+}
+
+impl Content {
+    pub(super) fn of(cell: &str) -> Self {
+        if let Some(value) = number(cell) {
+            return Self::Number(value);
+        }
+        if MISSING.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell)) {
+            return Self::Missing;
+        }
+        if let Some((whole, fraction)) = cell.split_once(',')
+            && let Some(value) = number(&format!("{whole}.{fraction}"))
+        {
+            let whole = whole.trim_start_matches(['+', '-', '−']);
+            let may_be_thousands =
+                (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3;
+            return Self::CommaNumber { value, may_be_thousands };
+        }
+        let is_separator = |c: char| c.is_whitespace() || ",;|'".contains(c);
+        let numeric = |part: &str| part.is_empty() || number(&part.replace('.', "")).is_some();
+        let separated = cell.contains(is_separator)
+            && cell.contains(|c: char| c.is_ascii_digit())
+            && cell.split(is_separator).all(numeric);
+        if separated { Self::Separated } else { Self::Text }
+    }
+
+    pub(super) fn is_numeric(self) -> bool {
+        !matches!(self, Self::Missing | Self::Text)
+    }
+}
+
+fn number(cell: &str) -> Option<f64> {
+    // Typeset tables write a true minus sign.
+    let value: f64 = cell.parse().ok().or_else(|| cell.replace('−', "-").parse().ok())?;
+    (!value.is_nan()).then_some(value)
+}
+
+/// Drops the spaces around a cell, and the quotes that a space before them hid from the parser.
+pub(super) fn trimmed(cell: &str) -> &str {
+    let cell = cell.trim();
+    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(cell, str::trim)
+}
+
+/// The form in which names and labels are compared: lower case, with single spaces.
+pub(super) fn folded(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// A cell for an error message.
+pub(super) fn quoted(cell: &str) -> String {
+    match cell.char_indices().nth(40) {
+        Some((end, _)) => format!("{:?}…", &cell[..end]),
+        None => format!("{cell:?}"),
+    }
+}

@@ -1,0 +1,98 @@
+//! Tables in text: `records` splits them, `table` finds the header, `cell` reads one cell, and `columns`
+//! turns the chosen columns into numbers.
+
+mod cell;
+mod columns;
+mod records;
+mod table;
+
+use std::ops::Range;
+use std::path::Path;
+
+use efh_runtime::{Dataset, Result};
+
+use self::records::Source;
+use self::table::Table;
+use super::bytes::parse_file;
+
+/// Options for reading a CSV or TSV file in UTF-8, gzipped or not.
+///
+/// The delimiter, the header, a title above it and decimal commas are recognised where the file leaves
+/// no doubt; otherwise the error names the option that settles it. A column with any cell that is not a
+/// number is text: see [`Dataset::labels`]. A missing value in a chosen column is an error.
+///
+/// ```
+/// let pixels = efh::Csv::new().without(["digit"]).read("data/digits.csv")?;
+/// assert_eq!((pixels.rows(), pixels.columns()), (1797, 64));
+/// # Ok::<(), efh::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Csv {
+    choice: Choice,
+    without: Vec<String>,
+    header: Option<bool>,
+    delimiter: Option<u8>,
+    decimal_comma: bool,
+    skip_lines: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+enum Choice {
+    #[default]
+    All,
+    Named(Vec<String>),
+    Range(Range<usize>),
+}
+
+impl Csv {
+    /// The defaults: every column, and the rest from the file itself.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads these columns, in this order. Letter case and stray spaces in a name do not matter.
+    pub fn columns(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { choice: Choice::Named(owned(names)), ..self }
+    }
+
+    /// Reads the columns at these places in the file, counted from 0. Replaces an earlier choice.
+    pub fn column_range(self, range: Range<usize>) -> Self {
+        Self { choice: Choice::Range(range), ..self }
+    }
+
+    /// Leaves these columns out.
+    pub fn without(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.without.extend(owned(names));
+        self
+    }
+
+    /// Says whether the table's first line holds the columns' names.
+    pub fn header(self, header: bool) -> Self {
+        Self { header: Some(header), ..self }
+    }
+
+    /// Sets the character between cells. Comma, semicolon, tab and `|` are recognised without it.
+    pub fn delimiter(self, delimiter: u8) -> Self {
+        Self { delimiter: Some(delimiter), ..self }
+    }
+
+    /// Reads `1,234` as a little more than one.
+    pub fn decimal_comma(self) -> Self {
+        Self { decimal_comma: true, ..self }
+    }
+
+    /// Ignores this many lines at the start of the file, empty ones included.
+    pub fn skip_lines(self, lines: usize) -> Self {
+        Self { skip_lines: lines, ..self }
+    }
+
+    /// Reads the file. The column in an error is its place in the file.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Dataset> {
+        parse_file(path.as_ref(), |bytes| columns::read(&Table::find(Source::new(bytes, self)?, self)?, self))
+    }
+}
+
+fn owned(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+    names.into_iter().map(|name| name.as_ref().to_owned()).collect()
+}

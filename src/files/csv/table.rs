@@ -1,0 +1,179 @@
+//! Finds the table in a file: its header, its rows and the places of the chosen columns.
+
+use efh_runtime::{Error, ErrorKind, Result};
+
+use super::cell::{folded, quoted};
+use super::records::{Record, Source, usual_width};
+use super::{Choice, Csv};
+
+const NAMES_SHOWN: usize = 100;
+
+pub(super) struct Table<'a> {
+    source: Source<'a>,
+    /// The number of records above the table.
+    titles: usize,
+    /// The table's first record, which sets its width.
+    first: Record,
+    has_header: bool,
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn find(source: Source<'a>, options: &Csv) -> Result<Self> {
+        let sample = source.sample();
+        let titles = if options.header == Some(false) { 0 } else { count_titles(&sample) };
+        let first = source.records().nth(titles).ok_or_else(no_rows)??;
+        let mut table = Self { source, titles, first, has_header: false };
+        table.has_header = match options.header {
+            Some(header) => header,
+            None => table.infer_header(&sample[titles + 1..], options)?,
+        };
+        Ok(table)
+    }
+
+    fn infer_header(&self, below: &[Record], options: &Csv) -> Result<bool> {
+        let first = &self.first;
+        // pandas writes `,0,1,2` above a table without names.
+        let counts_up = first.cells().skip(1).enumerate().all(|(place, cell)| cell.parse() == Ok(place));
+        if first.width() > 3 && first.cell(0).is_empty() && counts_up {
+            return Ok(true);
+        }
+        if !first.has_text() {
+            return Ok(false);
+        }
+        let by_name = matches!(options.choice, Choice::Named(_)) || !options.without.is_empty();
+        if first.has_number() && !by_name {
+            let cause = "the line has both numbers and text, so it may be a header or data";
+            let remedy =
+                "choose with `Csv::new().header(true)` or `.header(false)`; `.skip_lines(n)` skips a title";
+            return Err(self.error(first, ErrorKind::Format, cause, remedy));
+        }
+        if let [second, rest @ ..] = below
+            && second.has_text()
+            && !second.has_number()
+            && rest.len() > 1
+            && rest.iter().all(Record::has_number)
+        {
+            let cause = "unlike those below it the line has no number, so it may be a second header or units";
+            let remedy = "delete it, skip the line above with `Csv::new().skip_lines(n)`, or call it data with \
+                          `.header(true)`";
+            return Err(self.error(second, ErrorKind::Format, cause, remedy));
+        }
+        Ok(true)
+    }
+
+    /// Visits each row of data, all of the table's width.
+    pub(super) fn for_each_row(&self, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<()> {
+        let (least, most) = (self.first.extent(), self.first.width());
+        let mut rows = self.source.records().skip(self.titles + usize::from(self.has_header)).peekable();
+        rows.peek().ok_or_else(no_rows)?;
+        rows.try_for_each(|row| {
+            let row = row?;
+            if row.width() < least || row.extent() > most {
+                let line = self.source.line(&self.first);
+                let cause = format!("the number of cells is {}, but {most} on line {line}", row.width());
+                let remedy = "mend the line, or set `Csv::new().skip_lines(n)` for a title, `.delimiter(b';')` or \
+                              `.decimal_comma()`";
+                return Err(self.error(&row, ErrorKind::Format, cause, remedy));
+            }
+            visit(&row)
+        })
+    }
+
+    pub(super) fn name(&self, column: usize) -> Option<&str> {
+        self.has_header.then(|| self.first.cell(column))
+    }
+
+    /// The places of the columns to read.
+    pub(super) fn choose(&self, options: &Csv) -> Result<Vec<usize>> {
+        let width = self.first.width();
+        let names: Vec<_> = (0..width).filter_map(|column| self.name(column)).map(folded).collect();
+        let places = |wanted: &[String]| -> Result<Vec<_>> {
+            wanted.iter().map(|name| self.place(name, &names)).collect()
+        };
+        let mut chosen: Vec<_> = match &options.choice {
+            Choice::All => self.data_columns()?,
+            Choice::Named(wanted) => places(wanted)?,
+            Choice::Range(range) if range.end <= width => range.clone().collect(),
+            Choice::Range(range) => {
+                let cause = format!("columns {range:?} were chosen, but the file has {width}");
+                return Err(Error::new(ErrorKind::Shape, cause, format!("choose a range within 0..{width}")));
+            }
+        };
+        let left_out = places(&options.without)?;
+        chosen.retain(|column| !left_out.contains(column));
+        Ok(chosen)
+    }
+
+    /// All but the empty columns, and the nameless first one in which pandas and R number the rows.
+    fn data_columns(&self) -> Result<Vec<usize>> {
+        let mut used: Vec<_> = self.first.cells().map(|cell| !cell.is_empty()).collect();
+        if used.contains(&false) {
+            self.for_each_row(|row| {
+                used.iter_mut().zip(row.cells()).for_each(|(used, cell)| *used |= !cell.is_empty());
+                Ok(())
+            })?;
+        }
+        used[0] &= self.name(0) != Some("");
+        let columns: Vec<_> = (0..used.len()).filter(|&column| used[column]).collect();
+        if let Some(&column) = columns.iter().find(|&&column| self.name(column) == Some("")) {
+            let cause = "the header gives this column no name";
+            let remedy =
+                "name it, skip a title with `Csv::new().skip_lines(n)`, or choose with `.column_range(…)`";
+            return Err(self.error(&self.first, ErrorKind::Format, cause, remedy).at_column(column, None));
+        }
+        Ok(columns)
+    }
+
+    fn place(&self, name: &str, folded_names: &[String]) -> Result<usize> {
+        let wanted = folded(name);
+        let mut places = (0..folded_names.len()).filter(|&column| folded_names[column] == wanted);
+        let (cause, remedy) = match (places.next(), places.next()) {
+            (Some(column), None) => return Ok(column),
+            (Some(one), Some(other)) => (
+                format!("columns {one} and {other} are both named {name:?}"),
+                "rename one, or choose with `.column_range(…)`".into(),
+            ),
+            (None, _) if self.has_header => {
+                let mut known: Vec<_> = self.first.cells().take(NAMES_SHOWN).map(quoted).collect();
+                known.extend((self.first.width() > NAMES_SHOWN).then(|| "…".into()));
+                (format!("no column is named {name:?}"), format!("choose from {}", known.join(", ")))
+            }
+            (None, _) => (
+                format!("no column is named {name:?}, as the file has no header"),
+                "choose with `.column_range(…)`, or set `.header(true)`".into(),
+            ),
+        };
+        Err(self.error(&self.first, ErrorKind::Shape, cause, remedy))
+    }
+
+    pub(super) fn error(
+        &self,
+        record: &Record,
+        kind: ErrorKind,
+        cause: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Error {
+        Error::new(kind, cause, remedy).at_line(self.source.line(record))
+    }
+}
+
+/// Lines narrower than the table are a title, provided that an unmistakable header follows them.
+fn count_titles(sample: &[Record]) -> usize {
+    let width = usual_width(sample);
+    let full = sample.iter().filter(|record| record.width() == width).map(Record::extent).max().unwrap_or(0);
+    let (titles, table) = sample.split_at(sample.iter().take_while(|record| record.extent() < full).count());
+    let [header, row, ..] = table else { return 0 };
+    let unmistakable = header.has_text()
+        && !header.has_number()
+        && header.extent() == full
+        && (row.has_number() || titles.iter().all(|title| title.extent() == 1));
+    if unmistakable { titles.len() } else { 0 }
+}
+
+fn no_rows() -> Error {
+    Error::new(
+        ErrorKind::Shape,
+        "the file has no rows of data",
+        "check the file, `.skip_lines(n)` and `.header(…)`",
+    )
+}
