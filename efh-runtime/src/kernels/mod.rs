@@ -1,1 +1,22 @@
-//! Matrix kernels.
+//! Matrix kernels. None allocates once its buffers exist.
+
+mod aligned;
+mod compiled;
+pub mod definite;
+mod dense;
+mod nonzeros;
+mod outer;
+mod panels;
+mod product;
+mod row_sums;
+mod rows;
+mod transpose;
+
+pub use compiled::HasKernels;
+pub use definite::{cholesky, invert, ln_det, solve, solve_lower, solve_upper};
+pub use nonzeros::Nonzeros;
+pub use outer::Outer;
+pub use panels::{Panel, PanelMut, Panels};
+pub use product::{multiply, multiply_sparse};
+pub use rows::{Rows, View, ViewMut};
+pub use transpose::transpose;

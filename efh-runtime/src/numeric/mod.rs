@@ -1,10 +1,20 @@
 //! Numbers: the two precisions, vector lanes, elementary functions and random draws.
 
+mod dispatch;
+mod draws;
+mod elementary;
+mod float;
+mod format;
+mod lanes;
 mod real;
+mod scalar;
+mod stream;
+mod vector;
 
+#[cfg(test)]
+pub(crate) use dispatch::levels;
+pub(crate) use dispatch::on_lanes;
+pub use float::Float;
 pub use real::{Draws, Real};
-
-/// The precision of a model: `f32` or `f64`.
-pub trait Float: Copy + 'static {}
-impl Float for f32 {}
-impl Float for f64 {}
+pub use stream::Stream;
+pub use vector::{LANES, Vector, padded};

@@ -1,0 +1,81 @@
+//! The two precisions.
+
+use std::fmt::{Debug, Display};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+use fearless_simd::Simd;
+
+use super::Vector;
+use super::lanes::{DoubleLanes, SingleLanes};
+use crate::kernels::HasKernels;
+
+/// The precision of a model: `f32` or `f64`. No other type can implement it.
+pub trait Float:
+    HasKernels
+    + Copy
+    + Default
+    + Debug
+    + Display
+    + PartialOrd
+    + Send
+    + Sync
+    + 'static
+    + Neg<Output = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + AddAssign
+    + SubAssign
+    + MulAssign
+    + DivAssign
+{
+    #[doc(hidden)]
+    const ZERO: Self;
+    #[doc(hidden)]
+    const ONE: Self;
+    /// The type's name in Rust.
+    #[doc(hidden)]
+    const NAME: &str;
+    /// The gap between 1 and the next number.
+    #[doc(hidden)]
+    const EPSILON: f64;
+    /// The largest finite number.
+    #[doc(hidden)]
+    const LARGEST: f64;
+
+    #[doc(hidden)]
+    type Lanes<S: Simd>: Vector<S, Element = Self>;
+
+    #[doc(hidden)]
+    fn from_f64(value: f64) -> Self;
+    #[doc(hidden)]
+    fn to_f64(self) -> f64;
+}
+
+macro_rules! precision {
+    ($float:ident, $lanes:ident) => {
+        impl Float for $float {
+            const ZERO: Self = 0.0;
+            const ONE: Self = 1.0;
+            const NAME: &str = stringify!($float);
+            const EPSILON: f64 = $float::EPSILON as f64;
+            const LARGEST: f64 = $float::MAX as f64;
+
+            type Lanes<S: Simd> = $lanes<S>;
+
+            #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                value as $float
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+        }
+    };
+}
+
+precision!(f32, SingleLanes);
+precision!(f64, DoubleLanes);
