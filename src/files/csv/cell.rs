@@ -2,6 +2,7 @@
 
 const MISSING: [&str; 13] =
     ["", "NA", "N/A", "N.A.", "#N/A", "<NA>", "NaN", "-NaN", "null", "\\N", "?", ".", "--"];
+const SPREADSHEET_ERRORS: [&str; 6] = ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NULL!", "#NAME?"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Content {
@@ -22,7 +23,7 @@ impl Content {
         if let Some(value) = number(cell) {
             return Self::Number(value);
         }
-        if MISSING.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell)) {
+        if MISSING.iter().chain(&SPREADSHEET_ERRORS).any(|spelling| spelling.eq_ignore_ascii_case(cell)) {
             return Self::Missing;
         }
         if let Some((whole, fraction)) = cell.split_once(',')

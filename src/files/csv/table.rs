@@ -47,14 +47,14 @@ impl<'a> Table<'a> {
                 "choose with `Csv::new().header(true)` or `.header(false)`; `.skip_lines(n)` skips a title";
             return Err(self.error(first, ErrorKind::Format, cause, remedy));
         }
-        if let [second, rest @ ..] = below
-            && second.has_text()
-            && !second.has_number()
-            && rest.len() > 1
+        let (wordy, rest) = below.split_at(below.iter().take_while(|record| !record.has_number()).count());
+        if let Some(second) = wordy.iter().find(|record| record.has_text())
+            && rest.len() > wordy.len()
             && rest.iter().all(Record::has_number)
         {
-            let cause = "unlike those below it the line has no number, so it may be a second header or units";
-            let remedy = "delete it, skip the line above with `Csv::new().skip_lines(n)`, or call it data with \
+            let cause =
+                "unlike the rows of data the line has no number, so it may be a second header or units";
+            let remedy = "delete it, skip the lines above with `Csv::new().skip_lines(n)`, or call it data with \
                           `.header(true)`";
             return Err(self.error(second, ErrorKind::Format, cause, remedy));
         }
@@ -114,7 +114,9 @@ impl<'a> Table<'a> {
             })?;
         }
         used[0] &= self.name(0) != Some("");
-        let columns: Vec<_> = (0..used.len()).filter(|&column| used[column]).collect();
+        // Without a header to say otherwise, an empty column between others is one of missing values.
+        let end = used.iter().rposition(|&used| used).map_or(0, |last| last + 1);
+        let columns: Vec<_> = (0..end).filter(|&column| used[column] || !self.has_header).collect();
         if let Some(&column) = columns.iter().find(|&&column| self.name(column) == Some("")) {
             let cause = "the header gives this column no name";
             let remedy =
