@@ -64,12 +64,14 @@ macro_rules! cells {
 cells!(bool => false, true, |_x| u8::from(_x), true, true);
 cells!(u8, i8, u16, i16 => 0, 1, |_x| _x, true, true);
 cells!(u32, i32, u64, i64, u128, i128, usize, isize => 0, 1, |x| x,
-    fits_mantissa(x.abs_diff(0) as u128, f64::MANTISSA_DIGITS),
-    fits_mantissa(x.abs_diff(0) as u128, f32::MANTISSA_DIGITS));
+    fits_mantissa(x.abs_diff(0), f64::MANTISSA_DIGITS),
+    fits_mantissa(x.abs_diff(0), f32::MANTISSA_DIGITS));
 cells!(f32 => 0.0, 1.0, |_x| _x, _x.is_finite(), true);
 cells!(f64 => 0.0, 1.0, |x| x, x.is_finite(), f64::from(x as f32) == x);
 
 #[inline(always)]
-fn fits_mantissa(magnitude: u128, digits: u32) -> bool {
-    magnitude >> digits == 0 || magnitude >> magnitude.trailing_zeros() >> digits == 0
+fn fits_mantissa(magnitude: impl TryInto<u128>, digits: u32) -> bool {
+    magnitude
+        .try_into()
+        .is_ok_and(|bits: u128| bits >> digits == 0 || bits >> bits.trailing_zeros() >> digits == 0)
 }

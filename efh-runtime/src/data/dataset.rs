@@ -7,9 +7,9 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, Dim, Matrix, RawStorage};
 
 use super::builder::no_rows;
-use super::float::Float;
 use super::storage::{Layout, Storage};
 use super::{Cell, ColumnSummary, DatasetBuilder};
+use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
 
 /// A table of finite numbers with a row for each observation, and at least one row and one column.

@@ -3,7 +3,6 @@
 mod builder;
 mod cell;
 mod dataset;
-mod float;
 mod select;
 mod storage;
 mod summary;

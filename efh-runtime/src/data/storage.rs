@@ -1,7 +1,7 @@
 //! The four layouts of a table's values, and the ways to write and read a row of each.
 
 use super::Cell;
-use super::float::Float;
+use crate::numeric::Float;
 
 pub(super) const WORD_BITS: usize = u64::BITS as usize;
 
