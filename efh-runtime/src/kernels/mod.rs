@@ -10,6 +10,8 @@ mod panels;
 mod product;
 mod row_sums;
 mod rows;
+#[cfg(test)]
+mod tests;
 mod transpose;
 
 pub use compiled::HasKernels;

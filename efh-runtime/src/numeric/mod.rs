@@ -9,6 +9,8 @@ mod lanes;
 mod real;
 mod scalar;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 #[cfg(test)]
