@@ -6,11 +6,13 @@ use super::{Nonzeros, Panel, Panels, View, ViewMut, dense, nonzeros, row_sums, t
 use crate::contract::Kernel;
 use crate::numeric::Float;
 
+type List<T> = fn(Level, View<T>, usize, Kernel, usize, &mut Nonzeros<T>) -> bool;
+
 /// The entry points. Each dispatches on the level that it is given.
 pub struct Kernels<T: Float> {
     pub(super) dense: fn(Level, View<T>, Panel<T>, ViewMut<T>),
     pub(super) sparse: fn(Level, &Nonzeros<T>, Panel<T>, ViewMut<T>),
-    pub(super) list: fn(Level, View<T>, usize, Kernel, usize, &mut Nonzeros<T>) -> bool,
+    pub(super) list: List<T>,
     pub(super) transpose_rows: fn(Level, View<T>, usize, ViewMut<T>),
     pub(super) transpose_panels: fn(Level, &Panels<T>, &mut Panels<T>),
 }

@@ -27,7 +27,9 @@ pub fn add_product<T: Float>(level: Level, input: View<T>, panel: Panel<T>, mut 
         for row in tiled..rows {
             let factors = &input.row(row)[start..][..depth];
             let out = &mut out.row_mut(row)[panel.first_column..];
-            with_width!(T, panel, N => dispatch!(level, simd => add_row::<_, T, N>(simd, factors, values, out)));
+            with_width!(T, panel, N => {
+                dispatch!(level, simd => add_row::<_, T, N>(simd, factors, values, out))
+            });
         }
     }
 }

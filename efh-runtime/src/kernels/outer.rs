@@ -37,7 +37,7 @@ impl<T: Float> Outer<T> {
         Rows::new(self.transposed.stride(), full_width::<T>())
     }
 
-    /// Takes in a new Left, whose stride is at least `padded(left_columns)`.
+    /// Takes in a new Left, whose stride is whole vectors that cover its columns.
     pub fn prepare(&mut self, left: View<T>) {
         self.prepare_at(Level::new(), left);
     }

@@ -31,20 +31,22 @@ pub fn of_rows<T: Float>(level: Level, from: View<T>, columns: usize, to: ViewMu
 
 #[inline(always)]
 fn in_blocks<S: Simd, T: Float>(simd: S, from: View<T>, columns: usize, to: ViewMut<T>) {
-    let rows = from.rows();
-    for column in (0..columns).step_by(LANES) {
-        let band = &mut to.values[column * to.stride..][..LANES * to.stride];
-        for row in (0..rows).step_by(LANES) {
+    assert!(from.stride.is_multiple_of(LANES) && to.stride.is_multiple_of(LANES) && columns <= from.stride);
+    // Counting in vectors leaves one bounds check for each.
+    let (source, source_stride) = (from.values.as_chunks().0, from.stride / LANES);
+    let (target, target_stride) = (to.values.as_chunks_mut().0, to.stride / LANES);
+    let zeros = [T::ZERO; LANES];
+    let bands = from.rows().div_ceil(LANES);
+    for column in 0..columns / LANES {
+        for band in 0..bands {
+            let source = &source[band * LANES * source_stride + column..];
+            let target = &mut target[column * LANES * target_stride + band..];
             let mut block = [T::Lanes::splat(simd, T::ZERO); LANES];
-            for (offset, vector) in block.iter_mut().enumerate() {
-                if row + offset < rows {
-                    let start = (row + offset) * from.stride + column;
-                    *vector = T::Lanes::load(simd, &from.values[start..start + LANES].as_chunks().0[0]);
-                }
+            for (row, vector) in block.iter_mut().enumerate() {
+                *vector = T::Lanes::load(simd, source.get(row * source_stride).unwrap_or(&zeros));
             }
-            for (offset, vector) in shuffle(shuffle(shuffle(block))).iter().enumerate() {
-                let start = offset * to.stride + row;
-                vector.store(&mut band[start..start + LANES].as_chunks_mut().0[0]);
+            for (row, vector) in shuffle(shuffle(shuffle(block))).iter().enumerate() {
+                vector.store(&mut target[row * target_stride]);
             }
         }
     }
