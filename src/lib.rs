@@ -1,5 +1,6 @@
 //! A compiler for exponential-family harmoniums.
 
+pub use efh_macros::{Harmonium, harmonium};
 pub use efh_runtime::*;
 
 mod files;

@@ -13,6 +13,7 @@ mod kernels;
 
 mod numeric;
 
+pub use contract::Harmonium;
 pub use error::{Error, ErrorKind, Result};
 pub use nalgebra;
 

@@ -45,6 +45,7 @@ pub struct Scalars<F, const K: usize>(PhantomData<F>);
 
 impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {}
 impl<A: Layer, B: Layer> Layer for (A, B) {}
+impl Layer for () {}
 
 /// Marks an argument of `new` that is one number.
 pub struct Count;

@@ -1,0 +1,270 @@
+struct Factors;
+const _: () = {
+    mod derived {
+        use ::efh::codegen::*;
+        /// One visible unit: Gaussian(3 stats).
+        pub struct VisibleGaussian;
+        impl ScalarFamily<2> for VisibleGaussian {
+            const FAMILY: Family = Family {
+                name: "Gaussian(3 stats)",
+                support: Support::Reals(Interval::ALL),
+                statistics: &[
+                    Statistic {
+                        formula: "x",
+                        form: Form::Identity,
+                        range: Interval::ALL,
+                        domain: Interval::ALL,
+                        coupled: true,
+                    },
+                    Statistic {
+                        formula: "x²",
+                        form: Form::Square,
+                        range: Interval(0.0, f64::INFINITY),
+                        domain: Interval(f64::NEG_INFINITY, 0.0),
+                        coupled: false,
+                    },
+                ],
+                has_constant: true,
+                terms: &["mean", "std_dev"],
+                gaussian_tail: Some(0.0),
+                quadratic: true,
+                has_origin: true,
+                kernel: Kernel::Dense,
+                lane_by_lane: false,
+            };
+            /// f(x) = (x, x²)
+            #[inline(always)]
+            fn statistics<R: Real>(x: R) -> [R; 2] {
+                [x, x * x]
+            }
+            /// A(θ̂₂, θ̂₃) = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)
+            #[inline(always)]
+            fn log_partition<R: Real>([theta_2, theta_3]: [R; 2]) -> R {
+                let variance = theta_2.constant(-0.5) / theta_3;
+                let mean_x = variance * theta_2;
+                (mean_x * theta_2 + (variance * ::core::f64::consts::TAU).ln()) * 0.5
+            }
+            /// E[x | h]  = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)
+            /// E[x² | h] = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)
+            #[inline(always)]
+            fn mean<R: Real>([theta_2, theta_3]: [R; 2]) -> [R; 2] {
+                let variance = theta_2.constant(-0.5) / theta_3;
+                let mean_x = variance * theta_2;
+                [mean_x, variance + mean_x * mean_x]
+            }
+            /// Cov[x, x | h]   = ∂²A/∂θ̂₂∂θ̂₂ = −1 / (2 θ̂₃)
+            /// Cov[x, x² | h]  = ∂²A/∂θ̂₂∂θ̂₃ = θ̂₂ / (2 θ̂₃²)
+            /// Cov[x², x² | h] = ∂²A/∂θ̂₃∂θ̂₃ = 1 / (2 θ̂₃²) − θ̂₂² / (2 θ̂₃³)
+            #[inline(always)]
+            fn covariance([theta_2, theta_3]: [f64; 2]) -> [[f64; 2]; 2] {
+                let variance = -0.5 / theta_3;
+                let mean_x = variance * theta_2;
+                let product = mean_x * variance * 2.0;
+                [
+                    [variance, product],
+                    [
+                        product,
+                        variance * variance * 2.0 + mean_x * mean_x * variance * 4.0,
+                    ],
+                ]
+            }
+            /// a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)
+            #[inline(always)]
+            fn draw<R: Real>(
+                [theta_2,
+                theta_3,
+                ]: [R; 2],
+                draws: &mut impl Draws<R>,
+            ) -> (R, [R; 2]) {
+                let variance = theta_2.constant(-0.5) / theta_3;
+                let mean_x = variance * theta_2;
+                let std_dev = variance.sqrt();
+                let normal = draws.normal();
+                let x = mean_x + std_dev * normal;
+                (x, [x, x * x])
+            }
+            /// θ̂₂ = E[x] / (E[x²] − E[x]²)
+            /// θ̂₃ = −1 / (2 E[x²] − 2 E[x]²)
+            #[inline(always)]
+            fn from_moments([mean_x, mean_x_squared]: [f64; 2]) -> Option<[f64; 2]> {
+                let variance = mean_x_squared - mean_x * mean_x;
+                Some([mean_x / variance, -1.0 / (variance * 2.0)])
+            }
+            /// mean    = −θ̂₂ / (2 θ̂₃)
+            /// std_dev = sqrt(−1 / (2 θ̂₃))
+            #[inline(always)]
+            fn terms([theta_2, theta_3]: [f64; 2]) -> [f64; 2] {
+                let variance = -0.5 / theta_3;
+                let mean_x = variance * theta_2;
+                let std_dev = variance.sqrt();
+                [mean_x, std_dev]
+            }
+            /// θ̂₂ = mean / std_dev²
+            /// θ̂₃ = −1 / (2 std_dev²)
+            #[inline(always)]
+            fn from_terms([mean, std_dev]: [f64; 2]) -> Option<[f64; 2]> {
+                Some([mean / std_dev / std_dev, -0.5 / std_dev / std_dev])
+            }
+        }
+        /// One hidden unit: Gaussian(3 stats).
+        pub struct HiddenGaussian;
+        impl ScalarFamily<2> for HiddenGaussian {
+            const FAMILY: Family = Family {
+                name: "Gaussian(3 stats)",
+                support: Support::Reals(Interval::ALL),
+                statistics: &[
+                    Statistic {
+                        formula: "h",
+                        form: Form::Identity,
+                        range: Interval::ALL,
+                        domain: Interval::ALL,
+                        coupled: true,
+                    },
+                    Statistic {
+                        formula: "h²",
+                        form: Form::Square,
+                        range: Interval(0.0, f64::INFINITY),
+                        domain: Interval(f64::NEG_INFINITY, 0.0),
+                        coupled: false,
+                    },
+                ],
+                has_constant: true,
+                terms: &["mean", "std_dev"],
+                gaussian_tail: Some(0.0),
+                quadratic: true,
+                has_origin: true,
+                kernel: Kernel::Dense,
+                lane_by_lane: false,
+            };
+            /// g(h) = (h, h²)
+            #[inline(always)]
+            fn statistics<R: Real>(h: R) -> [R; 2] {
+                [h, h * h]
+            }
+            /// B(λ̂₂, λ̂₃) = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)
+            #[inline(always)]
+            fn log_partition<R: Real>([lambda_2, lambda_3]: [R; 2]) -> R {
+                let variance = lambda_2.constant(-0.5) / lambda_3;
+                let mean_h = variance * lambda_2;
+                (mean_h * lambda_2 + (variance * ::core::f64::consts::TAU).ln()) * 0.5
+            }
+            /// E[h | x]  = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)
+            /// E[h² | x] = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)
+            #[inline(always)]
+            fn mean<R: Real>([lambda_2, lambda_3]: [R; 2]) -> [R; 2] {
+                let variance = lambda_2.constant(-0.5) / lambda_3;
+                let mean_h = variance * lambda_2;
+                [mean_h, variance + mean_h * mean_h]
+            }
+            /// Cov[h, h | x]   = ∂²B/∂λ̂₂∂λ̂₂ = −1 / (2 λ̂₃)
+            /// Cov[h, h² | x]  = ∂²B/∂λ̂₂∂λ̂₃ = λ̂₂ / (2 λ̂₃²)
+            /// Cov[h², h² | x] = ∂²B/∂λ̂₃∂λ̂₃ = 1 / (2 λ̂₃²) − λ̂₂² / (2 λ̂₃³)
+            #[inline(always)]
+            fn covariance([lambda_2, lambda_3]: [f64; 2]) -> [[f64; 2]; 2] {
+                let variance = -0.5 / lambda_3;
+                let mean_h = variance * lambda_2;
+                let product = mean_h * variance * 2.0;
+                [
+                    [variance, product],
+                    [
+                        product,
+                        variance * variance * 2.0 + mean_h * mean_h * variance * 4.0,
+                    ],
+                ]
+            }
+            /// a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)
+            #[inline(always)]
+            fn draw<R: Real>(
+                [lambda_2,
+                lambda_3,
+                ]: [R; 2],
+                draws: &mut impl Draws<R>,
+            ) -> (R, [R; 2]) {
+                let variance = lambda_2.constant(-0.5) / lambda_3;
+                let mean_h = variance * lambda_2;
+                let std_dev = variance.sqrt();
+                let normal = draws.normal();
+                let h = mean_h + std_dev * normal;
+                (h, [h, h * h])
+            }
+            /// λ̂₂ = E[h] / (E[h²] − E[h]²)
+            /// λ̂₃ = −1 / (2 E[h²] − 2 E[h]²)
+            #[inline(always)]
+            fn from_moments([mean_h, mean_h_squared]: [f64; 2]) -> Option<[f64; 2]> {
+                let variance = mean_h_squared - mean_h * mean_h;
+                Some([mean_h / variance, -1.0 / (variance * 2.0)])
+            }
+            /// mean    = −λ̂₂ / (2 λ̂₃)
+            /// std_dev = sqrt(−1 / (2 λ̂₃))
+            #[inline(always)]
+            fn terms([lambda_2, lambda_3]: [f64; 2]) -> [f64; 2] {
+                let variance = -0.5 / lambda_3;
+                let mean_h = variance * lambda_2;
+                let std_dev = variance.sqrt();
+                [mean_h, std_dev]
+            }
+            /// λ̂₂ = mean / std_dev²
+            /// λ̂₃ = −1 / (2 std_dev²)
+            #[inline(always)]
+            fn from_terms([mean, std_dev]: [f64; 2]) -> Option<[f64; 2]> {
+                Some([mean / std_dev / std_dev, -0.5 / std_dev / std_dev])
+            }
+        }
+    }
+    /// `Factors` has Gaussian(3 stats) visible and Gaussian(3 stats) hidden units.
+    ///
+    /// ```text
+    /// Energy, where p(x, h) = exp(−E(x, h)) / Z
+    ///   E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)
+    /// Shifted parameters
+    ///   θ̂₂ = θ₂ + W(x, h) h
+    ///   θ̂₃ = θ₃
+    ///   λ̂₂ = λ₂ + W(x, h)ᵀ x
+    ///   λ̂₃ = λ₃
+    /// Conditional of each unit of x given h: Gaussian(3 stats)
+    ///   A(θ̂₂, θ̂₃)   = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)
+    ///   E[x | h]    = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)
+    ///   E[x² | h]   = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)
+    ///   a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)
+    /// Conditional of each unit of h given x: Gaussian(3 stats)
+    ///   B(λ̂₂, λ̂₃)   = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)
+    ///   E[h | x]    = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)
+    ///   E[h² | x]   = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)
+    ///   a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)
+    /// Marginals
+    ///   ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + Σ B(λ̂₂, λ̂₃) − ln Z
+    ///   ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ θ₁ + Σ A(θ̂₂, θ̂₃) − ln Z
+    /// Learning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean
+    ///   ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters
+    ///   ∂θ₂      = x − ⟨x⟩
+    ///   ∂θ₃      = x² − ⟨x²⟩
+    ///   ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters
+    ///   ∂λ₂      = E[h | x] − ⟨E[h | x]⟩
+    ///   ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩
+    ///   ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
+    /// Blocks of W
+    ///   live:   W(x, h)
+    ///   absent: W(1, 1), W(1, h), W(1, h²), W(x, 1), W(x, h²), W(x², 1), W(x², h), W(x², h²)
+    /// Constraints
+    ///   θ₃ < 0
+    ///   λ₃ < 0
+    ///   the joint precision of the Gaussian-tailed units is positive definite
+    /// ```
+    impl ::efh::Harmonium for Factors {
+        type Visible = ::efh::codegen::Scalars<derived::VisibleGaussian, 2>;
+        type Hidden = ::efh::codegen::Scalars<derived::HiddenGaussian, 2>;
+        type Sizes = (::efh::codegen::Count, ::efh::codegen::Count);
+        type Storage<T: ::efh::codegen::Float> = T;
+        const NAME: &'static str = "Factors";
+        const VISIBLE: &'static [::efh::codegen::Size] = &[
+            ::efh::codegen::Size::AT_RUN_TIME,
+        ];
+        const HIDDEN: &'static [::efh::codegen::Size] = &[
+            ::efh::codegen::Size::AT_RUN_TIME,
+        ];
+        const CONSTRAINTS: &'static [::efh::codegen::Constraint] = &[
+            ::efh::codegen::Constraint::JointPrecision,
+        ];
+        const EXPLANATION: &'static str = "`Factors` has Gaussian(3 stats) visible and Gaussian(3 stats) hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)\nShifted parameters\n  θ\u{302}₂ = θ₂ + W(x, h) h\n  θ\u{302}₃ = θ₃\n  λ\u{302}₂ = λ₂ + W(x, h)ᵀ x\n  λ\u{302}₃ = λ₃\nConditional of each unit of x given h: Gaussian(3 stats)\n  A(θ\u{302}₂, θ\u{302}₃)   = ln(−π / θ\u{302}₃) / 2 − θ\u{302}₂² / (4 θ\u{302}₃)\n  E[x | h]    = ∂A/∂θ\u{302}₂ = −θ\u{302}₂ / (2 θ\u{302}₃)\n  E[x² | h]   = ∂A/∂θ\u{302}₃ = θ\u{302}₂² / (4 θ\u{302}₃²) − 1 / (2 θ\u{302}₃)\n  a draw of x = sqrt(−1 / (2 θ\u{302}₃)) normal() − θ\u{302}₂ / (2 θ\u{302}₃)\nConditional of each unit of h given x: Gaussian(3 stats)\n  B(λ\u{302}₂, λ\u{302}₃)   = ln(−π / λ\u{302}₃) / 2 − λ\u{302}₂² / (4 λ\u{302}₃)\n  E[h | x]    = ∂B/∂λ\u{302}₂ = −λ\u{302}₂ / (2 λ\u{302}₃)\n  E[h² | x]   = ∂B/∂λ\u{302}₃ = λ\u{302}₂² / (4 λ\u{302}₃²) − 1 / (2 λ\u{302}₃)\n  a draw of h = sqrt(−1 / (2 λ\u{302}₃)) normal() − λ\u{302}₂ / (2 λ\u{302}₃)\nMarginals\n  ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + Σ B(λ\u{302}₂, λ\u{302}₃) − ln Z\n  ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ θ₁ + Σ A(θ\u{302}₂, θ\u{302}₃) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters\n  ∂θ₂      = x − ⟨x⟩\n  ∂θ₃      = x² − ⟨x²⟩\n  ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters\n  ∂λ₂      = E[h | x] − ⟨E[h | x]⟩\n  ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(1, 1), W(1, h), W(1, h²), W(x, 1), W(x, h²), W(x², 1), W(x², h), W(x², h²)\nConstraints\n  θ₃ < 0\n  λ₃ < 0\n  the joint precision of the Gaussian-tailed units is positive definite\n```";
+    }
+};

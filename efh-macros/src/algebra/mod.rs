@@ -1,0 +1,18 @@
+//! Formulas as a hash-consed graph, and what can be done with them.
+
+mod differentiate;
+mod evaluate;
+mod graph;
+mod interval;
+mod notation;
+mod number;
+mod primitives;
+mod rewrite;
+#[cfg(test)]
+pub mod tests;
+
+pub use graph::{Comparison, Graph, Id, Node, Symbol};
+pub use interval::Interval;
+pub use notation::subscript;
+pub use number::Number;
+pub use primitives::{Code, Draw, Primitive};

@@ -1,0 +1,178 @@
+//! The implementation of `Harmonium`, and the module of formulas that it names.
+
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{DeriveInput, Expr};
+
+use super::structure::variant;
+use super::{docs, explanation, family};
+use crate::check::{Constraint, MOST_RUN_TIME_SIZES};
+use crate::derive::{Derived, DerivedModel};
+use crate::parse::{Declaration, Layer, Size, mentions};
+
+pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &DerivedModel) -> TokenStream {
+    let (runtime, runtime_from_module) = runtime(declaration);
+    let module = module_name(target, declaration);
+    let (visible_items, visible) = layer(&model.visible, &module, &runtime);
+    let (hidden_items, hidden) = layer(&model.hidden, &module, &runtime);
+    let [visible_sizes, hidden_sizes] =
+        [&declaration.visible, &declaration.hidden].map(|layer| sizes(layer, &runtime));
+    let constraints = (!model.constraints.is_empty()).then(|| {
+        let constraints = model.constraints.iter().map(|&each| constraint(each, &runtime));
+        quote!(const CONSTRAINTS: &'static [#runtime::codegen::Constraint] = &[#(#constraints),*];)
+    });
+    let lines = explanation::lines(&target.ident.unraw().to_string(), model);
+    let (docs, text) = (docs(&lines), lines.join("\n"));
+    let implementation = implementation(
+        target,
+        declaration,
+        [visible, hidden],
+        [visible_sizes, hidden_sizes],
+        quote! {
+            #constraints
+            const EXPLANATION: &'static str = #text;
+        },
+    );
+
+    // rustc evaluates an associated constant only where it is used, and a size of zero should not wait for that.
+    let has_formula = fixed_sizes(declaration).any(|size| !matches!(size, Expr::Lit(_)));
+    let evaluate_sizes = (has_formula && target.generics.params.is_empty()).then(|| {
+        let name = &target.ident;
+        quote!(let _ = (<#name as #runtime::Harmonium>::VISIBLE, <#name as #runtime::Harmonium>::HIDDEN);)
+    });
+    quote! {
+        const _: () = {
+            mod #module {
+                use #runtime_from_module::codegen::*;
+                #visible_items
+                #hidden_items
+            }
+
+            #docs
+            #implementation
+            #evaluate_sizes
+        };
+    }
+}
+
+/// Stands in after an error, so that uses of the model add no errors of their own.
+pub fn stub(target: &DeriveInput, declaration: &Declaration) -> TokenStream {
+    let rest = quote!(
+        const EXPLANATION: &'static str = "";
+    );
+    implementation(target, declaration, [quote!(()), quote!(())], [quote!(), quote!()], rest)
+}
+
+fn implementation(
+    target: &DeriveInput,
+    declaration: &Declaration,
+    [visible, hidden]: [TokenStream; 2],
+    [visible_sizes, hidden_sizes]: [TokenStream; 2],
+    rest: TokenStream,
+) -> TokenStream {
+    let (runtime, _) = runtime(declaration);
+    let (name, text) = (&target.ident, target.ident.unraw().to_string());
+    let mut generics = target.generics.clone();
+    if generics.params.len() > generics.const_params().count() {
+        generics.make_where_clause().predicates.push(syn::parse_quote!(Self: 'static));
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let precision = unused_name("T", "T", &quote!(#parameters #runtime));
+    let at_run_time = declaration.blocks().filter(|block| matches!(block.size, Size::AtRunTime));
+    let counts = at_run_time.take(MOST_RUN_TIME_SIZES).map(|_| quote!(#runtime::codegen::Count));
+    quote! {
+        impl #parameters #runtime::Harmonium for #name #arguments #bounds {
+            type Visible = #visible;
+            type Hidden = #hidden;
+            type Sizes = (#(#counts,)*);
+            type Storage<#precision: #runtime::codegen::Float> = #precision;
+            const NAME: &'static str = #text;
+            const VISIBLE: &'static [#runtime::codegen::Size] = &[#visible_sizes];
+            const HIDDEN: &'static [#runtime::codegen::Size] = &[#hidden_sizes];
+            #rest
+        }
+    }
+}
+
+/// The runtime's path from beside the struct, and from one module further in.
+fn runtime(declaration: &Declaration) -> (TokenStream, TokenStream) {
+    let Some(path) = &declaration.runtime else { return (quote!(::efh), quote!(::efh)) };
+    let rest = path.segments.iter().skip(1);
+    match &*path.segments[0].ident.to_string() {
+        "self" => (quote!(#path), quote!(super #(::#rest)*)),
+        "super" => (quote!(#path), quote!(super::#path)),
+        first if path.leading_colon.is_some() || first == "crate" || first == "$crate" => {
+            (quote!(#path), quote!(#path))
+        }
+        _ => (quote!(::#path), quote!(::#path)),
+    }
+}
+
+/// Item names have no hygiene, so the module must not hide a name that the user's own tokens need.
+fn module_name(target: &DeriveInput, declaration: &Declaration) -> Ident {
+    let (sizes, name, generics) = (fixed_sizes(declaration), &target.ident, &target.generics);
+    unused_name("derived", "_formulas", &quote!(#name #generics #(#sizes)*))
+}
+
+fn unused_name(wanted: &str, suffix: &str, tokens: &TokenStream) -> Ident {
+    let mut name = wanted.to_owned();
+    while mentions(tokens.clone(), &name) {
+        name += suffix;
+    }
+    format_ident!("{name}")
+}
+
+fn fixed_sizes(declaration: &Declaration) -> impl Iterator<Item = &Expr> {
+    declaration
+        .blocks()
+        .filter_map(|block| if let Size::Fixed(size) = &block.size { Some(&**size) } else { None })
+}
+
+/// The items that a layer needs, and its type.
+fn layer(blocks: &[Derived], module: &Ident, runtime: &TokenStream) -> (TokenStream, TokenStream) {
+    let (mut items, mut types) = (TokenStream::new(), Vec::new());
+    for (place, block) in blocks.iter().enumerate() {
+        let family = block.family.name.split('(').next().unwrap_or_default();
+        let place = if blocks.len() > 1 { place.to_string() } else { String::new() };
+        let name = format_ident!("{}{place}{family}", block.side.pick("Visible", "Hidden"));
+        let count = Literal::usize_unsuffixed(block.statistics.len());
+        items.extend(family::implementation(block, &name));
+        types.push(quote!(#runtime::codegen::Scalars<#module::#name, #count>));
+    }
+    (items, balanced_pairs(&types))
+}
+
+fn balanced_pairs(types: &[TokenStream]) -> TokenStream {
+    if types.len() < 2 {
+        return quote!(#(#types)*);
+    }
+    let (first, second) = types.split_at(types.len() / 2);
+    let (first, second) = (balanced_pairs(first), balanced_pairs(second));
+    quote!((#first, #second))
+}
+
+fn sizes(layer: &Layer, runtime: &TokenStream) -> TokenStream {
+    let sizes = layer.blocks.iter().map(|block| {
+        let Size::Fixed(size) = &block.size else { return quote!(#runtime::codegen::Size::AT_RUN_TIME) };
+        let columns = match &**size {
+            Expr::Lit(literal) => literal.to_token_stream(),
+            _ => quote_spanned! {size.span()=>
+                ::core::num::NonZeroUsize::new(#size).expect("a block needs at least one unit: write a size from 1 up").get()
+            },
+        };
+        quote!(#runtime::codegen::Size::fixed(#columns))
+    });
+    quote!(#(#sizes),*)
+}
+
+fn constraint(constraint: Constraint, runtime: &TokenStream) -> TokenStream {
+    let Constraint::WorstState { side, block, statistic } = constraint else {
+        return quote!(#runtime::codegen::Constraint::JointPrecision);
+    };
+    let (side, [block, statistic]) = (variant(side), [block, statistic].map(Literal::usize_unsuffixed));
+    quote! {
+        #runtime::codegen::Constraint::WorstState { side: #runtime::codegen::Side::#side, block: #block, statistic: #statistic }
+    }
+}

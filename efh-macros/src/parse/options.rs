@@ -1,0 +1,141 @@
+//! The options of `#[harmonium(…)]`.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{DeriveInput, Meta, Path, Token};
+
+use super::tokens::{make_groups_visible, split_at_commas};
+use super::{Block, Layer};
+use crate::errors::{Errors, closest, unknown};
+
+/// Each option, with an example of its value.
+const OPTIONS: [(&str, &str); 3] =
+    [("visible", "Gaussian"), ("hidden", "Bernoulli"), ("crate", "path::to::efh")];
+
+/// A model as written. After a mistake it holds the best guess at what was meant.
+pub struct Declaration {
+    pub visible: Layer,
+    pub hidden: Layer,
+    /// The path of the runtime, if it is not `::efh`.
+    pub runtime: Option<Path>,
+}
+
+/// Reads the attribute macro's own options, if any, and takes all further `#[harmonium]`s off `target`.
+pub fn declaration(own: Option<TokenStream>, target: &mut DeriveInput, errors: &mut Errors) -> Declaration {
+    let example = "write `#[harmonium(visible = Gaussian, hidden = Bernoulli)]`";
+    let mut reader = Reader { values: Default::default(), garbled: false, errors };
+    // Where a missing layer is reported: on the whole attribute, or failing that on the macro's name.
+    let mut place = None;
+    own.into_iter().for_each(|options| reader.options(options));
+    for attribute in target.attrs.extract_if(.., |attribute| is_named(attribute.path(), "harmonium")) {
+        match &attribute.meta {
+            Meta::List(list) => reader.options(list.tokens.clone()),
+            other => reader.garble(other, format!("the options are missing: {example}")),
+        }
+        place = Some(attribute);
+    }
+
+    let Reader { values: [visible, hidden, runtime], garbled, errors } = reader;
+    let missing = match (&visible, &hidden) {
+        (None, None) => Some(format!("the model has no layers: {example}")),
+        (None, _) => Some("the visible layer is missing: add one, such as `visible = Gaussian`".into()),
+        (_, None) => Some("the hidden layer is missing: add one, such as `hidden = Bernoulli`".into()),
+        _ => None,
+    };
+    if let Some(message) = missing.filter(|_| !garbled) {
+        errors.add(place, message);
+    }
+    let [visible, hidden] = [visible, hidden]
+        .map(|tokens| tokens.map_or_else(Layer::unknown, |tokens| Layer::parse(tokens, errors)));
+    let runtime = runtime.and_then(|tokens| {
+        let path = Path::parse_mod_style.parse2(tokens.clone());
+        path.map_err(|_| errors.add(tokens, "expected a path without quotes, such as `crate = my_efh`")).ok()
+    });
+    Declaration { visible, hidden, runtime }
+}
+
+struct Reader<'a> {
+    values: [Option<TokenStream>; OPTIONS.len()],
+    /// Something was unreadable, and may have been the layer that now seems to be missing.
+    garbled: bool,
+    errors: &'a mut Errors,
+}
+
+impl Reader<'_> {
+    fn options(&mut self, tokens: TokenStream) {
+        for option in split_at_commas(make_groups_visible(tokens)) {
+            self.option(&option.into_iter().collect::<Vec<_>>());
+        }
+    }
+
+    fn option(&mut self, tokens: &[TokenTree]) {
+        let whole: TokenStream = tokens.iter().cloned().collect();
+        let [TokenTree::Ident(key), rest @ ..] = tokens else {
+            return self.garble(whole, "expected an option, such as `visible = Gaussian`");
+        };
+        let (written, names) = (key.to_string(), OPTIONS.map(|option| option.0));
+        let meant = closest(&written, &names);
+        if meant != Some(&written) {
+            self.garble(key, unknown("option", &written, &names));
+        }
+        let Some(index) = names.iter().position(|&name| Some(name) == meant) else { return };
+        let (name, example) = OPTIONS[index];
+        let value = match rest {
+            [equals, value @ ..] if is_equals(equals) && !value.is_empty() => value,
+            _ if written != name => return,
+            _ => {
+                return self
+                    .garble(whole, format!("`{name}` needs `=` and a value, such as `{name} = {example}`"));
+            }
+        };
+        if let Some(next) = value.windows(2).position(|pair| is_equals(&pair[1])).filter(|&next| next > 0) {
+            self.errors.add(&value[next], format!("write a comma before `{}`", value[next]));
+            self.option(&tokens[..next + 2]);
+            return self.option(&value[next..]);
+        }
+        match &mut self.values[index] {
+            slot @ None => *slot = Some(value.iter().cloned().collect()),
+            Some(_) if written != name => {}
+            Some(_) if name == "crate" => self.errors.add(key, "`crate` is given twice: remove one"),
+            Some(_) => {
+                let remedy = format!("remove one, or join the blocks as `{name} = (Gaussian, Bernoulli)`");
+                self.garble(key, format!("`{name}` is given twice: {remedy}"));
+            }
+        }
+    }
+
+    fn garble(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) {
+        self.garbled = true;
+        self.errors.add(tokens, message);
+    }
+}
+
+/// Takes `Harmonium` out of the target's derives, which would otherwise compile the model a second time.
+pub fn remove_derive(target: &mut DeriveInput) {
+    for attribute in &mut target.attrs {
+        if let Meta::List(list) = &mut attribute.meta
+            && is_named(&list.path, "derive")
+            && let Ok(derives) = list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)
+        {
+            let others = derives.iter().filter(|path| !is_named(path, "Harmonium"));
+            list.tokens = others.map(|path| quote::quote!(#path,)).collect();
+        }
+    }
+}
+
+fn is_named(path: &Path, name: &str) -> bool {
+    path.segments.last().is_some_and(|segment| segment.ident == name)
+}
+
+fn is_equals(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == '=')
+}
+
+impl Declaration {
+    /// The blocks in written order, visible first.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.visible.blocks.iter().chain(&self.hidden.blocks)
+    }
+}

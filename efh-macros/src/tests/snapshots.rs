@@ -1,0 +1,55 @@
+//! The four classic expansions. `EFH_SNAPSHOTS=overwrite cargo test -p efh-macros` accepts a change.
+
+use std::path::Path;
+use std::{env, fs};
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::expand;
+
+fn check(file: &str, options: TokenStream, item: TokenStream) {
+    let expansion = prettyplease::unparse(&syn::parse2(expand::attribute(options, item)).unwrap());
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("snapshots/{file}.expanded.rs"));
+    if env::var_os("EFH_SNAPSHOTS").is_some_and(|mode| mode == "overwrite") {
+        fs::write(&path, &expansion).unwrap();
+    }
+    assert!(expansion == fs::read_to_string(&path).unwrap(), "{file} now expands to:\n{expansion}");
+    assert!(expansion.lines().count() <= 300, "{file} has {} lines", expansion.lines().count());
+}
+
+#[test]
+fn bernoulli_bernoulli() {
+    check(
+        "bernoulli_bernoulli",
+        quote!(visible = [Bernoulli; 784], hidden = [Bernoulli; 500]),
+        quote! { struct Mnist; },
+    );
+}
+
+#[test]
+fn gaussian_bernoulli() {
+    check(
+        "gaussian_bernoulli",
+        quote!(visible = Gaussian(3 stats), hidden = Bernoulli),
+        quote! { struct Digits; },
+    );
+}
+
+#[test]
+fn bernoulli_gaussian() {
+    check(
+        "bernoulli_gaussian",
+        quote!(visible = Bernoulli, hidden = Gaussian(3 stats)),
+        quote! { struct Traits; },
+    );
+}
+
+#[test]
+fn gaussian_gaussian() {
+    check(
+        "gaussian_gaussian",
+        quote!(visible = Gaussian(3 stats), hidden = Gaussian(3 stats)),
+        quote! { struct Factors; },
+    );
+}
