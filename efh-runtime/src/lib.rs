@@ -1,26 +1,45 @@
 //! The runtime that drives efh's generated models. It has no I/O and knows no family.
 
+mod constraints;
 mod contract;
-
 mod data;
+mod error;
+mod exact;
+mod kernels;
+mod layer;
+mod model;
+mod numeric;
+mod state;
+mod train;
+
+pub use contract::{Harmonium, Side};
 #[doc(hidden)]
 pub use data::DatasetBuilder;
 pub use data::{Cell, Dataset};
-
-mod error;
-
-mod kernels;
-
-mod numeric;
-
-pub use contract::Harmonium;
 pub use error::{Error, ErrorKind, Result};
+pub use model::{Chains, Evaluator, Gradient, Model, Samples, Sampling, StatisticLabel, Terms};
 pub use nalgebra;
+pub use numeric::Float;
+pub use state::Input;
+pub use train::{Cd, Exact, Optimiser, Pcd, Report, Schedule, Trainer, Verdict};
+
+/// The traits behind `new`, one for each number of sizes. The prelude brings them into scope.
+pub mod constructors {
+    pub use crate::model::{New0, New1, New2, New3, New4, New5, New6, New7, New8};
+}
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::constructors::{New0 as _, New1 as _, New2 as _, New3 as _, New4 as _};
+    pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
+    pub use crate::{Cd, Dataset, Exact, Harmonium, Model, Optimiser, Pcd, Sampling, Schedule, Side, Terms};
+}
 
 /// What generated code needs. It changes together with the compiler, and is not for programs.
 #[doc(hidden)]
 pub mod codegen {
     pub use crate::contract::*;
+    pub use crate::layer::{Layer, Scalars};
     pub use crate::numeric::{Draws, Float, Real};
     pub use core::option::Option::{self, None, Some};
 }

@@ -1,8 +1,8 @@
 //! What the compiler states about a whole model.
 
-use std::marker::PhantomData;
+use std::fmt;
 
-use super::ScalarFamily;
+use crate::layer::Layer;
 use crate::numeric::Float;
 
 /// A declared model. `#[harmonium]` and `#[derive(Harmonium)]` implement it; programs do not.
@@ -35,17 +35,12 @@ pub trait Harmonium: Sized + 'static {
     /// The model's energy, conditionals, marginals, learning rules, blocks of W and constraints.
     #[doc(hidden)]
     const EXPLANATION: &'static str;
+
+    /// The model's mathematics, as the compiler derived it. The struct's rustdoc page has the same text.
+    fn explain() -> &'static str {
+        Self::EXPLANATION
+    }
 }
-
-/// One or more blocks of units. A pair of layers is the first one's blocks, then the second's.
-pub trait Layer: 'static {}
-
-/// A block of independent units of the family `F`.
-pub struct Scalars<F, const K: usize>(PhantomData<F>);
-
-impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {}
-impl<A: Layer, B: Layer> Layer for (A, B) {}
-impl Layer for () {}
 
 /// Marks an argument of `new` that is one number.
 pub struct Count;
@@ -73,6 +68,28 @@ pub enum Side {
     Visible,
     /// The latent layer.
     Hidden,
+}
+
+impl Side {
+    pub(crate) const BOTH: [Self; 2] = [Self::Visible, Self::Hidden];
+
+    pub(crate) fn other(self) -> Self {
+        self.order(Self::Visible, Self::Hidden).1
+    }
+
+    /// This side's one of two things, then the other's.
+    pub(crate) fn order<T>(self, visible: T, hidden: T) -> (T, T) {
+        match self {
+            Self::Visible => (visible, hidden),
+            Self::Hidden => (hidden, visible),
+        }
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.order("visible", "hidden").0)
+    }
 }
 
 /// A condition on the parameters under which Z is finite.

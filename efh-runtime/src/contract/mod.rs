@@ -5,5 +5,5 @@ mod harmonium;
 mod scalar;
 
 pub use family::{Family, Form, Interval, Kernel, Statistic, Support};
-pub use harmonium::{Constraint, Count, Harmonium, Layer, Scalars, Side, Size};
+pub use harmonium::{Constraint, Count, Harmonium, Side, Size};
 pub use scalar::ScalarFamily;

@@ -15,7 +15,6 @@ mod tests;
 mod transpose;
 
 pub use compiled::HasKernels;
-pub use definite::{cholesky, invert, ln_det, solve, solve_lower, solve_upper};
 pub use nonzeros::Nonzeros;
 pub use outer::Outer;
 pub use panels::{Panel, PanelMut, Panels};

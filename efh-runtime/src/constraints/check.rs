@@ -1,0 +1,67 @@
+//! Whether parameters are valid, and if not, why.
+
+use super::{End, JointPrecision, worst};
+use crate::contract::{Constraint, Interval, Side, Statistic};
+use crate::layer::Unit;
+use crate::numeric::Float;
+use crate::state::Parameters;
+use crate::{Error, ErrorKind, Result};
+
+/// `joint` is workspace, which a caller that must not allocate can bring.
+pub(crate) fn check<T: Float>(
+    parameters: &Parameters<T>,
+    constraints: &[Constraint],
+    joint: Option<&mut JointPrecision>,
+) -> Result<()> {
+    if !parameters.is_finite() {
+        return Err(Error::new(
+            ErrorKind::Value,
+            format!("a parameter is NaN, infinite or too large for {}", T::NAME),
+            "give finite parameters, or use a model in f64",
+        ));
+    }
+    for side in Side::BOTH {
+        for unit in &parameters.halves(side).0.layout.units {
+            for (position, statistic) in
+                unit.entries().filter(|(_, statistic)| statistic.domain != Interval::ALL)
+            {
+                for end in [End::Lower, End::Upper] {
+                    let bound = if let End::Lower = end { statistic.domain.0 } else { statistic.domain.1 };
+                    let value = worst(parameters, side, position, end);
+                    let inside = bound.is_infinite() || end.sign() * value < end.sign() * bound;
+                    if !inside {
+                        return Err(outside_domain(side, unit, statistic, value, end, bound));
+                    }
+                }
+            }
+        }
+    }
+    if constraints.contains(&Constraint::JointPrecision) {
+        let definite = match joint {
+            Some(joint) => joint.factor(parameters, 0.0),
+            None => JointPrecision::new(parameters).factor(parameters, 0.0),
+        };
+        if !definite {
+            return Err(Error::new(
+                ErrorKind::Constraint,
+                "the joint precision of the two layers is not positive definite, so Z is infinite",
+                "make the weights smaller, or the units' own variances",
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn outside_domain(side: Side, unit: &Unit, statistic: &Statistic, value: f64, end: End, bound: f64) -> Error {
+    let relation = if let End::Lower = end { "above" } else { "below" };
+    let (when, remedy) = if statistic.coupled {
+        (" in the other layer's worst state", "move it further from the bound, or make its weights smaller")
+    } else {
+        ("", "give a value inside the family's domain")
+    };
+    let cause = format!(
+        "the parameter of {} in this {side} {} unit is {value}{when}, and must be {relation} {bound}",
+        statistic.formula, unit.family.name
+    );
+    Error::new(ErrorKind::Constraint, cause, remedy).at_column(unit.columns.start, None)
+}

@@ -1,0 +1,48 @@
+//! The conditions that keep conditionals valid and Z finite: checking them, and keeping them in training.
+
+mod check;
+mod keeper;
+mod precision;
+
+pub(crate) use check::check;
+pub(crate) use keeper::{Centres, Keeper};
+pub(crate) use precision::{JointPrecision, unit_precision};
+
+use crate::contract::Side;
+use crate::numeric::Float;
+use crate::state::Parameters;
+
+/// Which end of a parameter's values.
+#[derive(Clone, Copy)]
+enum End {
+    Lower,
+    Upper,
+}
+
+impl End {
+    fn sign(self) -> f64 {
+        match self {
+            Self::Lower => -1.0,
+            Self::Upper => 1.0,
+        }
+    }
+}
+
+/// The shifted parameter at `position` in the other layer's state that pushes it furthest to `end`.
+fn worst<T: Float>(parameters: &Parameters<T>, side: Side, position: usize, end: End) -> f64 {
+    let (own, other) = parameters.halves(side);
+    let mut furthest = 0.0;
+    if position < own.layout.coupled {
+        for block in &other.layout.blocks {
+            for (run, statistic) in block.runs.iter().zip(block.family.statistics).filter(|(_, s)| s.coupled)
+            {
+                for weight in run.clone().map(|j| end.sign() * parameters.weight(side, position, j)) {
+                    if weight != 0.0 {
+                        furthest += weight * if weight > 0.0 { statistic.range.1 } else { statistic.range.0 };
+                    }
+                }
+            }
+        }
+    }
+    own.bias[position].to_f64() + end.sign() * furthest
+}

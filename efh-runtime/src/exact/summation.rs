@@ -1,0 +1,190 @@
+//! Sums over the states of one layer.
+
+use std::ops::Range;
+
+use super::gaussian::Marginal;
+use crate::contract::{Harmonium, Kernel, Side};
+use crate::numeric::{Draws, Stream};
+use crate::state::{CHUNK, Factors, Pair, Parameters, Sums, chunks};
+use crate::{Error, ErrorKind, Result};
+
+enum States {
+    Finite(usize),
+    Gaussian(Marginal),
+}
+
+/// The plan and the workspace for exact sums over models of one shape.
+pub(crate) struct Summation {
+    side: Side,
+    states: States,
+    pair: Pair<f64>,
+    factors: Factors<f64>,
+    cells: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Summation {
+    /// Chooses the layer, and refuses if it has more than `most_states`.
+    pub fn new(parameters: &Parameters<f64>, most_states: usize) -> Result<Self> {
+        let (visible, hidden) = (&*parameters.visible.layout, &*parameters.hidden.layout);
+        let finite = [(Side::Hidden, hidden), (Side::Visible, visible)]
+            .into_iter()
+            .filter_map(|(side, layout)| Some((side, layout.states()?)))
+            .min_by(|a, b| a.1.total_cmp(&b.1));
+        let (side, states) = match finite {
+            Some((side, states)) if states <= most_states as f64 => (side, States::Finite(states as usize)),
+            Some((side, _)) => {
+                let units = &parameters.halves(side).0.layout.units;
+                let bits: f64 = units.iter().filter_map(|unit| Some((unit.states()? as f64).log2())).sum();
+                return Err(Error::new(
+                    ErrorKind::Limit,
+                    format!(
+                        "the {side} layer has 2^{bits:.0} states to sum over, and the limit is 2^{}",
+                        most_states.ilog2()
+                    ),
+                    "use fewer units, or a score that needs no log Z, such as the free energy",
+                ));
+            }
+            None if visible.is_quadratic() && hidden.is_quadratic() => {
+                let marginal = Marginal::new(parameters);
+                (marginal.side(), States::Gaussian(marginal))
+            }
+            None => {
+                return Err(Error::new(
+                    ErrorKind::Unavailable,
+                    "neither layer is finite, and Z has no closed form",
+                    "use a score that needs no log Z, such as the free energy",
+                ));
+            }
+        };
+        Ok(Self {
+            side,
+            states,
+            pair: Pair::new(CHUNK, parameters),
+            factors: Factors::new(CHUNK, visible, hidden, side.order(visible.kernel, Kernel::Dense).0),
+            cells: vec![0.0; CHUNK * parameters.halves(side).0.layout.columns],
+            weights: vec![0.0; CHUNK],
+        })
+    }
+
+    /// The layer whose states are summed over.
+    pub fn side(&self) -> Side {
+        self.side
+    }
+
+    /// log Z, for statistics measured from the origins.
+    pub fn log_z<H: Harmonium>(&mut self, parameters: &Parameters<f64>) -> Result<f64> {
+        let half = parameters.halves(self.side).0;
+        let log_z = match &mut self.states {
+            &mut States::Finite(count) => chunks(count, CHUNK).fold(f64::NEG_INFINITY, |total, states| {
+                log_sum_exp(&[total, log_sum_exp(self.weigh::<H>(parameters, states))])
+            }),
+            States::Gaussian(marginal) => {
+                let volume =
+                    if marginal.solve::<H>(parameters) { marginal.log_volume() } else { f64::INFINITY };
+                marginal.write_mean(&half.origin, &mut self.cells[..half.layout.columns]);
+                self.weigh_cells::<H>(parameters, 1)[0] + volume
+            }
+        };
+        if !log_z.is_finite() {
+            return Err(Error::new(
+                ErrorKind::Value,
+                "log Z is too large for f64",
+                "make the parameters smaller",
+            ));
+        }
+        Ok(log_z)
+    }
+
+    /// Adds `scale` times the model's moments, and returns log Z.
+    pub fn add_moments<H: Harmonium>(
+        &mut self,
+        parameters: &Parameters<f64>,
+        scale: f64,
+        sums: &mut Sums,
+    ) -> Result<f64> {
+        let log_z = self.log_z::<H>(parameters)?;
+        let count = match &self.states {
+            States::Finite(count) => *count,
+            States::Gaussian(marginal) => marginal.points(),
+        };
+        for states in chunks(count, CHUNK) {
+            let rows = 0..states.len();
+            self.weigh::<H>(parameters, states);
+            let weights = &mut self.weights[rows.clone()];
+            match self.states {
+                States::Finite(_) => {
+                    weights.iter_mut().for_each(|weight| *weight = scale * (*weight - log_z).exp())
+                }
+                States::Gaussian(_) => weights.fill(scale / count as f64),
+            }
+            self.pair.take_means::<H>(parameters, self.side.other(), rows.clone());
+            let Pair { visible, hidden } = &self.pair;
+            sums.add(
+                &mut self.factors,
+                visible.statistics.view(rows.clone()),
+                hidden.statistics.view(rows),
+                weights,
+            );
+        }
+        Ok(log_z)
+    }
+
+    /// Fills `cells` with independent draws of the summed layer.
+    pub fn draw<H: Harmonium>(
+        &mut self,
+        parameters: &Parameters<f64>,
+        stream: &mut Stream,
+        cells: &mut [f64],
+    ) -> Result<()> {
+        let log_z = self.log_z::<H>(parameters)?;
+        let half = parameters.halves(self.side).0;
+        let rows = cells.chunks_exact_mut(half.layout.columns);
+        let count = match &self.states {
+            States::Finite(count) => *count,
+            States::Gaussian(marginal) => {
+                rows.for_each(|cells| marginal.write_draw(stream, &half.origin, cells));
+                return Ok(());
+            }
+        };
+        let mut cumulative = Vec::with_capacity(count);
+        let mut total = 0.0;
+        for states in chunks(count, CHUNK) {
+            for weight in self.weigh::<H>(parameters, states) {
+                total += (weight - log_z).exp();
+                cumulative.push(total);
+            }
+        }
+        for cells in rows {
+            let level = stream.uniform() * total;
+            half.layout.write_state(cumulative.partition_point(|&below| below < level), cells);
+        }
+        Ok(())
+    }
+
+    /// The unnormalised log-marginals of some states.
+    fn weigh<H: Harmonium>(&mut self, parameters: &Parameters<f64>, states: Range<usize>) -> &[f64] {
+        let half = parameters.halves(self.side).0;
+        for (number, cells) in states.clone().zip(self.cells.chunks_exact_mut(half.layout.columns)) {
+            match &self.states {
+                States::Finite(_) => half.layout.write_state(number, cells),
+                States::Gaussian(marginal) => marginal.write_point(number, &half.origin, cells),
+            }
+        }
+        self.weigh_cells::<H>(parameters, states.len())
+    }
+
+    fn weigh_cells<H: Harmonium>(&mut self, parameters: &Parameters<f64>, rows: usize) -> &[f64] {
+        let weights = &mut self.weights[..rows];
+        self.pair.set_states::<H>(parameters, self.side, &self.cells, weights);
+        self.pair.add_log_marginals::<H>(parameters, self.side, weights);
+        weights
+    }
+}
+
+/// ln Σ exp, without overflow. NaN is passed on.
+pub(crate) fn log_sum_exp(values: &[f64]) -> f64 {
+    let largest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let shift = if largest.is_finite() { largest } else { 0.0 };
+    shift + values.iter().map(|value| (value - shift).exp()).sum::<f64>().ln()
+}

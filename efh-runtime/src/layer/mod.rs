@@ -1,0 +1,12 @@
+//! A layer of units: where its statistics lie in a row, and the loops that apply its formulas.
+
+mod blocks;
+mod layout;
+mod newton;
+mod origin;
+mod scalars;
+mod support;
+
+pub use blocks::{Layer, Matched};
+pub use layout::{Block, Layout, MAX_STATISTICS, Unit};
+pub use scalars::Scalars;

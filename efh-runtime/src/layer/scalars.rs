@@ -1,0 +1,261 @@
+//! A block of scalar units: the loops that apply generated formulas, with lanes across the units.
+
+use std::marker::PhantomData;
+
+use fearless_simd::Simd;
+
+use super::newton::{self, Expansion, Point};
+use super::{Block, Layer, Matched, Unit};
+use crate::contract::{Family, Form, ScalarFamily, Support};
+use crate::kernels::{View, ViewMut};
+use crate::numeric::{Float, LANES, Real, Stream, Vector, on_lanes};
+
+/// A block of independent units of the family `F`.
+pub struct Scalars<F, const K: usize>(PhantomData<F>);
+
+/// The draws that stand in for E[x] where a family does not declare it: a standard error of 1/64 of σ.
+const AVERAGED_DRAWS: u32 = 4096;
+
+impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
+    const BLOCKS: usize = 1;
+
+    fn family(_: usize) -> &'static Family {
+        &F::FAMILY
+    }
+
+    fn encode<T: Float>(_: usize, block: &Block, cells: &[f64], origin: &[f64], statistics: &mut [T]) {
+        let runs = Runs::<K>::of(block);
+        let columns = block.columns.clone();
+        for (unit, (cell, origin)) in cells[columns.clone()].iter().zip(&origin[columns]).enumerate() {
+            runs.set(statistics, unit, F::statistics(cell - origin));
+        }
+    }
+
+    fn log_base(_: usize, cells: &[f64]) -> f64 {
+        cells.iter().map(|&cell| F::log_base(cell)).sum()
+    }
+
+    fn log_partitions<T: Float>(_: usize, block: &Block, eta: View<'_, T>, sums: &mut [f64]) {
+        let runs = Runs::<K>::of(block);
+        if const { F::FAMILY.lane_by_lane } {
+            for (eta, sum) in eta.iter().zip(sums) {
+                *sum += (0..runs.units).map(|unit| F::log_partition(runs.get(eta, unit))).sum::<f64>();
+            }
+            return;
+        }
+        on_lanes!(simd => for (eta, sum) in eta.iter().zip(sums) {
+            let zero = T::Lanes::splat(simd, T::ZERO);
+            let (mut earlier, mut last) = (zero, zero);
+            for vector in 0..runs.vectors() {
+                earlier = earlier + last;
+                last = F::log_partition(runs.load(simd, eta, vector));
+            }
+            *sum += (earlier + runs.without_padding::<_, T>(simd, last)).sum().to_f64();
+        });
+    }
+
+    fn means<T: Float>(_: usize, block: &Block, eta: View<'_, T>, mut means: ViewMut<'_, T>) {
+        let runs = Runs::<K>::of(block);
+        if const { F::FAMILY.lane_by_lane } {
+            for (eta, means) in eta.iter().zip(means.iter_mut()) {
+                (0..runs.units).for_each(|unit| runs.set(means, unit, F::mean(runs.get(eta, unit))));
+            }
+            return;
+        }
+        on_lanes!(simd => for (eta, means) in eta.iter().zip(means.iter_mut()) {
+            for vector in 0..runs.vectors() {
+                runs.store(simd, means, vector, F::mean(runs.load(simd, eta, vector)));
+            }
+            runs.clear_padding(simd, means);
+        });
+    }
+
+    fn draws<T: Float>(
+        _: usize,
+        block: &Block,
+        eta: View<'_, T>,
+        streams: &mut [Stream],
+        mut statistics: ViewMut<'_, T>,
+        mut cells: Option<ViewMut<'_, f64>>,
+    ) {
+        let runs = Runs::<K>::of(block);
+        let rows = eta.iter().zip(statistics.iter_mut()).zip(streams).enumerate();
+        if const { F::FAMILY.lane_by_lane } {
+            for (row, ((eta, statistics), stream)) in rows {
+                for unit in 0..runs.units {
+                    let (cell, drawn) = F::draw(runs.get(eta, unit), stream);
+                    runs.set(statistics, unit, drawn);
+                    if let Some(cells) = &mut cells {
+                        cells.row_mut(row)[block.columns.start + unit] = cell;
+                    }
+                }
+            }
+            return;
+        }
+        on_lanes!(simd => for (row, ((eta, statistics), stream)) in rows {
+            let mut draws = T::Lanes::draws(simd, stream);
+            let mut cells = cells.as_mut().map(|cells| &mut cells.row_mut(row)[block.columns.clone()]);
+            for vector in 0..runs.vectors() {
+                let (values, drawn) = F::draw(runs.load(simd, eta, vector), &mut draws);
+                runs.store(simd, statistics, vector, drawn);
+                if let Some(cells) = &mut cells {
+                    widen(values.to_array(), &mut cells[vector * LANES..]);
+                }
+            }
+            runs.clear_padding(simd, statistics);
+        });
+    }
+
+    fn unit_statistics(_: usize, _: &Unit, cells: &[f64], statistics: &mut [f64]) {
+        statistics[..K].copy_from_slice(&F::statistics(cells[0]));
+    }
+
+    fn unit_log_partition(_: usize, _: &Unit, eta: &[f64]) -> f64 {
+        F::log_partition(first(eta))
+    }
+
+    fn unit_mean(_: usize, _: &Unit, eta: &[f64], mean: &mut [f64]) {
+        mean[..K].copy_from_slice(&F::mean(first(eta)));
+    }
+
+    fn unit_covariance(_: usize, _: &Unit, eta: &[f64], covariance: &mut [f64]) {
+        covariance[..K * K].copy_from_slice(F::covariance(first(eta)).as_flattened());
+    }
+
+    fn unit_variances(_: usize, _: &Unit, eta: &[f64], variances: &mut [f64]) {
+        let covariance = F::covariance(first(eta));
+        (0..K).for_each(|a| variances[a] = covariance[a][a]);
+    }
+
+    fn unit_expected_cells(_: usize, _: &Unit, eta: &[f64], cells: &mut [f64]) {
+        let eta = first(eta);
+        let identity = F::FAMILY.statistics.iter().position(|statistic| statistic.form == Form::Identity);
+        cells[0] = match identity {
+            Some(a) => F::mean(eta)[a],
+            None => F::expected_value(eta).unwrap_or_else(|| Self::average_draw(eta)),
+        };
+    }
+
+    fn unit_match_moments(_: usize, _: &Unit, mean: &[f64], eta: &mut [f64]) -> Matched {
+        let domains: [_; K] = std::array::from_fn(|a| F::FAMILY.statistics[a].domain);
+        let inside =
+            |eta: &[f64; K]| eta.iter().zip(domains).all(|(&eta, domain)| domain.holds_strictly(eta));
+        if let Some(solved) = F::from_moments(first(mean)).filter(inside) {
+            eta[..K].copy_from_slice(&solved);
+            return Matched::Exactly;
+        }
+        let mut point = Point::default();
+        point[..K].copy_from_slice(&eta[..K]);
+        let matched =
+            newton::minimise(&mut point, &domains.map(Some), &mut |point| Self::cross_entropy(point, mean));
+        eta[..K].copy_from_slice(&point[..K]);
+        matched
+    }
+
+    fn unit_terms(_: usize, _: &Unit, eta: &[f64], terms: &mut [f64]) {
+        terms[..K].copy_from_slice(&F::terms(first(eta)));
+    }
+
+    fn unit_from_terms(_: usize, _: &Unit, terms: &[f64], eta: &mut [f64]) -> bool {
+        F::from_terms(first(terms)).map(|found| eta[..K].copy_from_slice(&found)).is_some()
+    }
+}
+
+impl<F: ScalarFamily<K>, const K: usize> Scalars<F, K> {
+    /// A(η) − η·mean, which is least where A′(η) = mean.
+    fn cross_entropy(point: &Point, mean: &[f64]) -> Expansion {
+        let eta = first(point);
+        let (own_mean, covariance) = (F::mean(eta), F::covariance(eta));
+        let mut expansion = Expansion { value: F::log_partition(eta), ..Expansion::default() };
+        for a in 0..K {
+            expansion.value -= eta[a] * mean[a];
+            expansion.gradient[a] = own_mean[a] - mean[a];
+            expansion.hessian[a][..K].copy_from_slice(&covariance[a]);
+        }
+        expansion
+    }
+
+    fn average_draw(eta: [f64; K]) -> f64 {
+        let mut stream = Stream::new(0, [0; 3]);
+        let draws = (0..AVERAGED_DRAWS).map(|_| F::draw(eta, &mut stream).0);
+        if F::FAMILY.support == Support::Circle {
+            let (sine, cosine) =
+                draws.fold((0.0, 0.0), |(sine, cosine), x| (sine + x.sin(), cosine + x.cos()));
+            return f64::atan2(sine, cosine);
+        }
+        draws.sum::<f64>() / f64::from(AVERAGED_DRAWS)
+    }
+}
+
+fn first<const K: usize>(values: &[f64]) -> [f64; K] {
+    std::array::from_fn(|a| values[a])
+}
+
+#[inline(always)]
+fn widen<T: Float>(values: [T; LANES], cells: &mut [f64]) {
+    match cells.first_chunk_mut::<LANES>() {
+        Some(whole) => (0..LANES).for_each(|lane| whole[lane] = values[lane].to_f64()),
+        None => cells.iter_mut().zip(values).for_each(|(cell, value)| *cell = value.to_f64()),
+    }
+}
+
+/// Where a block's `K` runs start in a row.
+#[derive(Clone, Copy)]
+struct Runs<const K: usize> {
+    starts: [usize; K],
+    units: usize,
+}
+
+impl<const K: usize> Runs<K> {
+    #[inline(always)]
+    fn of(block: &Block) -> Self {
+        Self { starts: std::array::from_fn(|a| block.runs[a].start), units: block.units.len() }
+    }
+
+    #[inline(always)]
+    fn vectors(self) -> usize {
+        self.units.div_ceil(LANES)
+    }
+
+    #[inline(always)]
+    fn get<T: Float>(self, row: &[T], unit: usize) -> [f64; K] {
+        self.starts.map(|start| row[start + unit].to_f64())
+    }
+
+    #[inline(always)]
+    fn set<T: Float>(self, row: &mut [T], unit: usize, values: [f64; K]) {
+        (0..K).for_each(|a| row[self.starts[a] + unit] = T::from_f64(values[a]));
+    }
+
+    // Plain loops, because a closure that is not inlined would run without the vector instructions.
+    #[inline(always)]
+    fn load<S: Simd, T: Float>(self, simd: S, row: &[T], vector: usize) -> [T::Lanes<S>; K] {
+        let mut values = [T::Lanes::splat(simd, T::ZERO); K];
+        for (value, start) in values.iter_mut().zip(&self.starts) {
+            *value = T::Lanes::load(simd, &row.as_chunks().0[start / LANES + vector]);
+        }
+        values
+    }
+
+    #[inline(always)]
+    fn store<S: Simd, T: Float>(self, _: S, row: &mut [T], vector: usize, values: [T::Lanes<S>; K]) {
+        for (value, start) in values.iter().zip(&self.starts) {
+            value.store(&mut row.as_chunks_mut().0[start / LANES + vector]);
+        }
+    }
+
+    #[inline(always)]
+    fn without_padding<S: Simd, T: Float>(self, simd: S, last: T::Lanes<S>) -> T::Lanes<S> {
+        let live = T::Lanes::first_lanes(simd, self.units - (self.vectors() - 1) * LANES);
+        Real::select(live, last, T::Lanes::splat(simd, T::ZERO))
+    }
+
+    #[inline(always)]
+    fn clear_padding<S: Simd, T: Float>(self, simd: S, row: &mut [T]) {
+        let mut last = self.load(simd, row, self.vectors() - 1);
+        for value in &mut last {
+            *value = self.without_padding::<S, T>(simd, *value);
+        }
+        self.store(simd, row, self.vectors() - 1, last);
+    }
+}

@@ -1,0 +1,138 @@
+//! Which values a unit takes.
+
+use std::f64::consts::TAU;
+use std::fmt;
+
+use super::{Layer, MAX_STATISTICS, Unit};
+use crate::contract::{Form, Interval, Support};
+use crate::numeric::Float;
+use crate::{Error, ErrorKind, Result};
+
+impl Interval {
+    pub(crate) fn holds(self, value: f64) -> bool {
+        self.0 <= value && value <= self.1
+    }
+
+    pub(crate) fn holds_strictly(self, value: f64) -> bool {
+        self.0 < value && value < self.1
+    }
+}
+
+impl Support {
+    pub(crate) fn holds(self, value: f64) -> bool {
+        match self {
+            Self::Reals(interval) => value.is_finite() && interval.holds(value),
+            // Both conventions fit, while degrees are caught.
+            Self::Circle => value.abs() <= TAU + 1e-6,
+            Self::Integers(interval) => value.fract() == 0.0 && interval.holds(value),
+            Self::List(values) => values.contains(&value),
+        }
+    }
+
+    /// The smallest step between two values, which is 0 on a continuous support.
+    pub(crate) fn step(self) -> f64 {
+        match self {
+            Self::Reals(_) | Self::Circle => 0.0,
+            Self::Integers(_) => 1.0,
+            Self::List(values) => values.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min),
+        }
+    }
+}
+
+impl fmt::Display for Support {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, Interval(low, high)) = match *self {
+            Self::Circle => return formatter.write_str("angles in radians, from −2π to 2π"),
+            Self::List(values) => return write!(formatter, "the values {values:?}"),
+            Self::Reals(interval) => ("finite numbers", interval),
+            Self::Integers(interval) => ("whole numbers", interval),
+        };
+        match (low.is_finite(), high.is_finite()) {
+            (false, false) => formatter.write_str(kind),
+            (true, false) => write!(formatter, "{kind} from {low} up"),
+            (false, true) => write!(formatter, "{kind} up to {high}"),
+            (true, true) => write!(formatter, "{kind} from {low} to {high}"),
+        }
+    }
+}
+
+impl Unit {
+    /// The number of values, if it is finite.
+    pub(crate) fn states(&self) -> Option<usize> {
+        match self.family.support {
+            Support::List(values) => Some(values.len()),
+            Support::Integers(Interval(low, high)) if (high - low).is_finite() => {
+                Some((high - low) as usize + 1)
+            }
+            _ => None,
+        }
+    }
+
+    /// The value of a discrete unit's state.
+    pub(crate) fn state(&self, index: usize) -> f64 {
+        match self.family.support {
+            Support::List(values) => values[index],
+            Support::Integers(Interval(low, _)) => low + index as f64,
+            _ => f64::NAN,
+        }
+    }
+
+    /// Refuses a cell that the unit cannot take, or whose statistics `T` cannot hold.
+    pub(crate) fn check_cell<L: Layer, T: Float>(&self, cell: f64, origin: f64) -> Result<()> {
+        if !self.family.support.holds(cell) {
+            return Err(self.outside_support(cell));
+        }
+        let mut statistics = [0.0; MAX_STATISTICS];
+        L::unit_statistics(self.block, self, &[cell - origin], &mut statistics);
+        let largest = statistics.iter().map(|value| value.abs()).sum::<f64>();
+        if largest <= T::LARGEST && L::log_base(self.block, &[cell]).is_finite() {
+            Ok(())
+        } else {
+            Err(self.beyond_numbers(cell, T::NAME))
+        }
+    }
+
+    /// Whether cells from `low` to `high` are certainly valid, so that no pass over them is needed.
+    pub(crate) fn takes_all<L: Layer, T: Float>(
+        &self,
+        Interval(low, high): Interval,
+        whole: bool,
+        origin: f64,
+    ) -> bool {
+        let polynomial = self.family.statistics.iter().all(|statistic| statistic.form != Form::Other);
+        let between = match self.family.support {
+            Support::Reals(_) | Support::Circle => true,
+            Support::Integers(_) => whole,
+            Support::List(values) => {
+                let listed =
+                    values.iter().filter(|value| value.fract() == 0.0 && Interval(low, high).holds(**value));
+                whole && listed.count() as f64 == high - low + 1.0
+            }
+        };
+        polynomial && between && [low, high].iter().all(|&end| self.check_cell::<L, T>(end, origin).is_ok())
+    }
+
+    fn outside_support(&self, cell: f64) -> Error {
+        Error::new(
+            ErrorKind::Value,
+            format!("{cell} is not a value of {}, which takes {}", self.family.name, self.family.support),
+            "convert the column, or declare a family that suits it",
+        )
+    }
+
+    fn beyond_numbers(&self, cell: f64, precision: &str) -> Error {
+        let name = self.family.name;
+        match self.family.support {
+            Support::Reals(Interval(low, high)) if cell == low || cell == high => Error::new(
+                ErrorKind::Value,
+                format!("{cell} is an end of the support of {name}, where its density is not finite"),
+                "move such values just inside the support, or declare a family that suits the column",
+            ),
+            _ => Error::new(
+                ErrorKind::Value,
+                format!("the statistics of {name} at {cell:e} are too large for {precision}"),
+                "rescale the column, or use a model in f64",
+            ),
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The batch operations, writing into the caller's buffers.
+
+use std::ops::Range;
+
+use super::pseudo_likelihood::Alternatives;
+use super::{Model, Storage};
+use crate::contract::{Harmonium, Side};
+use crate::layer::Layer;
+use crate::numeric::Float;
+use crate::state::{CHUNK, Input, Pair, Source, chunks, dot, on_side};
+use crate::{Error, ErrorKind, Result};
+
+/// A model with the workspace for scoring, so that no call allocates.
+///
+/// Every method takes a [`Dataset`](crate::Dataset) or a row-major slice, and fills a row-major buffer of
+/// exactly the right length. Each fails if the buffer's length is wrong, a value is outside its column's
+/// support, or a result is too large for the model's precision.
+pub struct Evaluator<'m, H: Harmonium, T: Float = f32> {
+    pub(super) model: &'m Model<H, T>,
+    pub(super) pair: Pair<Storage<H, T>>,
+    pub(super) alternatives: Option<Alternatives<Storage<H, T>>>,
+    cells: Vec<f64>,
+    row: Vec<f64>,
+    offset: f64,
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// The batch operations for an inner loop.
+    pub fn evaluator(&self) -> Evaluator<'_, H, T> {
+        let [visible, hidden] = Side::BOTH.map(|side| &self.parameters.halves(side).0.layout);
+        Evaluator {
+            model: self,
+            pair: Pair::new(CHUNK, &self.parameters),
+            alternatives: None,
+            cells: vec![0.0; visible.columns.max(hidden.columns)],
+            row: vec![0.0; visible.width.max(hidden.width)],
+            offset: self.exponent_offset(),
+        }
+    }
+}
+
+#[allow(clippy::missing_errors_doc)]
+impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
+    /// The features of each row: the conditional means of the coupled hidden statistics, one for each
+    /// column of W.
+    pub fn transform(&mut self, rows: &(impl Input + ?Sized), features: &mut [T]) -> Result<()> {
+        let (source, parameters) = (self.model.source(Side::Visible, rows.raw())?, &self.model.parameters);
+        let layout = &parameters.hidden.layout;
+        let width = self.model.features();
+        self.for_chunks(Side::Visible, &source, features, width, |this, rows, features| {
+            this.pair.condition(parameters, Side::Hidden, rows.clone());
+            this.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
+            for (features, means) in
+                features.chunks_exact_mut(width).zip(this.pair.hidden.statistics.view(rows).iter())
+            {
+                for (feature, &position) in features.iter_mut().zip(&layout.coupled_order) {
+                    *feature = T::from_f64(means[position].to_f64());
+                }
+            }
+        })
+    }
+
+    /// The means of all the [`statistics`](Model::statistics) of `side`, given rows of the other layer.
+    pub fn conditional_means(
+        &mut self,
+        side: Side,
+        given: &(impl Input + ?Sized),
+        means: &mut [f64],
+    ) -> Result<()> {
+        let (source, parameters) = (self.model.source(side.other(), given.raw())?, &self.model.parameters);
+        let half = parameters.halves(side).0;
+        let width = half.layout.positions().count();
+        self.for_chunks(side.other(), &source, means, width, |this, rows, means| {
+            this.pair.condition(parameters, side, rows.clone());
+            this.pair.take_means::<H>(parameters, side, rows.clone());
+            for (means, own) in
+                means.chunks_exact_mut(width).zip(this.pair.batch(side).statistics.view(rows).iter())
+            {
+                this.row.iter_mut().zip(own).for_each(|(wide, own)| *wide = own.to_f64());
+                half.restore_moments(&mut this.row, 1.0);
+                means
+                    .iter_mut()
+                    .zip(half.layout.positions())
+                    .for_each(|(mean, position)| *mean = this.row[position]);
+            }
+        })
+    }
+
+    /// Each row's mean-field reconstruction: the visible layer's expected values, given the row's features.
+    pub fn reconstruct(&mut self, rows: &(impl Input + ?Sized), cells: &mut [f64]) -> Result<()> {
+        let (source, parameters) = (self.model.source(Side::Visible, rows.raw())?, &self.model.parameters);
+        let layout = &parameters.visible.layout;
+        self.for_chunks(Side::Visible, &source, cells, layout.columns, |this, rows, cells| {
+            this.pair.condition(parameters, Side::Hidden, rows.clone());
+            this.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
+            this.pair.condition_on_means(parameters, Side::Visible, rows.clone());
+            for (cells, eta) in
+                cells.chunks_exact_mut(layout.columns).zip(this.pair.visible.eta.view(rows).iter())
+            {
+                for unit in &layout.units {
+                    let eta = unit.gather(eta, &mut this.row);
+                    H::Visible::unit_expected_cells(unit.block, unit, eta, &mut cells[unit.columns.clone()]);
+                }
+            }
+            parameters.visible.finish_cells(cells);
+        })
+    }
+
+    /// The free energy of each row: −(log p(x) + log Z). Low is likely.
+    pub fn free_energies(&mut self, rows: &(impl Input + ?Sized), energies: &mut [f64]) -> Result<()> {
+        let source = self.model.source(Side::Visible, rows.raw())?;
+        self.log_marginals(Side::Visible, &source, self.offset, energies)?;
+        energies.iter_mut().for_each(|energy| *energy = -*energy);
+        Ok(())
+    }
+
+    /// The exact log-probability of each row of `side`, with the other layer summed out.
+    ///
+    /// The first call on a model computes [`log_z`](Model::log_z), and fails where that does.
+    pub fn log_probabilities(
+        &mut self,
+        side: Side,
+        rows: &(impl Input + ?Sized),
+        scores: &mut [f64],
+    ) -> Result<()> {
+        let source = self.model.source(side, rows.raw())?;
+        self.log_marginals(side, &source, -self.model.log_z_about_origins()?, scores)
+    }
+
+    /// The energy of each pair of rows: −(log p(x, h) + log Z). Low is likely.
+    pub fn energies(
+        &mut self,
+        visible: &(impl Input + ?Sized),
+        hidden: &(impl Input + ?Sized),
+        energies: &mut [f64],
+    ) -> Result<()> {
+        let parameters = &self.model.parameters;
+        let (visible, hidden) = (
+            self.model.source(Side::Visible, visible.raw())?,
+            self.model.source(Side::Hidden, hidden.raw())?,
+        );
+        if visible.rows() != hidden.rows() {
+            let cause =
+                format!("there are {} visible rows and {} hidden ones", visible.rows(), hidden.rows());
+            return Err(Error::new(ErrorKind::Shape, cause, "give one hidden row for each visible row"));
+        }
+        let (mut next, mut hidden_bases) = (0, [0.0; CHUNK]);
+        self.for_chunks(Side::Visible, &visible, energies, 1, |this, rows, energies| {
+            let picked = next..next + rows.len();
+            next = picked.end;
+            this.load(Side::Hidden, &hidden, picked.clone());
+            this.log_bases(Side::Visible, &visible, picked.clone(), energies);
+            this.log_bases(Side::Hidden, &hidden, picked, &mut hidden_bases);
+            parameters.visible.add_bias_terms(this.pair.visible.statistics.view(rows.clone()), energies);
+            this.pair.condition(parameters, Side::Hidden, rows);
+            for (row, energy) in energies.iter_mut().enumerate() {
+                let hidden = dot(this.pair.hidden.eta.row(row), this.pair.hidden.statistics.row(row));
+                *energy = -(*energy + hidden_bases[row] + hidden + this.offset);
+            }
+        })
+    }
+
+    fn log_marginals(
+        &mut self,
+        side: Side,
+        source: &Source<'_>,
+        constant: f64,
+        scores: &mut [f64],
+    ) -> Result<()> {
+        let mut next = 0;
+        self.for_chunks(side, source, scores, 1, |this, rows, scores| {
+            this.log_bases(side, source, next..next + rows.len(), scores);
+            next += rows.len();
+            this.pair.add_log_marginals::<H>(&this.model.parameters, side, scores);
+            scores.iter_mut().for_each(|score| *score += constant);
+        })
+    }
+
+    /// Loads each chunk of rows into `side`, has `work` fill its part of `out`, and checks the result.
+    pub(super) fn for_chunks<V: Float>(
+        &mut self,
+        side: Side,
+        source: &Source<'_>,
+        out: &mut [V],
+        width: usize,
+        mut work: impl FnMut(&mut Self, Range<usize>, &mut [V]),
+    ) -> Result<()> {
+        if out.len() != source.rows() * width {
+            let cause =
+                format!("the buffer holds {} values, for {} rows of {width}", out.len(), source.rows());
+            return Err(Error::new(
+                ErrorKind::Shape,
+                cause,
+                format!("give a buffer of {}", source.rows() * width),
+            ));
+        }
+        for (rows, out) in chunks(source.rows(), CHUNK).zip(out.chunks_mut(CHUNK * width)) {
+            self.load(side, source, rows.clone());
+            work(self, 0..rows.len(), out);
+            if let Some(index) = out.iter().position(|value| !value.to_f64().is_finite()) {
+                return Err(too_large::<Storage<H, T>>("a result").at_row(rows.start + index / width));
+            }
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, side: Side, source: &Source<'_>, rows: Range<usize>) {
+        let half = self.model.parameters.halves(side).0;
+        let statistics = self.pair.batch_mut(side).statistics.view_mut(0..rows.len());
+        let cells = &mut self.cells[..half.layout.columns];
+        on_side!(side, L => source.read::<L<H>, _>(half, rows, cells, statistics));
+    }
+
+    pub(super) fn log_bases(&mut self, side: Side, source: &Source<'_>, rows: Range<usize>, out: &mut [f64]) {
+        let half = self.model.parameters.halves(side).0;
+        on_side!(side, L => source.log_bases::<L<H>, _>(half, rows, &mut self.cells[..half.layout.columns], out));
+    }
+}
+
+pub(super) fn too_large<T: Float>(what: &str) -> Error {
+    let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
+    Error::new(ErrorKind::Value, format!("{what} is too large for {}", T::NAME), remedy)
+}

@@ -1,0 +1,103 @@
+//! The exact gradient of the mean log-likelihood: hybrid moments − model moments.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::Model;
+use super::evaluator::too_large;
+use super::natural::{coupled_matrix, in_unit_order};
+use crate::contract::{Harmonium, Side};
+use crate::exact::{Hybrid, MOST_STATES, Summation};
+use crate::numeric::Float;
+use crate::state::{Input, Parameters, Sums};
+use crate::{Error, ErrorKind, Result};
+
+/// The exact gradient of the mean log-likelihood in θ, λ and W, with the workspace to compute it again.
+pub struct Gradient {
+    parameters: Parameters<f64>,
+    hybrid: Hybrid,
+    summation: Summation,
+    sums: Sums,
+    log_likelihood: f64,
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// The exact gradient of the mean log-likelihood of the rows, computed in `f64`.
+    ///
+    /// # Errors
+    /// As for [`log_likelihood`](Self::log_likelihood).
+    pub fn gradient(&self, rows: &(impl Input + ?Sized)) -> Result<Gradient> {
+        let parameters = self.parameters.converted();
+        let mut gradient = Gradient {
+            summation: Summation::new(&parameters, MOST_STATES)?,
+            hybrid: Hybrid::new(&parameters),
+            sums: Sums::new(&parameters.visible.layout, &parameters.hidden.layout),
+            parameters,
+            log_likelihood: f64::NAN,
+        };
+        self.gradient_into(rows, &mut gradient)?;
+        Ok(gradient)
+    }
+
+    /// The same into an earlier gradient of a model of this shape, without allocating.
+    ///
+    /// # Errors
+    /// Also if `gradient` came from a model of another shape.
+    pub fn gradient_into(&self, rows: &(impl Input + ?Sized), gradient: &mut Gradient) -> Result<()> {
+        let Gradient { parameters, hybrid, summation, sums, log_likelihood } = gradient;
+        if Side::BOTH
+            .iter()
+            .any(|&side| parameters.halves(side).0.layout != self.parameters.halves(side).0.layout)
+        {
+            let cause = "the gradient belongs to a model of another shape";
+            return Err(Error::new(ErrorKind::Shape, cause, "make a new one with `gradient`"));
+        }
+        let source = self.source(Side::Visible, rows.raw())?;
+        parameters.copy_from(&self.parameters);
+        sums.clear();
+        let share = 1.0 / source.rows() as f64;
+        let log_z = summation.add_moments::<H>(parameters, -1.0, sums)?;
+        *log_likelihood = share
+            * hybrid.add_moments::<H>(parameters, &source, (source.rows(), |row| row), share, sums)
+            - log_z;
+        if !log_likelihood.is_finite() {
+            return Err(too_large::<f64>("the gradient"));
+        }
+        // Both sides have a mass of 1; only rounding is left, which an origin's square would magnify.
+        sums.mass = 0.0;
+        sums.restore_origins(&parameters.visible);
+        Ok(())
+    }
+}
+
+impl Gradient {
+    /// The gradient in θ, laid out as [`Model::theta`].
+    pub fn theta(&self) -> DVector<f64> {
+        in_unit_order(&self.parameters.visible.layout, &self.sums.visible)
+    }
+
+    /// The gradient in λ, laid out as [`Model::lambda`].
+    pub fn lambda(&self) -> DVector<f64> {
+        in_unit_order(&self.parameters.hidden.layout, &self.sums.hidden)
+    }
+
+    /// The gradient in W, laid out as [`Model::w`].
+    pub fn w(&self) -> DMatrix<f64> {
+        coupled_matrix(&self.parameters.visible.layout, &self.parameters.hidden.layout, |i, j| {
+            self.sums.cross.get(i, j)
+        })
+    }
+
+    /// The mean log-likelihood, of which this is the gradient.
+    pub fn log_likelihood(&self) -> f64 {
+        self.log_likelihood
+    }
+}
+
+impl std::fmt::Debug for Gradient {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Gradient")
+            .field("log_likelihood", &self.log_likelihood)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,98 @@
+//! A model with its sizes and parameters, and everything that a program asks of it.
+
+mod evaluator;
+mod gradient;
+mod natural;
+mod new;
+mod pseudo_likelihood;
+mod sampling;
+mod scores;
+mod terms;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::OnceLock;
+
+pub use evaluator::Evaluator;
+pub use gradient::Gradient;
+pub use natural::StatisticLabel;
+pub use new::{New0, New1, New2, New3, New4, New5, New6, New7, New8};
+pub use sampling::{Chains, Samples, Sampling};
+pub use terms::Terms;
+
+use crate::Result;
+use crate::contract::{Harmonium, Side};
+use crate::numeric::Float;
+use crate::state::{Parameters, Raw, Schema, Source, on_side};
+
+/// The precision in which a `Model<H, T>` keeps its parameters.
+pub(crate) type Storage<H, T> = <H as Harmonium>::Storage<T>;
+
+/// The harmonium that `H` declares, with its sizes and parameters, in precision `T`.
+///
+/// `H::new(sizes)` makes one in `f32`, and `Model::<H, f64>::new(sizes)` in `f64`. Parameters, scores
+/// and samples are passed as `f64` in either case.
+pub struct Model<H: Harmonium, T: Float = f32> {
+    pub(crate) parameters: Parameters<Storage<H, T>>,
+    pub(crate) schema: Schema,
+    /// The parameters were given or learned, so `fit` continues from them.
+    pub(crate) has_started: bool,
+    /// log Z for statistics measured from the origins.
+    log_z: OnceLock<f64>,
+    declaration: PhantomData<fn() -> (H, T)>,
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// The number of columns in a row of the layer.
+    pub fn columns(&self, side: Side) -> usize {
+        self.parameters.halves(side).0.layout.columns
+    }
+
+    /// The names of the visible columns, if the data that the model was first trained on had names.
+    pub fn column_names(&self) -> Option<&[String]> {
+        self.schema.names.as_deref()
+    }
+
+    /// The model's mathematics, as the compiler derived it.
+    pub fn explain(&self) -> &'static str {
+        H::EXPLANATION
+    }
+
+    /// Takes parameters that are known to be valid.
+    pub(crate) fn adopt<U: Float>(&mut self, parameters: &Parameters<U>) {
+        self.parameters.copy_from(parameters);
+        self.has_started = true;
+        self.log_z.take();
+    }
+
+    /// Checks rows of either layer against the model.
+    pub(crate) fn source<'a>(&self, side: Side, raw: Raw<'a>) -> Result<Source<'a>> {
+        let nameless = Schema::default();
+        let (schema, half) = (side.order(&self.schema, &nameless).0, self.parameters.halves(side).0);
+        on_side!(side, L => Source::new::<L<H>, _>(raw, schema, half))
+    }
+}
+
+impl<H: Harmonium, T: Float> Clone for Model<H, T> {
+    fn clone(&self) -> Self {
+        Self {
+            parameters: self.parameters.clone(),
+            schema: self.schema.clone(),
+            log_z: self.log_z.clone(),
+            ..*self
+        }
+    }
+}
+
+impl<H: Harmonium, T: Float> fmt::Debug for Model<H, T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Model<{}, {}>", H::NAME, T::NAME)?;
+        for side in Side::BOTH {
+            let blocks = self.parameters.halves(side).0.layout.blocks.iter();
+            let blocks: Vec<_> =
+                blocks.map(|block| format!("[{}; {}]", block.family.name, block.columns.len())).collect();
+            write!(formatter, " {side} = {}", blocks.join(" + "))?;
+        }
+        Ok(())
+    }
+}

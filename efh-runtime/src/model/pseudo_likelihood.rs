@@ -1,0 +1,99 @@
+//! Σᵢ log p(xᵢ given the other columns), from the free energy of every row that differs in one cell.
+
+use super::{Evaluator, Storage};
+use crate::contract::{Harmonium, Side};
+use crate::exact::log_sum_exp;
+use crate::kernels::{Nonzeros, Rows, multiply_sparse};
+use crate::layer::{Layer, Unit};
+use crate::numeric::Float;
+use crate::state::{CHUNK, Input, Parameters};
+use crate::{Error, ErrorKind, Result};
+
+/// The workspace for trying other values of one unit in a chunk of rows.
+pub(super) struct Alternatives<T: Float> {
+    changes: Nonzeros<T>,
+    eta: Rows<T>,
+    statistics: Vec<f64>,
+}
+
+impl<T: Float> Alternatives<T> {
+    pub fn new(parameters: &Parameters<T>) -> Self {
+        let largest = parameters.visible.layout.largest_unit;
+        Self {
+            changes: Nonzeros::with_capacity(CHUNK, CHUNK * largest),
+            eta: Rows::new(CHUNK, parameters.hidden.layout.width),
+            statistics: vec![0.0; largest],
+        }
+    }
+}
+
+impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
+    /// Each row's Σᵢ log p(xᵢ given the other columns), exactly.
+    ///
+    /// # Errors
+    /// Also if a visible unit has infinitely many values.
+    pub fn pseudo_likelihoods(&mut self, rows: &(impl Input + ?Sized), scores: &mut [f64]) -> Result<()> {
+        let (source, parameters) = (self.model.source(Side::Visible, rows.raw())?, &self.model.parameters);
+        let units = &parameters.visible.layout.units;
+        if let Some(unit) = units.iter().find(|unit| unit.states().is_none()) {
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                format!(
+                    "the pseudo-likelihood sums over each unit's values, and {} has infinitely many",
+                    unit.family.name
+                ),
+                "use the log-likelihood or the free energy",
+            ));
+        }
+        let mut alternatives = self.alternatives.take().unwrap_or_else(|| Alternatives::new(parameters));
+        let mut next = 0;
+        let outcome = self.for_chunks(Side::Visible, &source, scores, 1, |this, rows, scores| {
+            this.pair.condition(parameters, Side::Hidden, rows.clone());
+            let mut own = [0.0; CHUNK];
+            parameters
+                .hidden
+                .add_log_partitions::<H::Hidden>(this.pair.hidden.eta.view(rows.clone()), &mut own);
+            this.log_bases(Side::Visible, &source, next..next + rows.len(), scores);
+            next += rows.len();
+            for unit in units {
+                let mut totals = [f64::NEG_INFINITY; CHUNK];
+                for state in 0..unit.states().unwrap_or(0) {
+                    let gains = this.gains(unit, unit.state(state), rows.len(), &mut alternatives);
+                    rows.clone()
+                        .for_each(|row| totals[row] = log_sum_exp(&[totals[row], gains[row] - own[row]]));
+                }
+                scores.iter_mut().zip(totals).for_each(|(score, total)| *score -= total);
+            }
+        });
+        self.alternatives = Some(alternatives);
+        outcome
+    }
+
+    /// ln r + θ·(f − the row's f) + Σ B(λ̂) for each loaded row, with the unit set to `cell`.
+    fn gains(
+        &self,
+        unit: &Unit,
+        cell: f64,
+        rows: usize,
+        work: &mut Alternatives<Storage<H, T>>,
+    ) -> [f64; CHUNK] {
+        let Parameters { visible, hidden } = &self.model.parameters;
+        let mut gains = [H::Visible::log_base(unit.block, &[cell]); CHUNK];
+        H::Visible::unit_statistics(unit.block, unit, &[cell], &mut work.statistics);
+        work.changes.clear();
+        for (row, gain) in gains[..rows].iter_mut().enumerate() {
+            for (position, statistic) in unit.positions().zip(&work.statistics) {
+                let change = statistic - self.pair.visible.statistics.row(row)[position].to_f64();
+                *gain += change * visible.bias[position].to_f64();
+                if change != 0.0 && position < visible.layout.coupled {
+                    work.changes.push(position as u32, Float::from_f64(change));
+                }
+            }
+            work.changes.end_row();
+            work.eta.row_mut(row).copy_from_slice(self.pair.hidden.eta.row(row));
+        }
+        multiply_sparse(&work.changes, &hidden.incoming, work.eta.view_mut(0..rows));
+        hidden.add_log_partitions::<H::Hidden>(work.eta.view(0..rows), &mut gains);
+        gains
+    }
+}

@@ -1,0 +1,97 @@
+//! Scores, features and reconstructions of a whole data set.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::Model;
+use crate::Result;
+use crate::contract::{Harmonium, Side};
+use crate::data::Dataset;
+use crate::exact::{MOST_STATES, Summation};
+use crate::numeric::Float;
+
+/// Each method fails if the data's columns are not the layer's, a value is outside its column's support,
+/// or a result is too large for the model's precision. [`Evaluator`](super::Evaluator) has the same
+/// operations without allocation.
+#[allow(clippy::missing_errors_doc)]
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// The exact log Z, by summing over the finite layer with fewer states, or in closed form when both
+    /// layers are quadratic. It is computed in `f64`, once for each set of parameters.
+    ///
+    /// # Errors
+    /// There is no such way, or the layer has more than 2²⁶ states. Either is refused at once.
+    pub fn log_z(&self) -> Result<f64> {
+        Ok(self.log_z_about_origins()? + self.exponent_offset())
+    }
+
+    pub(crate) fn log_z_about_origins(&self) -> Result<f64> {
+        if let Some(&known) = self.log_z.get() {
+            return Ok(known);
+        }
+        let parameters = self.parameters.converted();
+        let log_z = Summation::new(&parameters, MOST_STATES)?.log_z::<H>(&parameters)?;
+        Ok(*self.log_z.get_or_init(|| log_z))
+    }
+
+    /// The exact mean log-likelihood, in nats a row. It also fails where [`log_z`](Self::log_z) does.
+    pub fn log_likelihood(&self, data: &Dataset) -> Result<f64> {
+        Ok(self.log_probabilities(Side::Visible, data)?.mean())
+    }
+
+    /// The exact log-probability of each row of `side`, with the other layer summed out.
+    pub fn log_probabilities(&self, side: Side, rows: &Dataset) -> Result<DVector<f64>> {
+        vector(rows, |scores| self.evaluator().log_probabilities(side, rows, scores))
+    }
+
+    /// The free energy of each row: −(log p(x) + log Z). Low is likely, and no log Z is needed.
+    pub fn free_energies(&self, data: &Dataset) -> Result<DVector<f64>> {
+        vector(data, |energies| self.evaluator().free_energies(data, energies))
+    }
+
+    /// The energy of each pair of a visible and a hidden row: −(log p(x, h) + log Z).
+    pub fn energies(&self, visible: &Dataset, hidden: &Dataset) -> Result<DVector<f64>> {
+        vector(visible, |energies| self.evaluator().energies(visible, hidden, energies))
+    }
+
+    /// The mean over the rows of Σᵢ log p(xᵢ given the other columns), exactly. It needs no log Z, and
+    /// fails unless every visible unit has a finite support.
+    pub fn pseudo_likelihood(&self, data: &Dataset) -> Result<f64> {
+        Ok(vector(data, |scores| self.evaluator().pseudo_likelihoods(data, scores))?.mean())
+    }
+
+    /// The number of features, which is the number of columns of W.
+    pub fn features(&self) -> usize {
+        self.parameters.hidden.layout.coupled_order.len()
+    }
+
+    /// A row of features for each row of data: the conditional means of the coupled hidden statistics.
+    pub fn transform(&self, data: &Dataset) -> Result<DMatrix<T>> {
+        matrix(data, self.features(), |features| self.evaluator().transform(data, features))
+    }
+
+    /// The means of all the [`statistics`](Self::statistics) of `side`, given rows of the other layer.
+    pub fn conditional_means(&self, side: Side, given: &Dataset) -> Result<DMatrix<f64>> {
+        let width = self.parameters.halves(side).0.layout.positions().count();
+        matrix(given, width, |means| self.evaluator().conditional_means(side, given, means))
+    }
+
+    /// Each row's mean-field reconstruction: the visible layer's expected values, given the row's features.
+    pub fn reconstruct(&self, data: &Dataset) -> Result<DMatrix<f64>> {
+        matrix(data, self.columns(Side::Visible), |cells| self.evaluator().reconstruct(data, cells))
+    }
+}
+
+fn vector(data: &Dataset, fill: impl FnOnce(&mut [f64]) -> Result<()>) -> Result<DVector<f64>> {
+    let mut values = DVector::zeros(data.rows());
+    fill(values.as_mut_slice())?;
+    Ok(values)
+}
+
+fn matrix<V: Float>(
+    data: &Dataset,
+    width: usize,
+    fill: impl FnOnce(&mut [V]) -> Result<()>,
+) -> Result<DMatrix<V>> {
+    let mut values = vec![V::ZERO; data.rows() * width];
+    fill(&mut values)?;
+    Ok(DMatrix::from_row_slice(data.rows(), width, &values))
+}

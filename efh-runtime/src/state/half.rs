@@ -1,0 +1,156 @@
+//! One layer of a model with its parameters: the conditional distribution given the other layer.
+
+use std::sync::Arc;
+
+use crate::contract::Kernel;
+use crate::kernels::{Nonzeros, Panels, View, ViewMut, multiply};
+use crate::layer::{Layer, Layout};
+use crate::numeric::{Float, LANES, Stream};
+
+#[derive(Clone)]
+pub(crate) struct Half<T: Float> {
+    pub layout: Arc<Layout>,
+    /// θ or λ, for statistics measured from `origin`.
+    pub bias: Vec<T>,
+    /// What is subtracted from each column.
+    pub origin: Vec<f64>,
+    /// W, with a row for each of the other layer's coupled positions and a column for each of this one's.
+    pub incoming: Panels<T>,
+}
+
+impl<T: Float> Half<T> {
+    pub fn neutral(layout: Arc<Layout>, other: &Layout) -> Self {
+        Self {
+            bias: layout.neutral_bias(),
+            origin: vec![0.0; layout.columns],
+            incoming: Panels::new(other.coupled, layout.coupled),
+            layout,
+        }
+    }
+
+    /// θ̂ = θ + W g, or λ̂ = λ + Wᵀ f.
+    pub fn shift(
+        &self,
+        other: View<'_, T>,
+        kernel: Kernel,
+        scratch: &mut Nonzeros<T>,
+        mut eta: ViewMut<'_, T>,
+    ) {
+        for row in eta.iter_mut() {
+            row.copy_from_slice(&self.bias);
+        }
+        multiply(other, kernel, &self.incoming, scratch, eta);
+    }
+
+    pub fn encode<L: Layer>(&self, cells: &[f64], statistics: &mut [T]) {
+        for (index, block) in self.layout.blocks.iter().enumerate() {
+            L::encode(index, block, cells, &self.origin, statistics);
+        }
+    }
+
+    pub fn log_base<L: Layer>(&self, cells: &[f64]) -> f64 {
+        let blocks = self.layout.blocks.iter().enumerate();
+        blocks.map(|(index, block)| L::log_base(index, &cells[block.columns.clone()])).sum()
+    }
+
+    /// Adds θ·f to each row's sum.
+    pub fn add_bias_terms(&self, statistics: View<'_, T>, sums: &mut [f64]) {
+        for (row, sum) in statistics.iter().zip(sums) {
+            *sum += dot(&self.bias, row);
+        }
+    }
+
+    /// Adds Σ A(η) to each row's sum.
+    pub fn add_log_partitions<L: Layer>(&self, eta: View<'_, T>, sums: &mut [f64]) {
+        for (index, block) in self.layout.blocks.iter().enumerate() {
+            L::log_partitions(index, block, eta, sums);
+        }
+    }
+
+    pub fn means<L: Layer>(&self, eta: View<'_, T>, mut means: ViewMut<'_, T>) {
+        for (index, block) in self.layout.blocks.iter().enumerate() {
+            L::means(index, block, eta, means.reborrow());
+        }
+    }
+
+    /// Cells come out measured from the origin; [`Self::finish_cells`] makes them the user's.
+    pub fn draws<L: Layer>(
+        &self,
+        eta: View<'_, T>,
+        streams: &mut [Stream],
+        mut statistics: ViewMut<'_, T>,
+        mut cells: Option<ViewMut<'_, f64>>,
+    ) {
+        for (index, block) in self.layout.blocks.iter().enumerate() {
+            L::draws(
+                index,
+                block,
+                eta,
+                streams,
+                statistics.reborrow(),
+                cells.as_mut().map(ViewMut::reborrow),
+            );
+        }
+    }
+
+    /// Adds the origins back to rows of cells, and tells whether all of them are finite.
+    pub fn finish_cells(&self, cells: &mut [f64]) -> bool {
+        let mut finite = true;
+        for row in cells.chunks_exact_mut(self.origin.len()) {
+            for (cell, origin) in row.iter_mut().zip(&self.origin) {
+                *cell += origin;
+                finite &= cell.is_finite();
+            }
+        }
+        finite
+    }
+
+    /// Turns moments about the origins into moments about zero. `mass` is the moment of 1.
+    pub fn restore_moments(&self, moments: &mut [f64], mass: f64) {
+        for unit in &self.layout.units {
+            unit.origin_terms(&self.origin, |term| {
+                moments[term.of] += term.factor * term.from.map_or(mass, |from| moments[from]);
+            });
+        }
+    }
+
+    pub fn converted<U: Float>(&self) -> Half<U> {
+        let mut half = Half {
+            layout: self.layout.clone(),
+            bias: vec![U::ZERO; self.bias.len()],
+            origin: self.origin.clone(),
+            incoming: Panels::new(self.incoming.rows(), self.incoming.columns()),
+        };
+        half.copy_from(self);
+        half
+    }
+
+    /// Takes the values of a half of the same layout, in any precision.
+    pub fn copy_from<U: Float>(&mut self, other: &Half<U>) {
+        self.origin.copy_from_slice(&other.origin);
+        for (own, other) in self.bias.iter_mut().zip(&other.bias) {
+            *own = T::from_f64(other.to_f64());
+        }
+        if size_of::<T>() == size_of::<U>() {
+            let pairs = self.incoming.values_mut().iter_mut().zip(other.incoming.values());
+            return pairs.for_each(|(own, other)| *own = T::from_f64(other.to_f64()));
+        }
+        // Panels of another precision have another width.
+        for panel in other.incoming.panels() {
+            for (row, values) in panel.values.chunks_exact(panel.width).enumerate() {
+                for (offset, value) in values.iter().enumerate() {
+                    self.incoming.set(row, panel.first_column + offset, T::from_f64(value.to_f64()));
+                }
+            }
+        }
+    }
+}
+
+/// The dot product of two padded rows, summed in `f64`.
+pub(crate) fn dot<T: Float>(left: &[T], right: &[T]) -> f64 {
+    let mut sums = [0.0; LANES];
+    for (left, right) in left.as_chunks::<LANES>().0.iter().zip(right.as_chunks::<LANES>().0) {
+        (0..LANES).for_each(|lane| sums[lane] += left[lane].to_f64() * right[lane].to_f64());
+    }
+    sums.iter().sum()
+}

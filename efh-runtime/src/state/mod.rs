@@ -1,0 +1,18 @@
+//! The numbers of a model, and the batches of states that flow through it.
+
+mod batch;
+mod half;
+mod moments;
+mod pair;
+mod parameters;
+mod schema;
+mod source;
+
+pub(crate) use batch::{Batch, CHUNK, Purpose, chunks, streams};
+pub(crate) use half::{Half, dot};
+pub(crate) use moments::{Factors, Sums};
+pub(crate) use pair::{HiddenOf, Pair, VisibleOf, on_side};
+pub(crate) use parameters::Parameters;
+pub(crate) use schema::Schema;
+pub use source::Input;
+pub(crate) use source::{Raw, Source};

@@ -1,0 +1,115 @@
+//! The one definition of the moments ⟨f⟩, ⟨g⟩ and ⟨f gᵀ⟩, for both sides of every trainer.
+//!
+//! Weighted rows of (f, g), one of them a state and the other its conditional mean, are the moments'
+//! factors. Data rows give the hybrid joint's moments; chains or enumerated states give the model's.
+
+use super::Half;
+use crate::contract::Kernel;
+use crate::kernels::{Outer, PanelMut, Panels, Rows, View};
+use crate::layer::Layout;
+use crate::numeric::Float;
+
+/// Moments kept as factors, whose product is formed one panel of W at a time.
+pub(crate) struct Factors<T: Float> {
+    /// ⟨f⟩.
+    pub visible: Vec<T>,
+    /// ⟨g⟩.
+    pub hidden: Vec<T>,
+    weighted_hidden: Rows<T>,
+    rows: usize,
+    outer: Outer<T>,
+    scratch: Rows<T>,
+}
+
+impl<T: Float> Factors<T> {
+    /// `kernel` describes the visible rows that will be given.
+    pub fn new(rows: usize, visible: &Layout, hidden: &Layout, kernel: Kernel) -> Self {
+        let outer = Outer::new(rows, visible.coupled, kernel);
+        Self {
+            visible: vec![T::ZERO; visible.width],
+            hidden: vec![T::ZERO; hidden.width],
+            weighted_hidden: Rows::new(rows, hidden.width),
+            rows: 0,
+            scratch: outer.scratch(),
+            outer,
+        }
+    }
+
+    pub fn set(&mut self, visible: View<'_, T>, hidden: View<'_, T>, weights: &[f64]) {
+        self.rows = weights.len();
+        self.visible.fill(T::ZERO);
+        self.hidden.fill(T::ZERO);
+        for (row, &weight) in weights.iter().enumerate() {
+            let weight = T::from_f64(weight);
+            for (sum, &f) in self.visible.iter_mut().zip(visible.row(row)) {
+                *sum += weight * f;
+            }
+            let weighted = self.weighted_hidden.row_mut(row).iter_mut();
+            for ((sum, weighted), &g) in self.hidden.iter_mut().zip(weighted).zip(hidden.row(row)) {
+                *weighted = weight * g;
+                *sum += *weighted;
+            }
+        }
+        self.outer.prepare(visible);
+    }
+
+    /// Adds ⟨f gᵀ⟩ to a panel. `visible` is the one that was last set.
+    pub fn add_cross(&mut self, visible: View<'_, T>, panel: PanelMut<'_, T>) {
+        self.outer.add_to(visible, self.weighted_hidden.view(0..self.rows), &mut self.scratch, panel);
+    }
+}
+
+/// Moments summed in `f64`, for more rows than a batch holds.
+#[derive(Clone)]
+pub(crate) struct Sums {
+    /// ⟨1⟩.
+    pub mass: f64,
+    pub visible: Vec<f64>,
+    pub hidden: Vec<f64>,
+    pub cross: Panels<f64>,
+}
+
+impl Sums {
+    pub fn new(visible: &Layout, hidden: &Layout) -> Self {
+        Self {
+            mass: 0.0,
+            visible: vec![0.0; visible.width],
+            hidden: vec![0.0; hidden.width],
+            cross: Panels::new(visible.coupled, hidden.coupled),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.mass = 0.0;
+        self.visible.fill(0.0);
+        self.hidden.fill(0.0);
+        self.cross.values_mut().fill(0.0);
+    }
+
+    pub fn add(
+        &mut self,
+        factors: &mut Factors<f64>,
+        visible: View<'_, f64>,
+        hidden: View<'_, f64>,
+        weights: &[f64],
+    ) {
+        factors.set(visible, hidden, weights);
+        self.mass += weights.iter().sum::<f64>();
+        self.visible.iter_mut().zip(&factors.visible).for_each(|(sum, part)| *sum += part);
+        self.hidden.iter_mut().zip(&factors.hidden).for_each(|(sum, part)| *sum += part);
+        self.cross.panels_mut().for_each(|panel| factors.add_cross(visible, panel));
+    }
+
+    /// Turns moments about the visible origins into moments about zero.
+    pub fn restore_origins(&mut self, visible: &Half<f64>) {
+        visible.restore_moments(&mut self.visible, self.mass);
+        for unit in &visible.layout.units {
+            unit.origin_terms(&visible.origin, |term| {
+                for j in (0..self.cross.columns()).filter(|_| term.of < visible.layout.coupled) {
+                    let source = term.from.map_or(self.hidden[j], |from| self.cross.get(from, j));
+                    self.cross.set(term.of, j, self.cross.get(term.of, j) + term.factor * source);
+                }
+            });
+        }
+    }
+}

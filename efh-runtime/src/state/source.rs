@@ -1,0 +1,177 @@
+//! Rows that were checked against a layer, and are read as its statistics.
+
+use super::schema::Binding;
+use super::{Half, Schema};
+use crate::contract::Interval;
+use crate::data::Dataset;
+use crate::kernels::ViewMut;
+use crate::layer::Layer;
+use crate::numeric::Float;
+use crate::{Error, ErrorKind, Result};
+
+/// Rows for a model: a [`Dataset`], or a row-major slice, array or vector of `f32` or `f64`.
+pub trait Input {
+    #[doc(hidden)]
+    fn raw(&self) -> Raw<'_>;
+}
+
+/// The forms of [`Input`]. Programs cannot name it, which seals the trait.
+#[derive(Clone, Copy)]
+pub enum Raw<'a> {
+    Table(&'a Dataset),
+    Single(&'a [f32]),
+    Double(&'a [f64]),
+}
+
+impl Input for Dataset {
+    fn raw(&self) -> Raw<'_> {
+        Raw::Table(self)
+    }
+}
+
+impl Input for [f32] {
+    fn raw(&self) -> Raw<'_> {
+        Raw::Single(self)
+    }
+}
+
+impl Input for [f64] {
+    fn raw(&self) -> Raw<'_> {
+        Raw::Double(self)
+    }
+}
+
+impl<V, const N: usize> Input for [V; N]
+where
+    [V]: Input,
+{
+    fn raw(&self) -> Raw<'_> {
+        self.as_slice().raw()
+    }
+}
+
+impl<V> Input for Vec<V>
+where
+    [V]: Input,
+{
+    fn raw(&self) -> Raw<'_> {
+        self.as_slice().raw()
+    }
+}
+
+pub(crate) struct Source<'a> {
+    raw: Raw<'a>,
+    binding: Binding,
+    rows: usize,
+}
+
+impl<'a> Source<'a> {
+    /// Matches the columns and checks every cell.
+    pub fn new<L: Layer, T: Float>(raw: Raw<'a>, schema: &Schema, half: &Half<T>) -> Result<Self> {
+        let source = Self::unchecked(raw, schema, half)?;
+        source.check::<L, T>(half)?;
+        Ok(source)
+    }
+
+    /// Matches the columns only, for a caller that needs the cells to choose the origins.
+    pub fn unchecked<T: Float>(raw: Raw<'a>, schema: &Schema, half: &Half<T>) -> Result<Self> {
+        let columns = half.layout.columns;
+        let length = match raw {
+            Raw::Table(data) => {
+                return Ok(Self { raw, binding: schema.bind(data, &half.layout)?, rows: data.rows() });
+            }
+            Raw::Single(values) => values.len(),
+            Raw::Double(values) => values.len(),
+        };
+        if length == 0 || length % columns != 0 {
+            return Err(Error::new(
+                ErrorKind::Shape,
+                format!("{length} values are not one or more rows of {columns} columns"),
+                "give whole rows, one after another",
+            ));
+        }
+        Ok(Self { raw, binding: Binding::default(), rows: length / columns })
+    }
+
+    pub fn check<L: Layer, T: Float>(&self, half: &Half<T>) -> Result<()> {
+        for unit in &half.layout.units {
+            for column in unit.columns.clone() {
+                let origin = half.origin[column];
+                if let Raw::Table(data) = self.raw {
+                    let summary = data.summary(self.binding.column(column));
+                    if unit.takes_all::<L, T>(Interval(summary.min, summary.max), summary.whole, origin) {
+                        continue;
+                    }
+                }
+                for row in 0..self.rows {
+                    let cell = self.cell(row, column, half.layout.columns);
+                    unit.check_cell::<L, T>(cell, origin).map_err(|error| self.placed(error, row, column))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    fn cell(&self, row: usize, column: usize, columns: usize) -> f64 {
+        match self.raw {
+            Raw::Table(data) => data.get(row, self.binding.column(column)).unwrap_or(f64::NAN),
+            Raw::Single(values) => values[row * columns + column].into(),
+            Raw::Double(values) => values[row * columns + column],
+        }
+    }
+
+    fn placed(&self, error: Error, row: usize, column: usize) -> Error {
+        let column = self.binding.column(column);
+        let names = if let Raw::Table(data) = self.raw { data.names() } else { None };
+        error.at_row(row).at_column(column, names.map(|names| names[column].as_str()))
+    }
+
+    pub fn read_cells(&self, row: usize, cells: &mut [f64]) {
+        let columns = cells.len();
+        match self.raw {
+            Raw::Table(data) if self.binding.is_identity() => data.read_row(row, cells),
+            _ => cells
+                .iter_mut()
+                .enumerate()
+                .for_each(|(column, cell)| *cell = self.cell(row, column, columns)),
+        }
+    }
+
+    /// Writes the statistics of `rows`. `cells` is scratch for one row.
+    pub fn read<L: Layer, T: Float>(
+        &self,
+        half: &Half<T>,
+        rows: impl Iterator<Item = usize>,
+        cells: &mut [f64],
+        mut statistics: ViewMut<'_, T>,
+    ) {
+        let plain = self.binding.is_identity() && half.layout.is_plain();
+        for (row, statistics) in rows.zip(statistics.iter_mut()) {
+            match self.raw {
+                Raw::Table(data) if plain => data.read_row_as(row, &mut statistics[..cells.len()]),
+                _ => {
+                    self.read_cells(row, cells);
+                    half.encode::<L>(cells, statistics);
+                }
+            }
+        }
+    }
+
+    /// Writes ln r(x) of `rows`.
+    pub fn log_bases<L: Layer, T: Float>(
+        &self,
+        half: &Half<T>,
+        rows: impl Iterator<Item = usize>,
+        cells: &mut [f64],
+        log_bases: &mut [f64],
+    ) {
+        for (row, log_base) in rows.zip(log_bases) {
+            self.read_cells(row, cells);
+            *log_base = half.log_base::<L>(cells);
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! One step up the gradient: centred, scaled, penalised, and kept inside the constraints.
+//!
+//! The step is that of the same model written for (f − its mean)/spread and (g − its mean)/spread. Only the
+//! step is: parameters stay those of the plain statistics, so 0/1 states keep their fast kernels.
+
+use super::optimiser::{Memory, Rule};
+use super::scales::Scales;
+use super::settings::Settings;
+use crate::constraints::{Centres, Keeper};
+use crate::contract::{Harmonium, Kernel, Side};
+use crate::kernels::{Nonzeros, PanelMut, Rows, View, ViewMut};
+use crate::numeric::{Draws, Float, LANES, Vector, on_lanes};
+use crate::state::{Parameters, Purpose};
+
+/// The standard deviation of the first scaled weights: enough to tell the hidden units apart.
+const FIRST_WEIGHTS: f64 = 0.05;
+/// The updates between measurements of the spreads.
+const MEASURE_EVERY: usize = 16;
+/// About how many recent rows the hidden centre averages.
+const CENTRE_MEMORY: f64 = 1000.0;
+
+/// Hybrid moments − model moments, for one batch.
+pub(super) trait Slope<T: Float> {
+    /// The gradient in θ and in λ.
+    fn biases(&self) -> (&[T], &[T]);
+    /// Adds the gradient in one panel of W.
+    fn add_cross(&mut self, panel: PanelMut<'_, T>);
+    /// The hidden means of some of the batch's rows.
+    fn hidden_means(&self) -> View<'_, T>;
+}
+
+/// One layer's part in a step.
+struct Wing<T: Float> {
+    scales: Scales<T>,
+    /// The mean that is subtracted, which is zero without centring.
+    offset: Vec<T>,
+    /// The step in W times the other layer's offset.
+    drift: Vec<T>,
+    memory: Vec<Memory<T>>,
+}
+
+pub(super) struct Ascent<T: Float> {
+    settings: Settings,
+    centres: Centres<T>,
+    keeper: Keeper,
+    visible: Wing<T>,
+    hidden: Wing<T>,
+    memory: Vec<Memory<T>>,
+    panel: Rows<T>,
+    /// Partial sums of the visible drift.
+    drift_lanes: Vec<[T; LANES]>,
+    is_plain: bool,
+    updates: usize,
+}
+
+impl<T: Float> Ascent<T> {
+    /// `visible_means` gives the data's mean statistics, and is called only if they are needed.
+    pub fn new<H: Harmonium>(
+        parameters: &Parameters<T>,
+        settings: &Settings,
+        visible_means: impl FnOnce() -> Vec<f64>,
+    ) -> Self {
+        let Parameters { visible, hidden } = parameters;
+        let keeper = Keeper::new(parameters, H::CONSTRAINTS);
+        let is_plain = !(settings.centred
+            || settings.scaled
+            || settings.optimiser.has_memory()
+            || settings.weight_decay > 0.0);
+        let zeros = |length| vec![T::ZERO; length];
+        let mut centres =
+            Centres { visible: zeros(visible.layout.width), hidden: zeros(hidden.layout.width) };
+        if !(is_plain && keeper.is_idle()) {
+            centres.visible = visible_means().into_iter().map(T::from_f64).collect();
+            let (mut eta, mut scratch) =
+                (zeros(hidden.layout.width), Nonzeros::for_batch(1, 0, Kernel::Dense));
+            hidden.shift(
+                View::single(&centres.visible),
+                Kernel::Dense,
+                &mut scratch,
+                ViewMut::single(&mut eta),
+            );
+            hidden.means::<H::Hidden>(View::single(&eta), ViewMut::single(&mut centres.hidden));
+        }
+        let memory = |values: usize| vec![Memory::<T>::default(); if is_plain { 0 } else { values / LANES }];
+        let [visible_wing, hidden_wing] = [visible, hidden].map(|half| Wing {
+            scales: Scales::new(half),
+            offset: zeros(half.layout.coupled),
+            drift: zeros(half.layout.coupled),
+            memory: memory(half.layout.width),
+        });
+        let largest_panel = parameters.w().panels().map(|panel| panel.values.len()).max().unwrap_or(0);
+        Self {
+            settings: settings.clone(),
+            centres,
+            keeper,
+            visible: visible_wing,
+            hidden: hidden_wing,
+            memory: memory(parameters.w().values().len()),
+            panel: Rows::new(usize::from(!is_plain), largest_panel),
+            drift_lanes: vec![[T::ZERO; LANES]; visible.layout.coupled],
+            is_plain,
+            updates: 0,
+        }
+    }
+
+    pub fn keeper(&mut self) -> &mut Keeper {
+        &mut self.keeper
+    }
+
+    /// What a slope must be multiplied by. A plain step adds the slope to the parameters as it is.
+    pub fn gain(&self, rate: f64) -> f64 {
+        if self.is_plain { rate } else { 1.0 }
+    }
+
+    /// Gives independent units small random weights, keeping their means.
+    pub fn break_symmetry<H: Harmonium>(&mut self, parameters: &mut Parameters<T>) {
+        self.measure::<H>(parameters);
+        self.keeper.note(parameters, &self.centres);
+        let mut stream = Purpose::Start.stream(self.settings.seed, 0, 0);
+        let (visible, hidden) = (parameters.visible.layout.clone(), parameters.hidden.layout.clone());
+        // Many weights add up in one unit's parameter.
+        let size = FIRST_WEIGHTS.min(0.5 / (visible.coupled.max(hidden.coupled) as f64).sqrt());
+        for &i in &visible.coupled_order {
+            for &j in &hidden.coupled_order {
+                let scale = (self.visible.scales.inverse[i] * self.hidden.scales.inverse[j]).to_f64();
+                self.centres.set_weight(parameters, Side::Visible, i, j, size * scale * stream.normal());
+            }
+        }
+        self.keeper.restore(parameters, &self.centres);
+    }
+
+    pub fn step<H: Harmonium>(
+        &mut self,
+        parameters: &mut Parameters<T>,
+        slope: &mut impl Slope<T>,
+        rate: f64,
+    ) {
+        if !(self.is_plain && self.keeper.is_idle()) {
+            self.follow_hidden(slope.hidden_means());
+        }
+        self.keeper.note(parameters, &self.centres);
+        if self.is_plain {
+            parameters.hidden.incoming.panels_mut().for_each(|panel| slope.add_cross(panel));
+            let (theta, lambda) = slope.biases();
+            parameters.visible.bias.iter_mut().zip(theta).for_each(|(bias, &step)| *bias += step);
+            parameters.hidden.bias.iter_mut().zip(lambda).for_each(|(bias, &step)| *bias += step);
+        } else {
+            if self.updates.is_multiple_of(MEASURE_EVERY) {
+                self.measure::<H>(parameters);
+            }
+            self.updates += 1;
+            self.standardised_step(parameters, slope, self.settings.optimiser.rule(self.updates, rate));
+        }
+        parameters.mirror_w();
+        self.keeper.restore(parameters, &self.centres);
+    }
+
+    fn measure<H: Harmonium>(&mut self, parameters: &Parameters<T>) {
+        if self.settings.scaled {
+            self.visible.scales.measure::<H>(parameters, Side::Visible, &self.centres);
+            self.hidden.scales.measure::<H>(parameters, Side::Hidden, &self.centres);
+        }
+    }
+
+    fn follow_hidden(&mut self, means: View<'_, T>) {
+        let rows = means.rows() as f64;
+        let (kept, share) =
+            (T::from_f64(CENTRE_MEMORY / (CENTRE_MEMORY + rows)), T::from_f64(1.0 / (CENTRE_MEMORY + rows)));
+        self.centres.hidden.iter_mut().for_each(|centre| *centre *= kept);
+        for row in means.iter() {
+            self.centres.hidden.iter_mut().zip(row).for_each(|(centre, &mean)| *centre += share * mean);
+        }
+    }
+
+    fn standardised_step(&mut self, parameters: &mut Parameters<T>, slope: &mut impl Slope<T>, rule: Rule) {
+        if self.settings.centred {
+            for (wing, centre) in
+                [(&mut self.visible, &self.centres.visible), (&mut self.hidden, &self.centres.hidden)]
+            {
+                wing.offset.iter_mut().zip(centre).for_each(|(offset, &centre)| *offset = centre);
+            }
+        }
+        self.hidden.drift.fill(T::ZERO);
+        self.drift_lanes.fill([T::ZERO; LANES]);
+        for weights in parameters.hidden.incoming.panels_mut() {
+            let values = &mut self.panel.values_mut()[..weights.values.len()];
+            values.fill(T::ZERO);
+            slope.add_cross(PanelMut { first_column: weights.first_column, width: weights.width, values });
+            self.step_panel(weights, slope.biases(), rule);
+        }
+        for (drift, lanes) in self.visible.drift.iter_mut().zip(&self.drift_lanes) {
+            *drift = lanes.iter().fold(T::ZERO, |sum, &lane| sum + lane);
+        }
+        let (theta, lambda) = slope.biases();
+        self.visible.step_bias(&mut parameters.visible.bias, theta, rule);
+        self.hidden.step_bias(&mut parameters.hidden.bias, lambda, rule);
+    }
+
+    #[inline(never)]
+    fn step_panel(&mut self, weights: PanelMut<'_, T>, (theta, lambda): (&[T], &[T]), rule: Rule) {
+        let Self { visible, hidden, .. } = self;
+        let (columns, vectors) =
+            (weights.first_column..weights.first_column + weights.width, weights.width / LANES);
+        let [lambda, offsets, spreads, inverses] =
+            [lambda, &hidden.offset, &hidden.scales.spread, &hidden.scales.inverse]
+                .map(|row| &row[columns.clone()].as_chunks::<LANES>().0[..vectors]);
+        let drifts = &mut hidden.drift[columns].as_chunks_mut::<LANES>().0[..vectors];
+        let memory =
+            self.memory[weights.first_column * visible.offset.len() / LANES..].chunks_exact_mut(vectors);
+        let gradients = self.panel.values().as_chunks::<LANES>().0.chunks_exact(vectors);
+        let rows =
+            weights.values.as_chunks_mut::<LANES>().0.chunks_exact_mut(vectors).zip(gradients).zip(memory);
+        let decay = T::from_f64(self.settings.weight_decay);
+        let drift_lanes = &mut self.drift_lanes;
+        on_lanes!(simd => for (i, ((weights, gradients), memory)) in rows.enumerate() {
+            let theta = T::Lanes::splat(simd, theta[i]);
+            let own_offset = T::Lanes::splat(simd, visible.offset[i]);
+            let own_inverse = T::Lanes::splat(simd, visible.scales.inverse[i]);
+            let own_decay = T::Lanes::splat(simd, visible.scales.spread[i] * decay);
+            let mut own_drift = T::Lanes::load(simd, &drift_lanes[i]);
+            for j in 0..vectors {
+                let (weight, offset) = (T::Lanes::load(simd, &weights[j]), T::Lanes::load(simd, &offsets[j]));
+                let centred = T::Lanes::load(simd, &gradients[j]) - own_offset * T::Lanes::load(simd, &lambda[j]) - theta * offset;
+                let inverse = own_inverse * T::Lanes::load(simd, &inverses[j]);
+                let gradient = centred * inverse - weight * own_decay * T::Lanes::load(simd, &spreads[j]);
+                let step = rule.step::<_, T>(simd, gradient, &mut memory[j]) * inverse;
+                (weight + step).store(&mut weights[j]);
+                own_drift = step.mul_add(offset, own_drift);
+                step.mul_add(own_offset, T::Lanes::load(simd, &drifts[j])).store(&mut drifts[j]);
+            }
+            own_drift.store(&mut drift_lanes[i]);
+        });
+    }
+}
+
+impl<T: Float> Wing<T> {
+    #[inline(never)]
+    fn step_bias(&mut self, bias: &mut [T], gradient: &[T], rule: Rule) {
+        let vectors = bias
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(gradient.as_chunks().0)
+            .zip(self.scales.inverse.as_chunks().0);
+        let memory = &mut self.memory;
+        on_lanes!(simd => for (((bias, gradient), inverse), memory) in vectors.zip(memory) {
+            let inverse = T::Lanes::load(simd, inverse);
+            let step = rule.step::<_, T>(simd, T::Lanes::load(simd, gradient) * inverse, memory) * inverse;
+            (T::Lanes::load(simd, bias) + step).store(bias);
+        });
+        bias.iter_mut().zip(&self.drift).for_each(|(bias, &drift)| *bias -= drift);
+    }
+}

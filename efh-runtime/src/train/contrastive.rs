@@ -1,0 +1,227 @@
+//! CD-k and PCD: the model's moments come from short or persistent Gibbs chains.
+
+use super::ascent::Slope;
+use super::epochs::{self, Estimator};
+use super::settings::{Settings, require, shared_setters};
+use super::{Callback, Report, Trainer};
+use crate::Result;
+use crate::contract::{Harmonium, Side};
+use crate::data::Dataset;
+use crate::kernels::{PanelMut, Rows, View};
+use crate::model::{Model, Storage};
+use crate::numeric::{Draws, Float, Stream};
+use crate::state::{Factors, Pair, Parameters, Purpose, Source, streams};
+
+/// The updates that a run makes at least, by default.
+const DEFAULT_UPDATES: usize = 10_000;
+
+/// Persistent contrastive divergence (Tieleman, 2008): the chains go on from one update to the next.
+///
+/// It follows the likelihood more closely than [`Cd`], and is the trainer to try first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pcd {
+    settings: Settings,
+    sweeps: usize,
+    chains: Option<usize>,
+}
+
+/// Contrastive divergence (Hinton, 2002): each update starts its chains at the batch's rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cd {
+    settings: Settings,
+    sweeps: usize,
+}
+
+shared_setters!(Pcd);
+shared_setters!(Cd);
+
+impl Pcd {
+    /// PCD-k, with `sweeps` Gibbs sweeps for each update. The default is 5.
+    pub fn new(sweeps: usize) -> Self {
+        Self { settings: Settings::default(), sweeps, chains: None }
+    }
+
+    /// The number of chains; by default as many as a batch has rows.
+    #[must_use]
+    pub fn chains(self, chains: usize) -> Self {
+        Self { chains: Some(chains), ..self }
+    }
+}
+
+impl Default for Pcd {
+    fn default() -> Self {
+        Self::new(5)
+    }
+}
+
+impl Cd {
+    /// CD-k, with `sweeps` Gibbs sweeps for each update. The default is 1.
+    pub fn new(sweeps: usize) -> Self {
+        Self { settings: Settings::default(), sweeps }
+    }
+}
+
+impl Default for Cd {
+    fn default() -> Self {
+        Self::new(1)
+    }
+}
+
+impl Trainer for Pcd {
+    type Report = Report;
+
+    fn train<H: Harmonium, T: Float>(
+        &self,
+        model: &mut Model<H, T>,
+        data: &Dataset,
+        callback: Callback<'_, Report, H, T>,
+    ) -> Result<Report> {
+        train(model, data, &self.settings, self.sweeps, Start::Persistent(self.chains), callback)
+    }
+}
+
+impl Trainer for Cd {
+    type Report = Report;
+
+    fn train<H: Harmonium, T: Float>(
+        &self,
+        model: &mut Model<H, T>,
+        data: &Dataset,
+        callback: Callback<'_, Report, H, T>,
+    ) -> Result<Report> {
+        train(model, data, &self.settings, self.sweeps, Start::AtData, callback)
+    }
+}
+
+/// Where an update's chains start.
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    AtData,
+    /// Where they were; with their number, if it was chosen.
+    Persistent(Option<usize>),
+}
+
+fn train<H: Harmonium, T: Float>(
+    model: &mut Model<H, T>,
+    data: &Dataset,
+    settings: &Settings,
+    sweeps: usize,
+    start: Start,
+    callback: Callback<'_, Report, H, T>,
+) -> Result<Report> {
+    require(sweeps > 0, "the number of sweeps", 0, "use at least 1")?;
+    let batch_size = (data.rows() / 40).clamp(32, 100);
+    let plan = settings.plan(data.rows(), model.parameters.weights(), batch_size, DEFAULT_UPDATES)?;
+    let chains = if let Start::Persistent(Some(chains)) = start { chains } else { plan.batch_size };
+    model.expect_room("rows in a batch", plan.batch_size)?;
+    model.expect_room("chains", chains)?;
+    let Parameters { visible, hidden } = &model.parameters;
+    let rows = plan.batch_size + chains;
+    let estimator = Contrast {
+        pair: Pair::new(rows, &model.parameters),
+        factors: Factors::new(rows, &visible.layout, &hidden.layout, visible.layout.kernel),
+        persistent: (start != Start::AtData).then(|| Rows::new(chains, hidden.layout.width)),
+        streams: streams(Purpose::Training, settings.seed, chains),
+        weights: Vec::with_capacity(rows),
+        cells: vec![0.0; visible.layout.columns],
+        data_rows: 0,
+        sweeps,
+        seed: settings.seed,
+    };
+    epochs::run::<H, T, Storage<H, T>>(model, data, (settings, plan), estimator, callback)
+}
+
+/// A batch's rows followed by the chains, so that one product gives the difference of their moments.
+struct Contrast<T: Float> {
+    pair: Pair<T>,
+    factors: Factors<T>,
+    /// The chains' hidden states between updates.
+    persistent: Option<Rows<T>>,
+    streams: Vec<Stream>,
+    weights: Vec<f64>,
+    cells: Vec<f64>,
+    data_rows: usize,
+    sweeps: usize,
+    seed: u64,
+}
+
+impl<T: Float> Estimator<T> for Contrast<T> {
+    fn begin_epoch<H: Harmonium>(&mut self, parameters: &Parameters<T>, source: &Source<'_>, epoch: usize) {
+        for (chain, stream) in self.streams.iter_mut().enumerate() {
+            *stream = Purpose::Training.stream(self.seed, epoch, chain);
+        }
+        if let (0, Some(states)) = (epoch, &mut self.persistent) {
+            let chains = 0..states.rows();
+            let picked =
+                self.streams.iter_mut().map(|stream| (stream.uniform() * source.rows() as f64) as usize);
+            let statistics = self.pair.visible.statistics.view_mut(chains.clone());
+            source.read::<H::Visible, T>(&parameters.visible, picked, &mut self.cells, statistics);
+            self.pair.resample::<H>(parameters, Side::Hidden, chains.clone(), &mut self.streams, None);
+            states.values_mut().copy_from_slice(self.pair.hidden.statistics.view(chains).values);
+        }
+    }
+
+    fn estimate<H: Harmonium>(
+        &mut self,
+        parameters: &Parameters<T>,
+        source: &Source<'_>,
+        rows: &[usize],
+        gain: f64,
+    ) -> Result<Option<f64>> {
+        let Self { pair, streams, .. } = self;
+        let data = 0..rows.len();
+        let chains = data.end..data.end + self.persistent.as_ref().map_or(data.len(), Rows::rows);
+        let statistics = pair.visible.statistics.view_mut(data.clone());
+        source.read::<H::Visible, T>(&parameters.visible, rows.iter().copied(), &mut self.cells, statistics);
+        let states = pair.hidden.statistics.view_mut(chains.clone());
+        let unconditioned = match &self.persistent {
+            Some(persistent) => {
+                states.values.copy_from_slice(persistent.values());
+                0..chains.end
+            }
+            None => {
+                pair.condition(parameters, Side::Hidden, data.clone());
+                let (eta, states) =
+                    (pair.hidden.eta.view(data.clone()), pair.hidden.statistics.view_mut(chains.clone()));
+                parameters.hidden.draws::<H::Hidden>(eta, streams, states, None);
+                chains.clone()
+            }
+        };
+        pair.resample::<H>(parameters, Side::Visible, chains.clone(), streams, None);
+        for _ in 1..self.sweeps {
+            pair.resample::<H>(parameters, Side::Hidden, chains.clone(), streams, None);
+            pair.resample::<H>(parameters, Side::Visible, chains.clone(), streams, None);
+        }
+        pair.condition(parameters, Side::Hidden, unconditioned);
+        pair.take_means::<H>(parameters, Side::Hidden, 0..chains.end);
+        if let Some(persistent) = &mut self.persistent {
+            let states = persistent.view_mut(0..chains.len());
+            parameters.hidden.draws::<H::Hidden>(pair.hidden.eta.view(chains.clone()), streams, states, None);
+        }
+        self.data_rows = data.len();
+        self.weights.clear();
+        self.weights.resize(data.end, gain / data.len() as f64);
+        self.weights.resize(chains.end, -gain / chains.len() as f64);
+        let all = 0..chains.end;
+        self.factors.set(
+            pair.visible.statistics.view(all.clone()),
+            pair.hidden.statistics.view(all),
+            &self.weights,
+        );
+        Ok(None)
+    }
+}
+
+impl<T: Float> Slope<T> for Contrast<T> {
+    fn biases(&self) -> (&[T], &[T]) {
+        (&self.factors.visible, &self.factors.hidden)
+    }
+
+    fn add_cross(&mut self, panel: PanelMut<'_, T>) {
+        self.factors.add_cross(self.pair.visible.statistics.view(0..self.weights.len()), panel);
+    }
+
+    fn hidden_means(&self) -> View<'_, T> {
+        self.pair.hidden.statistics.view(0..self.data_rows)
+    }
+}

@@ -1,0 +1,90 @@
+//! Training by the exact gradient.
+
+use super::ascent::Slope;
+use super::epochs::{self, Estimator};
+use super::settings::{Settings, shared_setters};
+use super::{Callback, Report, Trainer};
+use crate::Result;
+use crate::contract::Harmonium;
+use crate::data::Dataset;
+use crate::exact::{Hybrid, MOST_REPEATED_STATES, Summation};
+use crate::kernels::{PanelMut, View};
+use crate::model::Model;
+use crate::numeric::Float;
+use crate::state::{Parameters, Source, Sums};
+
+/// The updates that a run makes at least, by default.
+const DEFAULT_UPDATES: usize = 2000;
+/// The rows in a batch, by default.
+const DEFAULT_BATCH: usize = 1000;
+
+/// Gradient ascent with the model's moments summed exactly, in `f64`.
+///
+/// It needs a layer of at most 2²⁰ states, or two quadratic layers, and pays for the whole sum at each
+/// update. By default a batch has 1,000 rows.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Exact {
+    settings: Settings,
+}
+
+shared_setters!(Exact);
+
+impl Trainer for Exact {
+    type Report = Report;
+
+    fn train<H: Harmonium, T: Float>(
+        &self,
+        model: &mut Model<H, T>,
+        data: &Dataset,
+        callback: Callback<'_, Report, H, T>,
+    ) -> Result<Report> {
+        let plan =
+            self.settings.plan(data.rows(), model.parameters.weights(), DEFAULT_BATCH, DEFAULT_UPDATES)?;
+        let parameters = model.parameters.converted();
+        let estimator = Difference {
+            summation: Summation::new(&parameters, MOST_REPEATED_STATES)?,
+            hybrid: Hybrid::new(&parameters),
+            sums: Sums::new(&parameters.visible.layout, &parameters.hidden.layout),
+        };
+        epochs::run(model, data, (&self.settings, plan), estimator, callback)
+    }
+}
+
+struct Difference {
+    hybrid: Hybrid,
+    summation: Summation,
+    sums: Sums,
+}
+
+impl Estimator<f64> for Difference {
+    fn begin_epoch<H: Harmonium>(&mut self, _: &Parameters<f64>, _: &Source<'_>, _: usize) {}
+
+    fn estimate<H: Harmonium>(
+        &mut self,
+        parameters: &Parameters<f64>,
+        source: &Source<'_>,
+        rows: &[usize],
+        gain: f64,
+    ) -> Result<Option<f64>> {
+        self.sums.clear();
+        let log_z = self.summation.add_moments::<H>(parameters, -gain, &mut self.sums)?;
+        let (count, picked) = (rows.len() as f64, (rows.len(), |index| rows[index]));
+        let total = self.hybrid.add_moments::<H>(parameters, source, picked, gain / count, &mut self.sums);
+        Ok(Some(total - count * log_z))
+    }
+}
+
+impl Slope<f64> for Difference {
+    fn biases(&self) -> (&[f64], &[f64]) {
+        (&self.sums.visible, &self.sums.hidden)
+    }
+
+    fn add_cross(&mut self, panel: PanelMut<'_, f64>) {
+        let sums = &self.sums.cross.values()[panel.first_column * self.sums.cross.rows()..];
+        panel.values.iter_mut().zip(sums).for_each(|(value, sum)| *value += sum);
+    }
+
+    fn hidden_means(&self) -> View<'_, f64> {
+        self.hybrid.pair.hidden.statistics.view(0..self.hybrid.filled)
+    }
+}

@@ -1,0 +1,71 @@
+//! Training: every trainer brings the model's moments to the hybrid joint's.
+
+mod ascent;
+mod contrastive;
+mod epochs;
+mod exact;
+mod monitor;
+mod optimiser;
+mod report;
+mod scales;
+mod settings;
+mod start;
+
+pub use contrastive::{Cd, Pcd};
+pub use exact::Exact;
+pub use optimiser::Optimiser;
+pub use report::{Report, Verdict};
+pub use settings::Schedule;
+
+use std::ops::ControlFlow;
+
+use crate::Result;
+use crate::contract::Harmonium;
+use crate::data::Dataset;
+use crate::model::Model;
+use crate::numeric::Float;
+
+/// What is called after each epoch.
+pub type Callback<'c, R, H, T> = &'c mut dyn FnMut(&R, &Model<H, T>) -> ControlFlow<()>;
+
+/// A way to train, with its settings: [`Pcd`], [`Cd`] or [`Exact`].
+pub trait Trainer {
+    /// What the trainer reports.
+    type Report;
+
+    #[doc(hidden)]
+    fn train<H: Harmonium, T: Float>(
+        &self,
+        model: &mut Model<H, T>,
+        data: &Dataset,
+        callback: Callback<'_, Self::Report, H, T>,
+    ) -> Result<Self::Report>;
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// Trains on the data, and returns the last report.
+    ///
+    /// The first `fit` after `new` starts from the data's moments. A model that was given parameters, or
+    /// trained before, continues from where it is.
+    ///
+    /// # Errors
+    /// A setting is out of range, or the data does not suit the model; the model then stays as it was. If
+    /// training leaves the finite numbers, the error names the step and the model holds its last good epoch.
+    pub fn fit<M: Trainer>(&mut self, data: &Dataset, trainer: &M) -> Result<M::Report> {
+        self.fit_with(data, trainer, |_, _| ())
+    }
+
+    /// The same, calling back with a report and the model after each epoch. The callback returns `()`, or a
+    /// [`ControlFlow`] whose `Break` stops training and keeps the model.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit).
+    pub fn fit_with<M: Trainer, V: Verdict>(
+        &mut self,
+        data: &Dataset,
+        trainer: &M,
+        mut callback: impl FnMut(&M::Report, &Self) -> V,
+    ) -> Result<M::Report> {
+        trainer.train(self, data, &mut |report, model| callback(report, model).flow())
+    }
+}

@@ -1,0 +1,58 @@
+//! A look at a fixed few rows after each epoch.
+
+use crate::contract::{Harmonium, Side};
+use crate::kernels::Rows;
+use crate::numeric::Float;
+use crate::state::{CHUNK, Pair, Parameters, Source};
+
+pub(super) struct Monitor<T: Float> {
+    rows: Rows<T>,
+    /// Each coupled statistic's summed squared deviation over the rows.
+    variations: Vec<f64>,
+    pair: Pair<T>,
+}
+
+impl<T: Float> Monitor<T> {
+    pub fn new<H: Harmonium>(parameters: &Parameters<T>, source: &Source<'_>) -> Self {
+        let (half, count) = (&parameters.visible, source.rows().min(CHUNK));
+        let mut rows = Rows::new(count, half.layout.width);
+        let picked = (0..count).map(|row| row * source.rows() / count);
+        source.read::<H::Visible, T>(
+            half,
+            picked,
+            &mut vec![0.0; half.layout.columns],
+            rows.view_mut(0..count),
+        );
+        let variation = |position: usize| {
+            let values = || (0..count).map(|row| rows.row(row)[position].to_f64());
+            let mean = values().sum::<f64>() / count as f64;
+            values().map(|value| (value - mean).powi(2)).sum()
+        };
+        let variations = (0..half.layout.coupled).map(variation).collect();
+        Self { rows, variations, pair: Pair::new(count, parameters) }
+    }
+
+    /// The share of the variance that reconstructions leave unexplained, unless a row's score is not finite.
+    pub fn reconstruction_error<H: Harmonium>(&mut self, parameters: &Parameters<T>) -> Option<f64> {
+        let rows = 0..self.rows.rows();
+        self.pair.visible.statistics.values_mut().copy_from_slice(self.rows.values());
+        let mut scores = [0.0; CHUNK];
+        self.pair.add_log_marginals::<H>(parameters, Side::Visible, &mut scores[rows.clone()]);
+        self.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
+        self.pair.condition_on_means(parameters, Side::Visible, rows.clone());
+        self.pair.take_means::<H>(parameters, Side::Visible, rows.clone());
+        let mut error = 0.0;
+        for row in rows {
+            let pairs = self
+                .rows
+                .row(row)
+                .iter()
+                .zip(self.pair.visible.statistics.row(row))
+                .take(self.variations.len());
+            error += pairs.map(|(&given, &rebuilt)| (given - rebuilt).to_f64().powi(2)).sum::<f64>();
+        }
+        let variation: f64 = self.variations.iter().sum();
+        let finite = error.is_finite() && scores.iter().all(|score| score.is_finite());
+        finite.then_some(if variation > 0.0 { error / variation } else { 0.0 })
+    }
+}

@@ -1,0 +1,54 @@
+//! What training tells its caller.
+
+use std::fmt;
+use std::ops::ControlFlow;
+
+/// The state of gradient training at the end of an epoch.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The epochs done.
+    pub epoch: usize,
+    /// The epochs planned.
+    pub epochs: usize,
+    /// The updates made so far.
+    pub updates: usize,
+    /// The rows used so far.
+    pub rows: usize,
+    /// The learning rate of the last update.
+    pub learning_rate: f64,
+    /// The share of the coupled statistics' variance that a mean-field reconstruction leaves unexplained,
+    /// on up to 96 evenly spaced rows. It shows progress, but it is not what training optimises.
+    pub reconstruction_error: f64,
+    /// The mean log-likelihood of the epoch's rows, each as it was met. Only [`Exact`](super::Exact) has it.
+    pub log_likelihood: Option<f64>,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            formatter,
+            "epoch {}/{}: reconstruction error {:.4}",
+            self.epoch, self.epochs, self.reconstruction_error
+        )?;
+        self.log_likelihood.map_or(Ok(()), |score| write!(formatter, ", log-likelihood {score:.4}"))
+    }
+}
+
+/// What a callback returns: `()` to go on, or a [`ControlFlow`] to choose.
+pub trait Verdict {
+    #[doc(hidden)]
+    fn flow(self) -> ControlFlow<()>;
+}
+
+impl Verdict for () {
+    fn flow(self) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+impl Verdict for ControlFlow<()> {
+    fn flow(self) -> Self {
+        self
+    }
+}

@@ -1,0 +1,66 @@
+//! The spread of each statistic, to which steps are scaled.
+//!
+//! A parameter times its statistic's spread is what moves the exponent, so steps of one size in that product
+//! suit every column. The spread is the model's own, at the other layer's mean: as a variance shrinks, its
+//! parameters grow, and their steps grow with them.
+
+use crate::constraints::Centres;
+use crate::contract::{Harmonium, Kernel, Side};
+use crate::kernels::{Nonzeros, View, ViewMut};
+use crate::layer::Layer;
+use crate::numeric::Float;
+use crate::state::{Half, Parameters, on_side};
+
+/// How far a spread may shrink in one run. A constant column would otherwise shrink until it overflowed.
+const NARROWEST: f64 = 1e-3;
+
+/// The spreads of one layer; both vectors are zero in the padding.
+pub(super) struct Scales<T: Float> {
+    /// Twice the standard deviation, so that a fair 0/1 unit has a spread of 1.
+    pub spread: Vec<T>,
+    pub inverse: Vec<T>,
+    floor: Vec<f64>,
+    eta: Vec<T>,
+    unit: [Vec<f64>; 2],
+    no_nonzeros: Nonzeros<T>,
+}
+
+impl<T: Float> Scales<T> {
+    /// Spreads of 1.
+    pub fn new(half: &Half<T>) -> Self {
+        let layout = &half.layout;
+        let mut ones = vec![T::ZERO; layout.width];
+        layout.positions().for_each(|position| ones[position] = T::ONE);
+        Self {
+            spread: ones.clone(),
+            inverse: ones,
+            floor: vec![0.0; layout.width],
+            eta: half.bias.clone(),
+            unit: [(); 2].map(|()| vec![0.0; layout.largest_unit]),
+            no_nonzeros: Nonzeros::for_batch(1, 0, Kernel::Dense),
+        }
+    }
+
+    pub fn measure<H: Harmonium>(&mut self, parameters: &Parameters<T>, side: Side, centres: &Centres<T>) {
+        let half = parameters.halves(side).0;
+        let means = View::single(centres.of(side.other()));
+        half.shift(means, Kernel::Dense, &mut self.no_nonzeros, ViewMut::single(&mut self.eta));
+        let [eta, variances] = &mut self.unit;
+        for unit in &half.layout.units {
+            let eta = unit.gather(&self.eta, eta);
+            on_side!(side, L => L::<H>::unit_variances(unit.block, unit, eta, variances));
+            for (position, variance) in unit.positions().zip(&*variances) {
+                // A rare event has a small deviation, but moves the exponent by a whole step when it comes.
+                let spread =
+                    (2.0 * variance.sqrt()).max(unit.family.support.step()).max(self.floor[position]);
+                if spread.is_normal() {
+                    if self.floor[position] == 0.0 {
+                        self.floor[position] = NARROWEST * spread;
+                    }
+                    (self.spread[position], self.inverse[position]) =
+                        (T::from_f64(spread), T::from_f64(1.0 / spread));
+                }
+            }
+        }
+    }
+}

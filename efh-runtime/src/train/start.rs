@@ -1,0 +1,87 @@
+//! The data's moments, and the independent units that match them.
+
+use crate::contract::{Interval, Support};
+use crate::kernels::ViewMut;
+use crate::layer::{Layer, Unit};
+use crate::numeric::Float;
+use crate::state::{Half, Source};
+
+/// The mean, the least and the greatest value of each column.
+pub(super) struct Survey {
+    means: Vec<f64>,
+    ranges: Vec<Interval>,
+}
+
+impl Survey {
+    pub fn of(source: &Source<'_>, columns: usize) -> Self {
+        let mut survey = Self {
+            means: vec![0.0; columns],
+            ranges: vec![Interval(f64::INFINITY, f64::NEG_INFINITY); columns],
+        };
+        let (mut cells, share) = (vec![0.0; columns], 1.0 / source.rows() as f64);
+        for row in 0..source.rows() {
+            source.read_cells(row, &mut cells);
+            for ((mean, range), &cell) in survey.means.iter_mut().zip(&mut survey.ranges).zip(&cells) {
+                *mean += share * cell;
+                *range = Interval(range.0.min(cell), range.1.max(cell));
+            }
+        }
+        survey
+    }
+
+    /// Puts each origin at its column's mean.
+    pub fn set_origins<T: Float>(&self, half: &mut Half<T>) {
+        for column in
+            half.layout.units.iter().filter(|unit| unit.has_origin()).flat_map(|unit| unit.columns.clone())
+        {
+            half.origin[column] = self.means[column].max(self.ranges[column].0).min(self.ranges[column].1);
+        }
+    }
+
+    /// Values that share the weight of one more row, so that no moment lies on the edge of what is possible.
+    fn pseudo_cells(&self, unit: &Unit) -> Vec<f64> {
+        let (mean, Interval(least, greatest)) =
+            (self.means[unit.columns.start], self.ranges[unit.columns.start]);
+        match unit.family.support {
+            Support::List(values) => values.to_vec(),
+            Support::Integers(Interval(low, high)) => {
+                [-1.0, 0.0, 1.0].map(|step| (mean.round() + step).clamp(low, high)).to_vec()
+            }
+            _ if least < greatest => Vec::new(),
+            Support::Circle => vec![least - 1.0, least + 1.0],
+            Support::Reals(Interval(low, high)) => {
+                let towards =
+                    |end: f64, step: f64| if end.is_finite() { least.midpoint(end) } else { least + step };
+                vec![towards(low, -1.0), towards(high, 1.0)]
+            }
+        }
+    }
+}
+
+/// The mean of each statistic over the rows.
+pub(super) fn mean_statistics<L: Layer>(source: &Source<'_>, half: &Half<f64>) -> Vec<f64> {
+    let (mut cells, mut statistics) = (vec![0.0; half.layout.columns], vec![0.0; half.layout.width]);
+    let (mut means, share) = (statistics.clone(), 1.0 / source.rows() as f64);
+    for row in 0..source.rows() {
+        source.read::<L, f64>(half, row..row + 1, &mut cells, ViewMut::single(&mut statistics));
+        means.iter_mut().zip(&statistics).for_each(|(mean, statistic)| *mean += share * statistic);
+    }
+    means
+}
+
+/// Sets the biases to those of independent units with the given mean statistics.
+pub(super) fn match_moments<L: Layer>(half: &mut Half<f64>, means: &[f64], survey: &Survey, rows: usize) {
+    let layout = half.layout.clone();
+    let [mut target, mut eta, mut pseudo] = [(); 3].map(|()| vec![0.0; layout.largest_unit]);
+    for unit in &layout.units {
+        let (target, eta) = (unit.gather(means, &mut target), unit.gather(&half.bias, &mut eta));
+        let cells = survey.pseudo_cells(unit);
+        for (index, cell) in cells.iter().enumerate() {
+            L::unit_statistics(unit.block, unit, &[cell - half.origin[unit.columns.start]], &mut pseudo);
+            let share = 1.0 / (rows * cells.len() + index + 1) as f64;
+            target.iter_mut().zip(&pseudo).for_each(|(target, pseudo)| *target += share * (pseudo - *target));
+        }
+        L::unit_match_moments(unit.block, unit, target, eta);
+        unit.scatter(eta, &mut half.bias);
+    }
+}
