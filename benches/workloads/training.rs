@@ -1,0 +1,88 @@
+//! One epoch in file order, in f32, by plain SGD from weights N(0, 0.01²).
+
+use std::path::Path;
+use std::time::Instant;
+
+use efh::nalgebra::{DMatrix, DVector};
+use efh::prelude::*;
+use efh::{Report, Trainer};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand_distr::{Distribution, StandardNormal};
+
+use crate::Outcome;
+use crate::inputs::{PIXELS, mnist};
+
+#[harmonium(visible = Bernoulli, hidden = Bernoulli)]
+struct Binary;
+
+#[harmonium(visible = Gaussian(1 stat), hidden = Bernoulli)]
+struct Grey;
+
+macro_rules! plain_epoch {
+    ($trainer:expr, $batch:expr, $rate:expr) => {
+        $trainer
+            .epochs(1)
+            .batch_size($batch)
+            .learning_rate($rate)
+            .optimiser(Optimiser::sgd())
+            .schedule(Schedule::Constant)
+            .shuffled(false)
+            .centred(false)
+            .scaled(false)
+    };
+}
+
+pub fn rbm(data: &Path, rows: usize, hidden: usize, batch: usize, rate: f64) -> efh::Result<Outcome> {
+    let read = |split, rows| mnist(data, split, rows, |pixel| u8::from(pixel > 127.0));
+    let (train, test) = (read("train", rows)?, Dataset::from_slice(&read("t10k", 10_000)?, PIXELS)?);
+    let model = start(Binary::new(PIXELS, hidden)?, DVector::zeros(PIXELS))?;
+    time(model, &train, &plain_epoch!(Pcd::new(1), batch, rate), batch, &test)
+}
+
+pub fn gaussian_rbm(data: &Path) -> efh::Result<Outcome> {
+    let read = |split, rows| mnist(data, split, rows, |pixel| pixel as f32 / 64.0);
+    let (train, test) = (read("train", 60_000)?, Dataset::from_slice(&read("t10k", 10_000)?, PIXELS)?);
+    let model = start(Grey::new(PIXELS, 256)?, column_means(&train, PIXELS))?;
+    time(model, &train, &plain_epoch!(Cd::new(1), 100, 0.005), 100, &test)
+}
+
+fn column_means(values: &[f32], columns: usize) -> DVector<f64> {
+    let mut sums = DVector::zeros(columns);
+    values.iter().enumerate().for_each(|(index, &value)| sums[index % columns] += f64::from(value));
+    sums * columns as f64 / values.len() as f64
+}
+
+fn start<H: Harmonium>(model: Model<H>, theta: DVector<f64>) -> efh::Result<Model<H>> {
+    let mut normals = StandardNormal.sample_iter(Xoshiro256PlusPlus::seed_from_u64(0)).map(|z: f64| 0.01 * z);
+    let w = DMatrix::from_iterator(theta.len(), model.features(), &mut normals);
+    model.with_parameters(&theta, &DVector::zeros(w.ncols()), &w)
+}
+
+fn time<H: Harmonium, V: efh::Cell>(
+    mut model: Model<H>,
+    values: &[V],
+    trainer: &impl Trainer<Report = Report>,
+    batch: usize,
+    test: &Dataset,
+) -> efh::Result<Outcome> {
+    let started = Instant::now();
+    let train = Dataset::from_slice(values, test.columns())?;
+    let report = model.fit(&train, trainer)?;
+    let seconds = started.elapsed().as_secs_f64();
+    assert_eq!((report.updates, report.rows), (train.rows() / batch, train.rows()));
+    Ok(Outcome { seconds, check: explained_variance(&model, test)? })
+}
+
+/// The share of the test set's variance that one mean-field reconstruction explains.
+fn explained_variance<H: Harmonium>(model: &Model<H>, test: &Dataset) -> efh::Result<f64> {
+    let (mut error, mut sums, mut squares) = (0.0, DVector::zeros(test.columns()), 0.0);
+    for start in (0..test.rows()).step_by(500) {
+        let part = test.select_rows(start..test.rows().min(start + 500))?;
+        let given = part.to_matrix();
+        error += (model.reconstruct(&part)? - &given).norm_squared();
+        sums += given.row_sum_tr();
+        squares += given.norm_squared();
+    }
+    Ok(1.0 - error / (squares - sums.norm_squared() / test.rows() as f64))
+}
