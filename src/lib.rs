@@ -1,6 +1,23 @@
-//! A compiler for exponential-family harmoniums.
+//! A compiler for exponential-family harmoniums: two-layer models such as RBMs and factor analysis.
+//!
+//! Declare a model with [`macro@harmonium`], make one with `new`, and train and use it through [`Model`].
+//!
+//! ```
+//! use efh::prelude::*;
+//!
+//! #[harmonium(visible = Bernoulli, hidden = Bernoulli)]
+//! struct Pairs;
+//!
+//! let data = Dataset::from_rows([[0, 0], [1, 1], [1, 1], [0, 0]])?;
+//! let mut model = Pairs::new(data.columns(), 2)?;
+//! model.fit(&data, &Exact::default())?;
+//! assert!(model.log_likelihood(&data)? > -0.8);
+//! # Ok::<(), efh::Error>(())
+//! ```
 
 mod files;
+#[cfg(doctest)]
+mod manual;
 
 pub use efh_macros::{Harmonium, harmonium};
 pub use efh_runtime::*;

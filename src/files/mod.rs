@@ -34,7 +34,3 @@ mod sealed {
     pub trait Sealed {}
     impl Sealed for efh_runtime::Dataset {}
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/data.md")]
-struct Manual;
