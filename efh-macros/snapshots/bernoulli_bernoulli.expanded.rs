@@ -25,7 +25,7 @@ const _: () = {
                 kernel: Kernel::RowSums,
                 lane_by_lane: false,
             };
-            /// f(x) = (x)
+            /// f(x) = [x]
             #[inline(always)]
             fn statistics<R: Real>(x: R) -> [R; 1] {
                 [x]
@@ -48,7 +48,8 @@ const _: () = {
             }
             /// a draw of x = (1 if uniform() < sigmoid(θ̂), else 0)
             #[inline(always)]
-            fn draw<R: Real>([theta]: [R; 1], draws: &mut impl Draws<R>) -> (R, [R; 1]) {
+            fn draw<R: Real>(eta: [R; 1], draws: &mut impl Draws<R>) -> (R, [R; 1]) {
+                let [theta] = eta;
                 let uniform = draws.uniform();
                 let mean_x = theta.sigmoid();
                 let x = R::select(
@@ -97,7 +98,7 @@ const _: () = {
                 kernel: Kernel::RowSums,
                 lane_by_lane: false,
             };
-            /// g(h) = (h)
+            /// g(h) = [h]
             #[inline(always)]
             fn statistics<R: Real>(h: R) -> [R; 1] {
                 [h]
@@ -120,11 +121,8 @@ const _: () = {
             }
             /// a draw of h = (1 if uniform() < sigmoid(λ̂), else 0)
             #[inline(always)]
-            fn draw<R: Real>(
-                [lambda,
-                ]: [R; 1],
-                draws: &mut impl Draws<R>,
-            ) -> (R, [R; 1]) {
+            fn draw<R: Real>(eta: [R; 1], draws: &mut impl Draws<R>) -> (R, [R; 1]) {
+                let [lambda] = eta;
                 let uniform = draws.uniform();
                 let mean_h = lambda.sigmoid();
                 let h = R::select(
@@ -192,6 +190,7 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::fixed(500),
         ];
-        const EXPLANATION: &'static str = "`Mnist` has Bernoulli visible and Bernoulli hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(θ·x + λ·h + x·W(x, h) h)\nShifted parameters\n  θ\u{302} = θ + W(x, h) h\n  λ\u{302} = λ + W(x, h)ᵀ x\nConditional of each unit of x given h: Bernoulli\n  A(θ\u{302})        = softplus(θ\u{302})\n  E[x | h]    = ∂A/∂θ\u{302} = sigmoid(θ\u{302})\n  a draw of x = (1 if uniform() < sigmoid(θ\u{302}), else 0)\nConditional of each unit of h given x: Bernoulli\n  B(λ\u{302})        = softplus(λ\u{302})\n  E[h | x]    = ∂B/∂λ\u{302} = sigmoid(λ\u{302})\n  a draw of h = (1 if uniform() < sigmoid(λ\u{302}), else 0)\nMarginals\n  ln p(x) = θ·x + Σ B(λ\u{302}) − ln Z\n  ln p(h) = λ·h + Σ A(θ\u{302}) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ       = x − ⟨x⟩\n  ∂λ       = E[h | x] − ⟨E[h | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: none\nConstraints\n  none: Z is always finite\n```";
+        const EXPLANATION: &'static str = "`Mnist` has Bernoulli visible and Bernoulli hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(θ·x + λ·h + x·W(x, h) h)\nShifted parameters\n  θ̂ = θ + W(x, h) h\n  λ̂ = λ + W(x, h)ᵀ x\nConditional of each unit of x given h: Bernoulli\n  A(θ̂)        = softplus(θ̂)\n  E[x | h]    = ∂A/∂θ̂ = sigmoid(θ̂)\n  a draw of x = (1 if uniform() < sigmoid(θ̂), else 0)\nConditional of each unit of h given x: Bernoulli\n  B(λ̂)        = softplus(λ̂)\n  E[h | x]    = ∂B/∂λ̂ = sigmoid(λ̂)\n  a draw of h = (1 if uniform() < sigmoid(λ̂), else 0)\nMarginals\n  ln p(x) = θ·x + Σ B(λ̂) − ln Z\n  ln p(h) = λ·h + Σ A(θ̂) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ       = x − ⟨x⟩\n  ∂λ       = E[h | x] − ⟨E[h | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: none\nConstraints\n  none: Z is always finite\n```";
     }
+    let _ = (<Mnist as ::efh::Harmonium>::VISIBLE, <Mnist as ::efh::Harmonium>::HIDDEN);
 };

@@ -25,7 +25,7 @@ const _: () = {
                 kernel: Kernel::RowSums,
                 lane_by_lane: false,
             };
-            /// f(x) = (x)
+            /// f(x) = [x]
             #[inline(always)]
             fn statistics<R: Real>(x: R) -> [R; 1] {
                 [x]
@@ -48,7 +48,8 @@ const _: () = {
             }
             /// a draw of x = (1 if uniform() < sigmoid(θ̂), else 0)
             #[inline(always)]
-            fn draw<R: Real>([theta]: [R; 1], draws: &mut impl Draws<R>) -> (R, [R; 1]) {
+            fn draw<R: Real>(eta: [R; 1], draws: &mut impl Draws<R>) -> (R, [R; 1]) {
+                let [theta] = eta;
                 let uniform = draws.uniform();
                 let mean_x = theta.sigmoid();
                 let x = R::select(
@@ -104,7 +105,7 @@ const _: () = {
                 kernel: Kernel::Dense,
                 lane_by_lane: false,
             };
-            /// g(h) = (h, h²)
+            /// g(h) = [h, h²]
             #[inline(always)]
             fn statistics<R: Real>(h: R) -> [R; 2] {
                 [h, h * h]
@@ -142,12 +143,8 @@ const _: () = {
             }
             /// a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)
             #[inline(always)]
-            fn draw<R: Real>(
-                [lambda_2,
-                lambda_3,
-                ]: [R; 2],
-                draws: &mut impl Draws<R>,
-            ) -> (R, [R; 2]) {
+            fn draw<R: Real>(eta: [R; 2], draws: &mut impl Draws<R>) -> (R, [R; 2]) {
+                let [lambda_2, lambda_3] = eta;
                 let variance = lambda_2.constant(-0.5) / lambda_3;
                 let mean_h = variance * lambda_2;
                 let std_dev = variance.sqrt();
@@ -224,6 +221,10 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::AT_RUN_TIME,
         ];
-        const EXPLANATION: &'static str = "`Traits` has Bernoulli visible and Gaussian(3 stats) hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(θ·x + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)\nShifted parameters\n  θ\u{302}  = θ + W(x, h) h\n  λ\u{302}₂ = λ₂ + W(x, h)ᵀ x\n  λ\u{302}₃ = λ₃\nConditional of each unit of x given h: Bernoulli\n  A(θ\u{302})        = softplus(θ\u{302})\n  E[x | h]    = ∂A/∂θ\u{302} = sigmoid(θ\u{302})\n  a draw of x = (1 if uniform() < sigmoid(θ\u{302}), else 0)\nConditional of each unit of h given x: Gaussian(3 stats)\n  B(λ\u{302}₂, λ\u{302}₃)   = ln(−π / λ\u{302}₃) / 2 − λ\u{302}₂² / (4 λ\u{302}₃)\n  E[h | x]    = ∂B/∂λ\u{302}₂ = −λ\u{302}₂ / (2 λ\u{302}₃)\n  E[h² | x]   = ∂B/∂λ\u{302}₃ = λ\u{302}₂² / (4 λ\u{302}₃²) − 1 / (2 λ\u{302}₃)\n  a draw of h = sqrt(−1 / (2 λ\u{302}₃)) normal() − λ\u{302}₂ / (2 λ\u{302}₃)\nMarginals\n  ln p(x) = θ·x + Σ λ₁ + Σ B(λ\u{302}₂, λ\u{302}₃) − ln Z\n  ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ A(θ\u{302}) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ       = x − ⟨x⟩\n  ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters\n  ∂λ₂      = E[h | x] − ⟨E[h | x]⟩\n  ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(x, 1), W(x, h²)\nConstraints\n  λ₃ < 0\n```";
+        const EXPLANATION: &'static str = "`Traits` has Bernoulli visible and Gaussian(3 stats) hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(θ·x + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)\nShifted parameters\n  θ̂  = θ + W(x, h) h\n  λ̂₂ = λ₂ + W(x, h)ᵀ x\n  λ̂₃ = λ₃\nConditional of each unit of x given h: Bernoulli\n  A(θ̂)        = softplus(θ̂)\n  E[x | h]    = ∂A/∂θ̂ = sigmoid(θ̂)\n  a draw of x = (1 if uniform() < sigmoid(θ̂), else 0)\nConditional of each unit of h given x: Gaussian(3 stats)\n  B(λ̂₂, λ̂₃)   = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)\n  E[h | x]    = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)\n  E[h² | x]   = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)\n  a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)\nMarginals\n  ln p(x) = θ·x + Σ λ₁ + Σ B(λ̂₂, λ̂₃) − ln Z\n  ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ A(θ̂) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ       = x − ⟨x⟩\n  ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters\n  ∂λ₂      = E[h | x] − ⟨E[h | x]⟩\n  ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(x, 1), W(x, h²)\nConstraints\n  λ₃ < 0\n```";
     }
+    let _ = (
+        <Traits as ::efh::Harmonium>::VISIBLE,
+        <Traits as ::efh::Harmonium>::HIDDEN,
+    );
 };

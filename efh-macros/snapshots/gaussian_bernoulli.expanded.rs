@@ -32,7 +32,7 @@ const _: () = {
                 kernel: Kernel::Dense,
                 lane_by_lane: false,
             };
-            /// f(x) = (x, x²)
+            /// f(x) = [x, x²]
             #[inline(always)]
             fn statistics<R: Real>(x: R) -> [R; 2] {
                 [x, x * x]
@@ -70,12 +70,8 @@ const _: () = {
             }
             /// a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)
             #[inline(always)]
-            fn draw<R: Real>(
-                [theta_2,
-                theta_3,
-                ]: [R; 2],
-                draws: &mut impl Draws<R>,
-            ) -> (R, [R; 2]) {
+            fn draw<R: Real>(eta: [R; 2], draws: &mut impl Draws<R>) -> (R, [R; 2]) {
+                let [theta_2, theta_3] = eta;
                 let variance = theta_2.constant(-0.5) / theta_3;
                 let mean_x = variance * theta_2;
                 let std_dev = variance.sqrt();
@@ -129,7 +125,7 @@ const _: () = {
                 kernel: Kernel::RowSums,
                 lane_by_lane: false,
             };
-            /// g(h) = (h)
+            /// g(h) = [h]
             #[inline(always)]
             fn statistics<R: Real>(h: R) -> [R; 1] {
                 [h]
@@ -152,11 +148,8 @@ const _: () = {
             }
             /// a draw of h = (1 if uniform() < sigmoid(λ̂), else 0)
             #[inline(always)]
-            fn draw<R: Real>(
-                [lambda,
-                ]: [R; 1],
-                draws: &mut impl Draws<R>,
-            ) -> (R, [R; 1]) {
+            fn draw<R: Real>(eta: [R; 1], draws: &mut impl Draws<R>) -> (R, [R; 1]) {
+                let [lambda] = eta;
                 let uniform = draws.uniform();
                 let mean_h = lambda.sigmoid();
                 let h = R::select(
@@ -228,6 +221,10 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::AT_RUN_TIME,
         ];
-        const EXPLANATION: &'static str = "`Digits` has Gaussian(3 stats) visible and Bernoulli hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + λ·h + x·W(x, h) h)\nShifted parameters\n  θ\u{302}₂ = θ₂ + W(x, h) h\n  θ\u{302}₃ = θ₃\n  λ\u{302}  = λ + W(x, h)ᵀ x\nConditional of each unit of x given h: Gaussian(3 stats)\n  A(θ\u{302}₂, θ\u{302}₃)   = ln(−π / θ\u{302}₃) / 2 − θ\u{302}₂² / (4 θ\u{302}₃)\n  E[x | h]    = ∂A/∂θ\u{302}₂ = −θ\u{302}₂ / (2 θ\u{302}₃)\n  E[x² | h]   = ∂A/∂θ\u{302}₃ = θ\u{302}₂² / (4 θ\u{302}₃²) − 1 / (2 θ\u{302}₃)\n  a draw of x = sqrt(−1 / (2 θ\u{302}₃)) normal() − θ\u{302}₂ / (2 θ\u{302}₃)\nConditional of each unit of h given x: Bernoulli\n  B(λ\u{302})        = softplus(λ\u{302})\n  E[h | x]    = ∂B/∂λ\u{302} = sigmoid(λ\u{302})\n  a draw of h = (1 if uniform() < sigmoid(λ\u{302}), else 0)\nMarginals\n  ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ B(λ\u{302}) − ln Z\n  ln p(h) = λ·h + Σ θ₁ + Σ A(θ\u{302}₂, θ\u{302}₃) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters\n  ∂θ₂      = x − ⟨x⟩\n  ∂θ₃      = x² − ⟨x²⟩\n  ∂λ       = E[h | x] − ⟨E[h | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(1, h), W(x², h)\nConstraints\n  θ₃ < 0\n```";
+        const EXPLANATION: &'static str = "`Digits` has Gaussian(3 stats) visible and Bernoulli hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + λ·h + x·W(x, h) h)\nShifted parameters\n  θ̂₂ = θ₂ + W(x, h) h\n  θ̂₃ = θ₃\n  λ̂  = λ + W(x, h)ᵀ x\nConditional of each unit of x given h: Gaussian(3 stats)\n  A(θ̂₂, θ̂₃)   = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)\n  E[x | h]    = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)\n  E[x² | h]   = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)\n  a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)\nConditional of each unit of h given x: Bernoulli\n  B(λ̂)        = softplus(λ̂)\n  E[h | x]    = ∂B/∂λ̂ = sigmoid(λ̂)\n  a draw of h = (1 if uniform() < sigmoid(λ̂), else 0)\nMarginals\n  ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ B(λ̂) − ln Z\n  ln p(h) = λ·h + Σ θ₁ + Σ A(θ̂₂, θ̂₃) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters\n  ∂θ₂      = x − ⟨x⟩\n  ∂θ₃      = x² − ⟨x²⟩\n  ∂λ       = E[h | x] − ⟨E[h | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(1, h), W(x², h)\nConstraints\n  θ₃ < 0\n```";
     }
+    let _ = (
+        <Digits as ::efh::Harmonium>::VISIBLE,
+        <Digits as ::efh::Harmonium>::HIDDEN,
+    );
 };

@@ -32,7 +32,7 @@ const _: () = {
                 kernel: Kernel::Dense,
                 lane_by_lane: false,
             };
-            /// f(x) = (x, x²)
+            /// f(x) = [x, x²]
             #[inline(always)]
             fn statistics<R: Real>(x: R) -> [R; 2] {
                 [x, x * x]
@@ -70,12 +70,8 @@ const _: () = {
             }
             /// a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)
             #[inline(always)]
-            fn draw<R: Real>(
-                [theta_2,
-                theta_3,
-                ]: [R; 2],
-                draws: &mut impl Draws<R>,
-            ) -> (R, [R; 2]) {
+            fn draw<R: Real>(eta: [R; 2], draws: &mut impl Draws<R>) -> (R, [R; 2]) {
+                let [theta_2, theta_3] = eta;
                 let variance = theta_2.constant(-0.5) / theta_3;
                 let mean_x = variance * theta_2;
                 let std_dev = variance.sqrt();
@@ -136,7 +132,7 @@ const _: () = {
                 kernel: Kernel::Dense,
                 lane_by_lane: false,
             };
-            /// g(h) = (h, h²)
+            /// g(h) = [h, h²]
             #[inline(always)]
             fn statistics<R: Real>(h: R) -> [R; 2] {
                 [h, h * h]
@@ -174,12 +170,8 @@ const _: () = {
             }
             /// a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)
             #[inline(always)]
-            fn draw<R: Real>(
-                [lambda_2,
-                lambda_3,
-                ]: [R; 2],
-                draws: &mut impl Draws<R>,
-            ) -> (R, [R; 2]) {
+            fn draw<R: Real>(eta: [R; 2], draws: &mut impl Draws<R>) -> (R, [R; 2]) {
+                let [lambda_2, lambda_3] = eta;
                 let variance = lambda_2.constant(-0.5) / lambda_3;
                 let mean_h = variance * lambda_2;
                 let std_dev = variance.sqrt();
@@ -265,6 +257,10 @@ const _: () = {
         const CONSTRAINTS: &'static [::efh::codegen::Constraint] = &[
             ::efh::codegen::Constraint::JointPrecision,
         ];
-        const EXPLANATION: &'static str = "`Factors` has Gaussian(3 stats) visible and Gaussian(3 stats) hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)\nShifted parameters\n  θ\u{302}₂ = θ₂ + W(x, h) h\n  θ\u{302}₃ = θ₃\n  λ\u{302}₂ = λ₂ + W(x, h)ᵀ x\n  λ\u{302}₃ = λ₃\nConditional of each unit of x given h: Gaussian(3 stats)\n  A(θ\u{302}₂, θ\u{302}₃)   = ln(−π / θ\u{302}₃) / 2 − θ\u{302}₂² / (4 θ\u{302}₃)\n  E[x | h]    = ∂A/∂θ\u{302}₂ = −θ\u{302}₂ / (2 θ\u{302}₃)\n  E[x² | h]   = ∂A/∂θ\u{302}₃ = θ\u{302}₂² / (4 θ\u{302}₃²) − 1 / (2 θ\u{302}₃)\n  a draw of x = sqrt(−1 / (2 θ\u{302}₃)) normal() − θ\u{302}₂ / (2 θ\u{302}₃)\nConditional of each unit of h given x: Gaussian(3 stats)\n  B(λ\u{302}₂, λ\u{302}₃)   = ln(−π / λ\u{302}₃) / 2 − λ\u{302}₂² / (4 λ\u{302}₃)\n  E[h | x]    = ∂B/∂λ\u{302}₂ = −λ\u{302}₂ / (2 λ\u{302}₃)\n  E[h² | x]   = ∂B/∂λ\u{302}₃ = λ\u{302}₂² / (4 λ\u{302}₃²) − 1 / (2 λ\u{302}₃)\n  a draw of h = sqrt(−1 / (2 λ\u{302}₃)) normal() − λ\u{302}₂ / (2 λ\u{302}₃)\nMarginals\n  ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + Σ B(λ\u{302}₂, λ\u{302}₃) − ln Z\n  ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ θ₁ + Σ A(θ\u{302}₂, θ\u{302}₃) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters\n  ∂θ₂      = x − ⟨x⟩\n  ∂θ₃      = x² − ⟨x²⟩\n  ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters\n  ∂λ₂      = E[h | x] − ⟨E[h | x]⟩\n  ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(1, 1), W(1, h), W(1, h²), W(x, 1), W(x, h²), W(x², 1), W(x², h), W(x², h²)\nConstraints\n  θ₃ < 0\n  λ₃ < 0\n  the joint precision of the Gaussian-tailed units is positive definite\n```";
+        const EXPLANATION: &'static str = "`Factors` has Gaussian(3 stats) visible and Gaussian(3 stats) hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)\nShifted parameters\n  θ̂₂ = θ₂ + W(x, h) h\n  θ̂₃ = θ₃\n  λ̂₂ = λ₂ + W(x, h)ᵀ x\n  λ̂₃ = λ₃\nConditional of each unit of x given h: Gaussian(3 stats)\n  A(θ̂₂, θ̂₃)   = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)\n  E[x | h]    = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)\n  E[x² | h]   = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)\n  a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)\nConditional of each unit of h given x: Gaussian(3 stats)\n  B(λ̂₂, λ̂₃)   = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)\n  E[h | x]    = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)\n  E[h² | x]   = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)\n  a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)\nMarginals\n  ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + Σ B(λ̂₂, λ̂₃) − ln Z\n  ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ θ₁ + Σ A(θ̂₂, θ̂₃) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters\n  ∂θ₂      = x − ⟨x⟩\n  ∂θ₃      = x² − ⟨x²⟩\n  ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters\n  ∂λ₂      = E[h | x] − ⟨E[h | x]⟩\n  ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(1, 1), W(1, h), W(1, h²), W(x, 1), W(x, h²), W(x², 1), W(x², h), W(x², h²)\nConstraints\n  θ₃ < 0\n  λ₃ < 0\n  the joint precision of the Gaussian-tailed units is positive definite\n```";
     }
+    let _ = (
+        <Factors as ::efh::Harmonium>::VISIBLE,
+        <Factors as ::efh::Harmonium>::HIDDEN,
+    );
 };

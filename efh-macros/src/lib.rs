@@ -30,7 +30,7 @@ pub fn harmonium(options: TokenStream, item: TokenStream) -> TokenStream {
     expand::attribute(options.into(), item.into()).into()
 }
 
-/// Declares a harmonium from the [`#[harmonium(…)]`](macro@harmonium) attribute on the same struct.
+/// Declares a harmonium from the [`#[harmonium(…)]`](macro@harmonium) attribute below it.
 #[proc_macro_derive(Harmonium, attributes(harmonium))]
 pub fn derive_harmonium(item: TokenStream) -> TokenStream {
     expand::derive(item.into()).into()

@@ -9,7 +9,7 @@ mod number;
 mod primitives;
 mod rewrite;
 #[cfg(test)]
-pub mod tests;
+mod tests;
 
 pub use graph::{Comparison, Graph, Id, Node, Symbol};
 pub use interval::Interval;

@@ -50,7 +50,7 @@ impl Methods<'_> {
         documented(
             [(
                 format!("{}({})", block.side.pick("f", "g"), block.side.variable()),
-                format!("({})", list.join(", ")),
+                format!("[{}]", list.join(", ")),
             )],
             quote!(fn statistics<R: Real>(#(#inputs)*: R) -> [R; #k] { #lets [#(#outputs),*] }),
         )
@@ -117,7 +117,8 @@ impl Methods<'_> {
         documented(
             [block.sample_equation()],
             quote! {
-                fn draw<R: Real>([#(#inputs),*]: [R; #k], #draws: &mut impl Draws<R>) -> (R, [R; #k]) {
+                fn draw<R: Real>(eta: [R; #k], #draws: &mut impl Draws<R>) -> (R, [R; #k]) {
+                    let [#(#inputs),*] = eta;
                     #lets
                     (#value, [#(#statistics),*])
                 }

@@ -1,6 +1,6 @@
 //! The implementation of `Harmonium`, and the module of formulas that it names.
 
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -17,6 +17,7 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
     let module = module_name(target, declaration);
     let (visible_items, visible) = layer(&model.visible, &module, &runtime);
     let (hidden_items, hidden) = layer(&model.hidden, &module, &runtime);
+    let items = located_at(target.ident.span(), quote!(#visible_items #hidden_items));
     let [visible_sizes, hidden_sizes] =
         [&declaration.visible, &declaration.hidden].map(|layer| sizes(layer, &runtime));
     let constraints = (!model.constraints.is_empty()).then(|| {
@@ -24,7 +25,7 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
         quote!(const CONSTRAINTS: &'static [#runtime::codegen::Constraint] = &[#(#constraints),*];)
     });
     let lines = explanation::lines(&target.ident.unraw().to_string(), model);
-    let (docs, text) = (docs(&lines), lines.join("\n"));
+    let (docs, text) = (docs(&lines), readable_string(&lines.join("\n")));
     let implementation = implementation(
         target,
         declaration,
@@ -36,9 +37,9 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
         },
     );
 
-    // rustc evaluates an associated constant only where it is used, and a size of zero should not wait for that.
-    let has_formula = fixed_sizes(declaration).any(|size| !matches!(size, Expr::Lit(_)));
-    let evaluate_sizes = (has_formula && target.generics.params.is_empty()).then(|| {
+    // rustc evaluates an associated constant only where it is used, and a size of zero should not wait for
+    // that. The mention also keeps the struct, which is never constructed, from counting as dead code.
+    let evaluate_sizes = target.generics.params.is_empty().then(|| {
         let name = &target.ident;
         quote!(let _ = (<#name as #runtime::Harmonium>::VISIBLE, <#name as #runtime::Harmonium>::HIDDEN);)
     });
@@ -46,8 +47,7 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
         const _: () = {
             mod #module {
                 use #runtime_from_module::codegen::*;
-                #visible_items
-                #hidden_items
+                #items
             }
 
             #docs
@@ -55,6 +55,24 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
             #evaluate_sizes
         };
     }
+}
+
+/// Lints on layout read the source under a span, and misfire on an attribute of several lines.
+fn located_at(place: Span, tokens: TokenStream) -> TokenStream {
+    let relocate = |mut token| {
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), located_at(place, group.stream())).into();
+        }
+        token.set_span(Span::call_site().located_at(place));
+        token
+    };
+    tokens.into_iter().map(relocate).collect()
+}
+
+/// Unlike `Literal::string`, this leaves the hat of θ̂ unescaped.
+fn readable_string(text: &str) -> Literal {
+    let escaped = text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+    format!("\"{escaped}\"").parse().expect("every special character is escaped")
 }
 
 /// Stands in after an error, so that uses of the model add no errors of their own.

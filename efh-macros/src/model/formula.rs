@@ -101,14 +101,14 @@ impl Formulas {
                 );
             }
         };
-        let (coefficient, factors) = self.graph.as_product(id);
+        let ((_, factors), (constant, terms)) = (self.graph.as_product(id), self.graph.as_sum(id));
         if factors.iter().any(|factor| factor.1.abs() > HIGHEST_POWER) {
             return refuse(
                 formula,
                 format!("this is a power beyond {HIGHEST_POWER}: write it as `exp(n * ln(x))`"),
             );
         }
-        if !coefficient.value().is_finite() {
+        if terms.iter().map(|term| term.1).chain([constant]).any(|number| !number.value().is_finite()) {
             return refuse(
                 formula,
                 "this is not a finite number: check for a division by zero or an overflow",

@@ -12,6 +12,8 @@ pub use family::{Family, Statistic};
 #[cfg(test)]
 pub use formula::{Formulas, Scope};
 pub use structure::Form;
+#[cfg(test)]
+pub use structure::Kernel;
 pub use support::Support;
 
 use crate::errors::Errors;

@@ -1,0 +1,6 @@
+#[derive(efh::Harmonium)]
+struct Digits;
+
+fn main() {
+    println!("{}", <Digits as efh::Harmonium>::NAME);
+}

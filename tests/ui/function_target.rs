@@ -1,0 +1,6 @@
+#[efh::harmonium(visible = Gaussian, hidden = Bernoulli)]
+fn digits() {}
+
+fn main() {
+    digits();
+}
