@@ -1,4 +1,4 @@
-use efh::harmonium;
+use efh::prelude::*;
 
 #[harmonium(visible = Gaussian, hidden = [Bernoulli; UNITS - 8])]
 struct Digits;
@@ -6,5 +6,5 @@ struct Digits;
 const UNITS: usize = 8;
 
 fn main() {
-    println!("{}", <Digits as efh::Harmonium>::NAME);
+    let _ = Digits::new(3);
 }

@@ -1,7 +1,9 @@
-#[derive(efh::Harmonium)]
+use efh::prelude::*;
+
+#[derive(Harmonium)]
 #[harmonium(hidden = Bernoulli)]
 struct Digits;
 
 fn main() {
-    println!("{}", <Digits as efh::Harmonium>::NAME);
+    let _ = Digits::new(3, 4);
 }

@@ -1,6 +1,8 @@
-#[derive(efh::Harmonium)]
+use efh::prelude::*;
+
+#[derive(Harmonium)]
 struct Digits;
 
 fn main() {
-    println!("{}", <Digits as efh::Harmonium>::NAME);
+    let _ = Digits::new(3, 4);
 }

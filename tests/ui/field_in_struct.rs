@@ -1,4 +1,4 @@
-use efh::harmonium;
+use efh::prelude::*;
 
 #[harmonium(visible = Gaussian, hidden = Bernoulli)]
 struct Digits {
@@ -6,5 +6,5 @@ struct Digits {
 }
 
 fn main() {
-    println!("{}", <Digits as efh::Harmonium>::NAME);
+    let _ = Digits::new(3, 4);
 }

@@ -1,8 +1,8 @@
-use efh::harmonium;
+use efh::prelude::*;
 
 #[harmonium(visible = Gaussian(3), hidden = Bernoulli)]
 struct Digits;
 
 fn main() {
-    println!("{}", <Digits as efh::Harmonium>::NAME);
+    let _ = Digits::new(3, 4);
 }

@@ -1,8 +1,8 @@
-use efh::harmonium;
+use efh::prelude::*;
 
 #[harmonium(visible = Gaussian, hidden = [Bernoulli, 16])]
 struct Digits;
 
 fn main() {
-    println!("{}", <Digits as efh::Harmonium>::NAME);
+    let _ = Digits::new(3);
 }

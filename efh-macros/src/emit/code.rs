@@ -193,16 +193,19 @@ impl Printer<'_> {
     }
 }
 
+macro_rules! named {
+    ($($name:ident)*) => { &[$((consts::$name, stringify!($name))),*] };
+}
+
+/// Clippy refuses any of these written as digits.
+const NAMED: &[(f64, &str)] = named! {
+    PI TAU E LN_2 LN_10 LOG2_E LOG2_10 LOG10_2 LOG10_E SQRT_2 FRAC_1_SQRT_2 FRAC_1_PI FRAC_2_PI FRAC_2_SQRT_PI
+    FRAC_PI_2 FRAC_PI_3 FRAC_PI_4 FRAC_PI_6 FRAC_PI_8 EULER_GAMMA GOLDEN_RATIO
+};
+
 /// An `f64`, by name where it has one.
 pub fn number(value: f64) -> TokenStream {
-    let named = [
-        (consts::PI, "PI"),
-        (consts::TAU, "TAU"),
-        (consts::E, "E"),
-        (consts::LN_2, "LN_2"),
-        (consts::SQRT_2, "SQRT_2"),
-    ];
-    let magnitude = match named.iter().find(|named| named.0 == value.abs()) {
+    let magnitude = match NAMED.iter().find(|named| named.0 == value.abs()) {
         Some((_, name)) => {
             let name = format_ident!("{name}");
             quote!(::core::f64::consts::#name)
