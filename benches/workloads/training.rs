@@ -55,7 +55,7 @@ fn column_means(values: &[f32], columns: usize) -> DVector<f64> {
 
 fn start<H: Harmonium>(model: Model<H>, theta: DVector<f64>) -> efh::Result<Model<H>> {
     let mut normals = StandardNormal.sample_iter(Xoshiro256PlusPlus::seed_from_u64(0)).map(|z: f64| 0.01 * z);
-    let w = DMatrix::from_iterator(theta.len(), model.features(), &mut normals);
+    let w = DMatrix::from_iterator(theta.len(), model.feature_count(), &mut normals);
     model.with_parameters(&theta, &DVector::zeros(w.ncols()), &w)
 }
 

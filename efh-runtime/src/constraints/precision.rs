@@ -93,15 +93,19 @@ impl JointPrecision {
             let (unit_positions, later) = positions.split_at(columns);
             positions = later;
             let whitened = &mut self.whitened[..columns * size];
-            for (column, &j) in whitened.chunks_exact_mut(columns).zip(&self.kept.positions) {
-                for (entry, &i) in column.iter_mut().zip(unit_positions) {
-                    *entry = parameters.weight(self.side, j, i);
+            for (row, &i) in unit_positions.iter().enumerate() {
+                // Forward substitution, a whole row of W at a time.
+                let (earlier, current) = whitened[..(row + 1) * size].split_at_mut(row * size);
+                for (entry, &j) in current.iter_mut().zip(&self.kept.positions) {
+                    *entry = parameters.weight(self.side.other(), i, j);
                 }
-                definite::solve_lower(own, columns, column);
-            }
-            for (row, left) in self.factor.chunks_exact_mut(size).zip(whitened.chunks_exact(columns)) {
-                for (entry, right) in row.iter_mut().zip(whitened.chunks_exact(columns)) {
-                    *entry -= left.iter().zip(right).map(|(left, right)| left * right).sum::<f64>();
+                for (earlier, factor) in earlier.chunks_exact(size).zip(&own[row * columns..]) {
+                    current.iter_mut().zip(earlier).for_each(|(entry, earlier)| *entry -= factor * earlier);
+                }
+                let inverse = own[row * columns + row].recip();
+                current.iter_mut().for_each(|entry| *entry *= inverse);
+                for (j, (lower, left)) in self.factor.chunks_exact_mut(size).zip(&*current).enumerate() {
+                    lower[..=j].iter_mut().zip(&*current).for_each(|(entry, right)| *entry -= left * right);
                 }
             }
         }

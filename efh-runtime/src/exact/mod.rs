@@ -11,7 +11,7 @@ mod summation;
 pub(crate) use hybrid::Hybrid;
 pub(crate) use summation::{Summation, log_sum_exp};
 
-/// The most states that log Z is summed over.
-pub(crate) const MOST_STATES: usize = 1 << 26;
-/// The most states that are summed over again at every training step, or to draw samples.
-pub(crate) const MOST_REPEATED_STATES: usize = 1 << 20;
+/// The most terms in a sum for log Z: states times the other layer's statistics. It takes about a minute.
+pub(crate) const MOST_TERMS: u64 = 1 << 34;
+/// The most terms in a sum that is made again at every training step, or to draw samples.
+pub(crate) const MOST_REPEATED_TERMS: u64 = 1 << 27;

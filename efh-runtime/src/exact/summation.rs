@@ -24,23 +24,27 @@ pub(crate) struct Summation {
 }
 
 impl Summation {
-    /// Chooses the layer, and refuses if it has more than `most_states`.
-    pub fn new(parameters: &Parameters<f64>, most_states: usize) -> Result<Self> {
+    /// Chooses the layer, and refuses if the sum has more than `most_terms`.
+    pub fn new(parameters: &Parameters<f64>, most_terms: u64) -> Result<Self> {
         let (visible, hidden) = (&*parameters.visible.layout, &*parameters.hidden.layout);
         let finite = [(Side::Hidden, hidden), (Side::Visible, visible)]
             .into_iter()
             .filter_map(|(side, layout)| Some((side, layout.states()?)))
             .min_by(|a, b| a.1.total_cmp(&b.1));
+        // Writing a state out costs about as much as this many terms.
+        let terms_for_each = |side: Side| side.order(hidden, visible).0.width.max(128) as f64;
         let (side, states) = match finite {
-            Some((side, states)) if states <= most_states as f64 => (side, States::Finite(states as usize)),
+            Some((side, states)) if states * terms_for_each(side) <= most_terms as f64 => {
+                (side, States::Finite(states as usize))
+            }
             Some((side, _)) => {
                 let units = &parameters.halves(side).0.layout.units;
                 let bits: f64 = units.iter().filter_map(|unit| Some((unit.states()? as f64).log2())).sum();
                 return Err(Error::new(
                     ErrorKind::Limit,
                     format!(
-                        "the {side} layer has 2^{bits:.0} states to sum over, and the limit is 2^{}",
-                        most_states.ilog2()
+                        "the {side} layer has 2^{bits:.0} states to sum over, and this model allows 2^{:.0}",
+                        (most_terms as f64 / terms_for_each(side)).log2().floor()
                     ),
                     "use fewer units, or a score that needs no log Z, such as the free energy",
                 ));

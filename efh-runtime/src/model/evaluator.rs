@@ -46,7 +46,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
     pub fn transform(&mut self, rows: &(impl Input + ?Sized), features: &mut [T]) -> Result<()> {
         let (source, parameters) = (self.model.source(Side::Visible, rows.raw())?, &self.model.parameters);
         let layout = &parameters.hidden.layout;
-        let width = self.model.features();
+        let width = self.model.feature_count();
         self.for_chunks(Side::Visible, &source, features, width, |this, rows, features| {
             this.pair.condition(parameters, Side::Hidden, rows.clone());
             this.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());

@@ -6,7 +6,7 @@ use super::Model;
 use super::evaluator::too_large;
 use super::natural::{coupled_matrix, in_unit_order};
 use crate::contract::{Harmonium, Side};
-use crate::exact::{Hybrid, MOST_STATES, Summation};
+use crate::exact::{Hybrid, MOST_TERMS, Summation};
 use crate::numeric::Float;
 use crate::state::{Input, Parameters, Sums};
 use crate::{Error, ErrorKind, Result};
@@ -28,7 +28,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     pub fn gradient(&self, rows: &(impl Input + ?Sized)) -> Result<Gradient> {
         let parameters = self.parameters.converted();
         let mut gradient = Gradient {
-            summation: Summation::new(&parameters, MOST_STATES)?,
+            summation: Summation::new(&parameters, MOST_TERMS)?,
             hybrid: Hybrid::new(&parameters),
             sums: Sums::new(&parameters.visible.layout, &parameters.hidden.layout),
             parameters,
@@ -41,7 +41,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// The same into an earlier gradient of a model of this shape, without allocating.
     ///
     /// # Errors
-    /// Also if `gradient` came from a model of another shape.
+    /// Also if `gradient` came from a model of another shape. After any error its values mean nothing.
     pub fn gradient_into(&self, rows: &(impl Input + ?Sized), gradient: &mut Gradient) -> Result<()> {
         let Gradient { parameters, hybrid, summation, sums, log_likelihood } = gradient;
         if Side::BOTH
@@ -85,6 +85,16 @@ impl Gradient {
         coupled_matrix(&self.parameters.visible.layout, &self.parameters.hidden.layout, |i, j| {
             self.sums.cross.get(i, j)
         })
+    }
+
+    /// Every entry without allocating: θ's, then λ's, then W's row by row.
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        let (visible, hidden) = (&self.parameters.visible.layout, &self.parameters.hidden.layout);
+        let w = visible.coupled_order.iter().flat_map(|&i| hidden.coupled_order.iter().map(move |&j| (i, j)));
+        let theta = visible.positions().map(|position| self.sums.visible[position]);
+        theta
+            .chain(hidden.positions().map(|position| self.sums.hidden[position]))
+            .chain(w.map(|(i, j)| self.sums.cross.get(i, j)))
     }
 
     /// The mean log-likelihood, of which this is the gradient.

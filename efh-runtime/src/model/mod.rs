@@ -28,6 +28,14 @@ use crate::state::{Parameters, Raw, Schema, Source, on_side};
 /// The precision in which a `Model<H, T>` keeps its parameters.
 pub(crate) type Storage<H, T> = <H as Harmonium>::Storage<T>;
 
+/// Which parameters were given or learned. `fit` chooses the others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stage {
+    Fresh,
+    BiasesOnly,
+    Complete,
+}
+
 /// The harmonium that `H` declares, with its sizes and parameters, in precision `T`.
 ///
 /// `H::new(sizes)` makes one in `f32`, and `Model::<H, f64>::new(sizes)` in `f64`. Parameters, scores
@@ -35,8 +43,9 @@ pub(crate) type Storage<H, T> = <H as Harmonium>::Storage<T>;
 pub struct Model<H: Harmonium, T: Float = f32> {
     pub(crate) parameters: Parameters<Storage<H, T>>,
     pub(crate) schema: Schema,
-    /// The parameters were given or learned, so `fit` continues from them.
-    pub(crate) has_started: bool,
+    pub(crate) stage: Stage,
+    /// The epochs trained so far, which number the random streams of the next `fit`.
+    pub(crate) epochs: usize,
     /// log Z for statistics measured from the origins.
     log_z: OnceLock<f64>,
     declaration: PhantomData<fn() -> (H, T)>,
@@ -61,7 +70,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// Takes parameters that are known to be valid.
     pub(crate) fn adopt<U: Float>(&mut self, parameters: &Parameters<U>) {
         self.parameters.copy_from(parameters);
-        self.has_started = true;
+        self.stage = Stage::Complete;
         self.log_z.take();
     }
 

@@ -65,7 +65,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// [`w`](Self::w) return them. `fit` continues from them.
     ///
     /// # Errors
-    /// As for [`set_parameters`](Self::set_parameters).
+    /// In the cases of [`set_parameters`](Self::set_parameters), which is the form that keeps the model.
     pub fn with_parameters(
         mut self,
         theta: &DVector<f64>,
@@ -147,9 +147,13 @@ impl<H: Harmonium, T: Float> Model<H, T> {
 fn constants<L: Layer, T: Float>(half: &Half<T>) -> Vec<f64> {
     let mut eta = vec![0.0; half.layout.largest_unit];
     let units = half.layout.units.iter().filter(|unit| unit.family.has_constant);
-    let constants =
-        units.map(|unit| -L::unit_log_partition(unit.block, unit, unit.gather(&half.bias, &mut eta)));
-    constants.map(|constant| if constant.is_finite() { constant } else { 0.0 }).collect()
+    let constants = units.map(|unit| {
+        let inside = unit
+            .entries()
+            .all(|(position, statistic)| statistic.domain.holds_strictly(half.bias[position].to_f64()));
+        if inside { -L::unit_log_partition(unit.block, unit, unit.gather(&half.bias, &mut eta)) } else { 0.0 }
+    });
+    constants.collect()
 }
 
 pub(super) fn in_unit_order(layout: &Layout, row: &[f64]) -> DVector<f64> {

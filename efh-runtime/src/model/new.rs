@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
-use super::Model;
+use super::{Model, Stage};
 use crate::contract::{Count, Harmonium, Side, Size};
 use crate::layer::{Layer, Layout};
 use crate::numeric::Float;
@@ -93,7 +93,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         Ok(Self {
             parameters: Parameters::neutral(Arc::new(visible), Arc::new(hidden)),
             schema: Schema::default(),
-            has_started: false,
+            stage: Stage::Fresh,
+            epochs: 0,
             log_z: OnceLock::new(),
             declaration: PhantomData,
         })

@@ -6,10 +6,10 @@ use super::evaluator::too_large;
 use super::{Model, Storage};
 use crate::contract::{Harmonium, Side};
 use crate::data::Dataset;
-use crate::exact::{MOST_REPEATED_STATES, Summation};
+use crate::exact::{MOST_REPEATED_TERMS, Summation};
 use crate::kernels::ViewMut;
 use crate::numeric::{Float, Stream};
-use crate::state::{CHUNK, Input, Pair, Purpose, chunks, on_side, streams};
+use crate::state::{CHUNK, Input, Pair, Purpose, on_side, streams};
 use crate::{Error, ErrorKind, Result};
 
 /// The most values that a set of chains or samples may hold.
@@ -133,17 +133,16 @@ pub struct Samples {
 }
 
 impl<H: Harmonium, T: Float> Model<H, T> {
-    /// Gibbs chains that start from the hidden units' own distributions.
+    /// Gibbs chains that start from random hidden states, with the visible layer drawn from them.
     ///
     /// # Errors
     /// `count` is zero or past the limit, or a drawn value is too large for the model's precision.
     pub fn chains(&self, count: usize, seed: u64) -> Result<Chains<'_, H, T>> {
         let mut chains = Chains::new(self, count, seed)?;
-        // The bias alone may be outside the domain; shifted by any state of the other layer it is inside.
-        let neutral = self.parameters.visible.layout.neutral_bias();
-        (0..count).for_each(|row| chains.pair.visible.eta.row_mut(row).copy_from_slice(&neutral));
-        chains.draw(Side::Visible)?;
-        chains.resample(Side::Hidden)?;
+        let neutral = self.parameters.hidden.layout.neutral_bias();
+        (0..count).for_each(|row| chains.pair.hidden.eta.row_mut(row).copy_from_slice(&neutral));
+        chains.draw(Side::Hidden)?;
+        chains.resample(Side::Visible)?;
         Ok(chains)
     }
 
@@ -168,7 +167,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         Ok(chains)
     }
 
-    /// Draws rows: exactly if a layer has at most 2²⁰ states or both are quadratic, and else by chains.
+    /// Draws rows: exactly for a model that [`Exact`](crate::Exact) can train, and else by chains.
     ///
     /// # Errors
     /// A count is zero or past the limit, or a drawn value is too large for the model's precision.
@@ -184,7 +183,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             hidden.extend_from_slice(chains.hidden());
         };
         let parameters = self.parameters.converted();
-        let summation = Summation::new(&parameters, MOST_REPEATED_STATES).ok();
+        let summation = Summation::new(&parameters, MOST_REPEATED_TERMS).ok();
         let is_exact = summation.is_some();
         if let Some(mut summation) = summation {
             let (side, mut chains) = (summation.side(), Chains::new(self, count.min(CHUNK), sampling.seed)?);
@@ -200,9 +199,9 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             }
         } else {
             let mut chains = self.chains(sampling.chains.min(count), sampling.seed)?;
-            (0..sampling.burn_in.saturating_sub(sampling.thinning)).try_for_each(|_| chains.sweep())?;
-            for _ in chunks(count, sampling.chains) {
-                (0..sampling.thinning).try_for_each(|_| chains.sweep())?;
+            for round in 0..count.div_ceil(sampling.chains) {
+                let sweeps = if round == 0 { sampling.burn_in } else { sampling.thinning };
+                (0..sweeps).try_for_each(|_| chains.sweep())?;
                 keep(&chains);
             }
         }

@@ -6,7 +6,7 @@ use super::Model;
 use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::data::Dataset;
-use crate::exact::{MOST_STATES, Summation};
+use crate::exact::{MOST_TERMS, Summation};
 use crate::numeric::Float;
 
 /// Each method fails if the data's columns are not the layer's, a value is outside its column's support,
@@ -18,7 +18,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// layers are quadratic. It is computed in `f64`, once for each set of parameters.
     ///
     /// # Errors
-    /// There is no such way, or the layer has more than 2²⁶ states. Either is refused at once.
+    /// There is no such way, or the sum has more than 2³⁴ terms (states times the other
+    /// layer's statistics). Either is refused at once.
     pub fn log_z(&self) -> Result<f64> {
         Ok(self.log_z_about_origins()? + self.exponent_offset())
     }
@@ -28,7 +29,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             return Ok(known);
         }
         let parameters = self.parameters.converted();
-        let log_z = Summation::new(&parameters, MOST_STATES)?.log_z::<H>(&parameters)?;
+        let log_z = Summation::new(&parameters, MOST_TERMS)?.log_z::<H>(&parameters)?;
         Ok(*self.log_z.get_or_init(|| log_z))
     }
 
@@ -59,13 +60,13 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 
     /// The number of features, which is the number of columns of W.
-    pub fn features(&self) -> usize {
+    pub fn feature_count(&self) -> usize {
         self.parameters.hidden.layout.coupled_order.len()
     }
 
     /// A row of features for each row of data: the conditional means of the coupled hidden statistics.
     pub fn transform(&self, data: &Dataset) -> Result<DMatrix<T>> {
-        matrix(data, self.features(), |features| self.evaluator().transform(data, features))
+        matrix(data, self.feature_count(), |features| self.evaluator().transform(data, features))
     }
 
     /// The means of all the [`statistics`](Self::statistics) of `side`, given rows of the other layer.

@@ -1,9 +1,12 @@
 //! Parameters in each family's usual terms: μ, σ and w rather than θ, λ and W.
 
+use std::borrow::Borrow;
+use std::ops::Range;
+
 use nalgebra::{DMatrix, DVector};
 
-use super::Model;
 use super::natural::{coupled_matrix, expect_shape, set_coupled_matrix};
+use super::{Model, Stage};
 use crate::contract::{Harmonium, Side};
 use crate::layer::{Layer, Unit};
 use crate::numeric::Float;
@@ -32,13 +35,13 @@ impl Terms {
 
     /// Gives a term of the visible units.
     #[must_use]
-    pub fn visible(self, name: &str, values: impl IntoIterator<Item: std::borrow::Borrow<f64>>) -> Self {
+    pub fn visible(self, name: &str, values: impl IntoIterator<Item: Borrow<f64>>) -> Self {
         self.with(Side::Visible, name, values)
     }
 
     /// Gives a term of the hidden units.
     #[must_use]
-    pub fn hidden(self, name: &str, values: impl IntoIterator<Item: std::borrow::Borrow<f64>>) -> Self {
+    pub fn hidden(self, name: &str, values: impl IntoIterator<Item: Borrow<f64>>) -> Self {
         self.with(Side::Hidden, name, values)
     }
 
@@ -64,13 +67,8 @@ impl Terms {
         self.weights.as_ref()
     }
 
-    fn with(
-        mut self,
-        side: Side,
-        name: &str,
-        values: impl IntoIterator<Item: std::borrow::Borrow<f64>>,
-    ) -> Self {
-        let values: Vec<f64> = values.into_iter().map(|value| *std::borrow::Borrow::borrow(&value)).collect();
+    fn with(mut self, side: Side, name: &str, values: impl IntoIterator<Item: Borrow<f64>>) -> Self {
+        let values: Vec<f64> = values.into_iter().map(|value| *value.borrow()).collect();
         self.named.retain(|term| term.0 != side || term.1 != name);
         self.named.push((side, name.to_owned(), values.into()));
         self
@@ -98,7 +96,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// The model with these terms. `fit` continues from them.
     ///
     /// # Errors
-    /// As for [`set_terms`](Self::set_terms).
+    /// In the cases of [`set_terms`](Self::set_terms), which is the form that keeps the model.
     pub fn with_terms(mut self, terms: &Terms) -> Result<Self> {
         self.set_terms(terms)?;
         Ok(self)
@@ -123,12 +121,16 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             gains
         });
         set_coupled_matrix(&mut parameters, "w", &apply_gains(w, &visible, &hidden))?;
-        self.install(parameters)
+        let given = if terms.weights.is_some() { Stage::Complete } else { Stage::BiasesOnly };
+        let stage = self.stage.max(given);
+        self.install(parameters)?;
+        self.stage = stage;
+        Ok(())
     }
 }
 
 /// Each term of a unit with its share of the unit's values, then the bias if the unit offers it.
-fn term_parts(unit: &Unit) -> impl Iterator<Item = (&'static str, std::ops::Range<usize>)> {
+fn term_parts(unit: &Unit) -> impl Iterator<Item = (&'static str, Range<usize>)> {
     let mut start = 0;
     let declared = unit.family.terms.iter().zip(&unit.parts).map(move |(&name, part)| {
         start += part.len();

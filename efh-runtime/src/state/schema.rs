@@ -1,5 +1,7 @@
 //! The names of a model's columns, and how a data set's columns are matched to them.
 
+use std::collections::BTreeMap;
+
 use crate::data::Dataset;
 use crate::layer::Layout;
 use crate::{Error, ErrorKind, Result};
@@ -25,9 +27,7 @@ impl Schema {
 
     pub(super) fn bind(&self, data: &Dataset, layout: &Layout) -> Result<Binding> {
         let columns = match (&self.names, data.names()) {
-            (Some(own), Some(theirs)) if own != theirs => {
-                own.iter().map(|name| find_column(name, theirs)).collect::<Result<_>>()?
-            }
+            (Some(own), Some(theirs)) if own != theirs => match_names(own, theirs)?,
             _ if data.columns() == layout.columns => Vec::new(),
             _ => {
                 return Err(Error::new(
@@ -57,17 +57,24 @@ impl Binding {
     }
 }
 
-fn find_column(name: &str, names: &[String]) -> Result<usize> {
-    let exact = names.iter().position(|other| other == name);
-    exact.or_else(|| names.iter().position(|other| other.to_lowercase() == name.to_lowercase())).ok_or_else(
-        || {
-            Error::new(
-                ErrorKind::Shape,
-                format!("the model has a column {name:?}, and the data has none of that name"),
-                "read that column too, or rename the data's columns with `with_names`",
-            )
-        },
-    )
+/// The data's column for each of the model's, which must be one to one.
+fn match_names(own: &[String], theirs: &[String]) -> Result<Vec<usize>> {
+    let fold = |name: &String| name.to_lowercase();
+    let mut places: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    theirs.iter().enumerate().for_each(|(column, name)| places.entry(fold(name)).or_default().push(column));
+    let matched = own.iter().map(|name| {
+        let found = match places.remove(&fold(name)).as_deref() {
+            Some(&[column]) => return Ok(column),
+            Some(_) => "several",
+            None => "none",
+        };
+        Err(Error::new(
+            ErrorKind::Shape,
+            format!("the model has a column {name:?}, and the data has {found} of that name for it"),
+            "read each of the model's columns once, or rename the data's columns with `with_names`",
+        ))
+    });
+    matched.collect()
 }
 
 fn text_for_numbers(data: &Dataset, column: usize, labels: &[String]) -> Error {

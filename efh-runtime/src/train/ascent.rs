@@ -6,6 +6,7 @@
 use super::optimiser::{Memory, Rule};
 use super::scales::Scales;
 use super::settings::Settings;
+use super::start::Baseline;
 use crate::constraints::{Centres, Keeper};
 use crate::contract::{Harmonium, Kernel, Side};
 use crate::kernels::{Nonzeros, PanelMut, Rows, View, ViewMut};
@@ -54,23 +55,20 @@ pub(super) struct Ascent<T: Float> {
 }
 
 impl<T: Float> Ascent<T> {
-    /// `visible_means` gives the data's mean statistics, and is called only if they are needed.
+    /// A plain step of a model without constraints needs nothing from the data.
     pub fn new<H: Harmonium>(
         parameters: &Parameters<T>,
         settings: &Settings,
-        visible_means: impl FnOnce() -> Vec<f64>,
+        baseline: Option<&Baseline>,
     ) -> Self {
         let Parameters { visible, hidden } = parameters;
         let keeper = Keeper::new(parameters, H::CONSTRAINTS);
-        let is_plain = !(settings.centred
-            || settings.scaled
-            || settings.optimiser.has_memory()
-            || settings.weight_decay > 0.0);
+        let is_plain = settings.is_plain();
         let zeros = |length| vec![T::ZERO; length];
         let mut centres =
             Centres { visible: zeros(visible.layout.width), hidden: zeros(hidden.layout.width) };
-        if !(is_plain && keeper.is_idle()) {
-            centres.visible = visible_means().into_iter().map(T::from_f64).collect();
+        if let Some(baseline) = baseline {
+            centres.visible = baseline.means.iter().copied().map(T::from_f64).collect();
             let (mut eta, mut scratch) =
                 (zeros(hidden.layout.width), Nonzeros::for_batch(1, 0, Kernel::Dense));
             hidden.shift(
@@ -89,7 +87,7 @@ impl<T: Float> Ascent<T> {
             memory: memory(half.layout.width),
         });
         let largest_panel = parameters.w().panels().map(|panel| panel.values.len()).max().unwrap_or(0);
-        Self {
+        let mut ascent = Self {
             settings: settings.clone(),
             centres,
             keeper,
@@ -100,7 +98,13 @@ impl<T: Float> Ascent<T> {
             drift_lanes: vec![[T::ZERO; LANES]; visible.layout.coupled],
             is_plain,
             updates: 0,
+        };
+        if let Some(baseline) = baseline {
+            ascent.measure::<H>(&baseline.independent.converted());
+            ascent.visible.scales.set_floor();
+            ascent.hidden.scales.set_floor();
         }
+        ascent
     }
 
     pub fn keeper(&mut self) -> &mut Keeper {

@@ -150,7 +150,8 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         for (chain, stream) in self.streams.iter_mut().enumerate() {
             *stream = Purpose::Training.stream(self.seed, epoch, chain);
         }
-        if let (0, Some(states)) = (epoch, &mut self.persistent) {
+        // No batch was seen yet, so the chains start at random rows.
+        if let (0, Some(states)) = (self.data_rows, &mut self.persistent) {
             let chains = 0..states.rows();
             let picked =
                 self.streams.iter_mut().map(|stream| (stream.uniform() * source.rows() as f64) as usize);

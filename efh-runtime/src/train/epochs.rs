@@ -5,19 +5,19 @@ use rand::seq::SliceRandom;
 use super::ascent::{Ascent, Slope};
 use super::monitor::Monitor;
 use super::settings::{Plan, Settings};
-use super::start::{Survey, match_moments, mean_statistics};
+use super::start::Baseline;
 use super::{Callback, Report};
-use crate::constraints::check;
+use crate::constraints::{Keeper, check};
 use crate::contract::Harmonium;
 use crate::data::Dataset;
-use crate::model::{Model, Storage};
+use crate::model::{Model, Stage, Storage};
 use crate::numeric::Float;
 use crate::state::{Input, Parameters, Purpose, Source};
 use crate::{Error, ErrorKind, Result};
 
 /// One way to the model's moments.
 pub(super) trait Estimator<T: Float>: Slope<T> {
-    /// Called before each epoch, counted from 0.
+    /// Called before each epoch, with the number of epochs that the model has had.
     fn begin_epoch<H: Harmonium>(&mut self, parameters: &Parameters<T>, source: &Source<'_>, epoch: usize);
 
     /// Makes the slope `gain` times the gradient on these rows. Returns their summed log-likelihood if known.
@@ -45,39 +45,50 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
     let mut order: Vec<usize> = (0..source.rows()).collect();
     let all_updates = plan.epochs as f64 * source.rows().div_ceil(plan.batch_size) as f64;
     let mut report = Report { epochs: plan.epochs, ..Report::default() };
+    // What the model will hold must be checked as it will hold it.
+    let mut rounded = (size_of::<P>() != size_of::<Storage<H, T>>()).then(|| model.parameters.clone());
     for epoch in 0..plan.epochs {
         if settings.shuffled {
             order.iter_mut().enumerate().for_each(|(index, row)| *row = index);
-            order.shuffle(&mut Purpose::Shuffle.stream(settings.seed, epoch, 0));
+            order.shuffle(&mut Purpose::Shuffle.stream(settings.seed, model.epochs, 0));
         }
-        estimator.begin_epoch::<H>(&parameters, &source, epoch);
+        estimator.begin_epoch::<H>(&parameters, &source, model.epochs);
         report.log_likelihood = None;
         for rows in order.chunks(plan.batch_size) {
             let rate = plan.learning_rate * settings.schedule.factor(report.updates as f64 / all_updates);
             (report.updates, report.rows, report.learning_rate) =
                 (report.updates + 1, report.rows + rows.len(), rate);
-            let score = estimator.estimate::<H>(&parameters, &source, rows, ascent.gain(rate));
+            let score = estimator
+                .estimate::<H>(&parameters, &source, rows, ascent.gain(rate))
+                .map_err(|error| diverged(&report, error.cause()))?;
             let (theta, lambda) = estimator.biases();
             let finite = theta.iter().chain(lambda).fold(true, |all, value| all & value.to_f64().is_finite());
-            let (Ok(score), true) = (score, finite) else { return Err(diverged(&report)) };
+            if !finite {
+                return Err(diverged(&report, "the gradient is not finite"));
+            }
             if let Some(score) = score {
                 *report.log_likelihood.get_or_insert(0.0) += score / source.rows() as f64;
             }
             ascent.step::<H>(&mut parameters, &mut estimator, rate);
         }
-        let fits = |values: &[P]| values.iter().all(|value| value.to_f64().abs() <= Storage::<H, T>::LARGEST);
-        let valid = ascent.keeper().check(&parameters).is_ok()
-            && [&parameters.visible.bias, &parameters.hidden.bias, parameters.w().values()]
-                .into_iter()
-                .all(fits);
-        let error = monitor.reconstruction_error::<H>(&parameters).filter(|_| valid);
-        report.reconstruction_error = error.ok_or_else(|| diverged(&report))?;
+        let valid = match &mut rounded {
+            Some(rounded) => {
+                rounded.copy_from(&parameters);
+                ascent.keeper().check(rounded)
+            }
+            None => ascent.keeper().check(&parameters),
+        };
+        valid.map_err(|error| diverged(&report, error.cause()))?;
+        let error = monitor.reconstruction_error::<H>(&parameters);
+        report.reconstruction_error =
+            error.ok_or_else(|| diverged(&report, "a row's score is not finite"))?;
+        model.epochs += 1;
         report.epoch = epoch + 1;
         model.adopt(&parameters);
         if let Some(schema) = schema.take() {
             model.schema = schema;
         }
-        if callback(&report, model).is_break() {
+        if callback(&report, model)?.is_break() {
             break;
         }
     }
@@ -90,30 +101,32 @@ fn prepare<H: Harmonium, T: Float, P: Float>(
     source: &Source<'_>,
     settings: &Settings,
 ) -> Result<(Parameters<P>, Ascent<P>)> {
-    if model.has_started {
+    let mut parameters = model.parameters.converted();
+    if model.stage == Stage::Complete
+        && settings.is_plain()
+        && Keeper::new(&parameters, H::CONSTRAINTS).is_idle()
+    {
         source.check::<H::Visible, _>(&model.parameters.visible)?;
-        let parameters = model.parameters.converted();
-        let means = || mean_statistics::<H::Visible>(source, &model.parameters.visible.converted());
-        let ascent = Ascent::new::<H>(&parameters, settings, means);
+        let ascent = Ascent::new::<H>(&parameters, settings, None);
         return Ok((parameters, ascent));
     }
-    let mut start = model.parameters.converted::<f64>();
-    let survey = Survey::of(source, start.visible.layout.columns);
-    survey.set_origins(&mut start.visible);
-    source.check::<H::Visible, Storage<H, T>>(&start.visible.converted())?;
-    let means = mean_statistics::<H::Visible>(source, &start.visible);
-    match_moments::<H::Visible>(&mut start.visible, &means, &survey, source.rows());
+    let baseline = Baseline::of::<H, _>(&model.parameters, source)?;
+    let mut start =
+        if model.stage == Stage::Fresh { baseline.independent.clone() } else { model.parameters.converted() };
+    start.move_origin(&baseline.independent.visible.origin);
     check(&start.converted::<Storage<H, T>>(), H::CONSTRAINTS, None).map_err(|error| {
-        let cause = format!("the data's moments give no valid start: {}", error.cause());
+        let cause = format!("the data gives no valid start: {}", error.cause());
         Error::new(ErrorKind::Value, cause, "rescale the data, or use a model in f64")
     })?;
-    let mut parameters = start.converted();
-    let mut ascent = Ascent::new::<H>(&parameters, settings, || means);
-    ascent.break_symmetry::<H>(&mut parameters);
+    parameters.copy_from(&start);
+    let mut ascent = Ascent::new::<H>(&parameters, settings, Some(&baseline));
+    if model.stage < Stage::Complete {
+        ascent.break_symmetry::<H>(&mut parameters);
+    }
     Ok((parameters, ascent))
 }
 
-fn diverged(report: &Report) -> Error {
+fn diverged(report: &Report, symptom: &str) -> Error {
     let kept = match report.epoch {
         0 => "the model is as it was before".to_owned(),
         epoch => format!("the model is that of epoch {epoch}"),
@@ -121,7 +134,7 @@ fn diverged(report: &Report) -> Error {
     Error::new(
         ErrorKind::Diverged,
         format!(
-            "training had left the finite numbers at step {}, in epoch {}, and {kept}",
+            "training diverged at step {}, in epoch {} ({symptom}), and {kept}",
             report.updates,
             report.epoch + 1
         ),

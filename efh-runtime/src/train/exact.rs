@@ -7,7 +7,7 @@ use super::{Callback, Report, Trainer};
 use crate::Result;
 use crate::contract::Harmonium;
 use crate::data::Dataset;
-use crate::exact::{Hybrid, MOST_REPEATED_STATES, Summation};
+use crate::exact::{Hybrid, MOST_REPEATED_TERMS, Summation};
 use crate::kernels::{PanelMut, View};
 use crate::model::Model;
 use crate::numeric::Float;
@@ -20,8 +20,8 @@ const DEFAULT_BATCH: usize = 1000;
 
 /// Gradient ascent with the model's moments summed exactly, in `f64`.
 ///
-/// It needs a layer of at most 2²⁰ states, or two quadratic layers, and pays for the whole sum at each
-/// update. By default a batch has 1,000 rows.
+/// It pays for the whole sum at each update, so it needs two quadratic layers, or at most 2²⁷ terms
+/// (states times the other layer's statistics). By default a batch has 1,000 rows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Exact {
     settings: Settings,
@@ -42,7 +42,7 @@ impl Trainer for Exact {
             self.settings.plan(data.rows(), model.parameters.weights(), DEFAULT_BATCH, DEFAULT_UPDATES)?;
         let parameters = model.parameters.converted();
         let estimator = Difference {
-            summation: Summation::new(&parameters, MOST_REPEATED_STATES)?,
+            summation: Summation::new(&parameters, MOST_REPEATED_TERMS)?,
             hybrid: Hybrid::new(&parameters),
             sums: Sums::new(&parameters.visible.layout, &parameters.hidden.layout),
         };

@@ -26,10 +26,13 @@ use crate::model::Model;
 use crate::numeric::Float;
 
 /// What is called after each epoch.
-pub type Callback<'c, R, H, T> = &'c mut dyn FnMut(&R, &Model<H, T>) -> ControlFlow<()>;
+pub type Callback<'c, R, H, T> = &'c mut dyn FnMut(&R, &Model<H, T>) -> Result<ControlFlow<()>>;
+
+/// Programs cannot name this, and so cannot implement the traits that need it.
+pub trait Sealed {}
 
 /// A way to train, with its settings: [`Pcd`], [`Cd`] or [`Exact`].
-pub trait Trainer {
+pub trait Trainer: Sealed {
     /// What the trainer reports.
     type Report;
 
@@ -56,7 +59,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 
     /// The same, calling back with a report and the model after each epoch. The callback returns `()`, or a
-    /// [`ControlFlow`] whose `Break` stops training and keeps the model.
+    /// [`ControlFlow`] whose `Break` stops training and keeps the model, or a `Result` of either, whose
+    /// error also stops it and is passed on.
     ///
     /// # Errors
     /// As for [`fit`](Self::fit).

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
+use super::Sealed;
+use crate::Result;
+
 /// The state of gradient training at the end of an epoch.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -35,20 +38,29 @@ impl fmt::Display for Report {
     }
 }
 
-/// What a callback returns: `()` to go on, or a [`ControlFlow`] to choose.
-pub trait Verdict {
+/// What a callback returns: `()` to go on, a [`ControlFlow`] to choose, or a [`Result`] of either.
+pub trait Verdict: Sealed {
     #[doc(hidden)]
-    fn flow(self) -> ControlFlow<()>;
+    fn flow(self) -> Result<ControlFlow<()>>;
 }
 
+impl Sealed for () {}
 impl Verdict for () {
-    fn flow(self) -> ControlFlow<()> {
-        ControlFlow::Continue(())
+    fn flow(self) -> Result<ControlFlow<()>> {
+        Ok(ControlFlow::Continue(()))
     }
 }
 
+impl Sealed for ControlFlow<()> {}
 impl Verdict for ControlFlow<()> {
-    fn flow(self) -> Self {
-        self
+    fn flow(self) -> Result<Self> {
+        Ok(self)
+    }
+}
+
+impl<V: Verdict> Sealed for Result<V> {}
+impl<V: Verdict> Verdict for Result<V> {
+    fn flow(self) -> Result<ControlFlow<()>> {
+        self?.flow()
     }
 }

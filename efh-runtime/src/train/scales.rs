@@ -11,7 +11,7 @@ use crate::layer::Layer;
 use crate::numeric::Float;
 use crate::state::{Half, Parameters, on_side};
 
-/// How far a spread may shrink in one run. A constant column would otherwise shrink until it overflowed.
+/// How far a spread may fall below the data's. A constant column would otherwise shrink until it overflowed.
 const NARROWEST: f64 = 1e-3;
 
 /// The spreads of one layer; both vectors are zero in the padding.
@@ -41,6 +41,14 @@ impl<T: Float> Scales<T> {
         }
     }
 
+    /// Makes the present spreads the reference for the floor.
+    pub fn set_floor(&mut self) {
+        self.floor
+            .iter_mut()
+            .zip(&self.spread)
+            .for_each(|(floor, spread)| *floor = NARROWEST * spread.to_f64());
+    }
+
     pub fn measure<H: Harmonium>(&mut self, parameters: &Parameters<T>, side: Side, centres: &Centres<T>) {
         let half = parameters.halves(side).0;
         let means = View::single(centres.of(side.other()));
@@ -54,9 +62,6 @@ impl<T: Float> Scales<T> {
                 let spread =
                     (2.0 * variance.sqrt()).max(unit.family.support.step()).max(self.floor[position]);
                 if spread.is_normal() {
-                    if self.floor[position] == 0.0 {
-                        self.floor[position] = NARROWEST * spread;
-                    }
                     (self.spread[position], self.inverse[position]) =
                         (T::from_f64(spread), T::from_f64(1.0 / spread));
                 }

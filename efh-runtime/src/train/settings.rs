@@ -64,6 +64,11 @@ pub(super) struct Plan {
 }
 
 impl Settings {
+    /// A step adds the gradient to the parameters as it is.
+    pub fn is_plain(&self) -> bool {
+        !(self.centred || self.scaled || self.optimiser.has_memory() || self.weight_decay > 0.0)
+    }
+
     /// `batch_size` and `updates` are the trainer's defaults.
     pub fn plan(&self, rows: usize, weights: usize, batch_size: usize, updates: usize) -> Result<Plan> {
         let batch_size = self.batch_size.unwrap_or(batch_size).min(rows);
@@ -114,6 +119,8 @@ macro_rules! shared_setters {
         }
     };
     (@each $trainer:ty; $($(#[$doc:meta])* $name:ident($argument:ident: $type:ty) = $value:expr;)*) => {
+        impl $crate::train::Sealed for $trainer {}
+
         impl $trainer {$(
             $(#[$doc])*
             #[must_use]

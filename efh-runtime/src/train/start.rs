@@ -1,19 +1,42 @@
 //! The data's moments, and the independent units that match them.
 
-use crate::contract::{Interval, Support};
+use crate::Result;
+use crate::contract::{Harmonium, Interval, Support};
 use crate::kernels::ViewMut;
 use crate::layer::{Layer, Unit};
 use crate::numeric::Float;
-use crate::state::{Half, Source};
+use crate::state::{Half, Parameters, Source};
+
+/// What training takes from the data before its first step.
+pub(super) struct Baseline {
+    /// Independent units with the data's moments, and their origins at its means.
+    pub independent: Parameters<f64>,
+    /// The mean of each visible statistic, measured from those origins.
+    pub means: Vec<f64>,
+}
+
+impl Baseline {
+    /// Also checks that the rows suit a model of this shape and precision.
+    pub fn of<H: Harmonium, T: Float>(shape: &Parameters<T>, source: &Source<'_>) -> Result<Self> {
+        let mut independent = Parameters::neutral(shape.visible.layout.clone(), shape.hidden.layout.clone());
+        let visible = &mut independent.visible;
+        let survey = Survey::of(source, visible.layout.columns);
+        survey.set_origins(visible);
+        source.check::<H::Visible, T>(&visible.converted())?;
+        let means = mean_statistics::<H::Visible>(source, visible);
+        match_moments::<H::Visible>(visible, &means, &survey, source.rows());
+        Ok(Self { independent, means })
+    }
+}
 
 /// The mean, the least and the greatest value of each column.
-pub(super) struct Survey {
+struct Survey {
     means: Vec<f64>,
     ranges: Vec<Interval>,
 }
 
 impl Survey {
-    pub fn of(source: &Source<'_>, columns: usize) -> Self {
+    fn of(source: &Source<'_>, columns: usize) -> Self {
         let mut survey = Self {
             means: vec![0.0; columns],
             ranges: vec![Interval(f64::INFINITY, f64::NEG_INFINITY); columns],
@@ -30,7 +53,7 @@ impl Survey {
     }
 
     /// Puts each origin at its column's mean.
-    pub fn set_origins<T: Float>(&self, half: &mut Half<T>) {
+    fn set_origins<T: Float>(&self, half: &mut Half<T>) {
         for column in
             half.layout.units.iter().filter(|unit| unit.has_origin()).flat_map(|unit| unit.columns.clone())
         {
@@ -59,7 +82,7 @@ impl Survey {
 }
 
 /// The mean of each statistic over the rows.
-pub(super) fn mean_statistics<L: Layer>(source: &Source<'_>, half: &Half<f64>) -> Vec<f64> {
+fn mean_statistics<L: Layer>(source: &Source<'_>, half: &Half<f64>) -> Vec<f64> {
     let (mut cells, mut statistics) = (vec![0.0; half.layout.columns], vec![0.0; half.layout.width]);
     let (mut means, share) = (statistics.clone(), 1.0 / source.rows() as f64);
     for row in 0..source.rows() {
@@ -70,7 +93,7 @@ pub(super) fn mean_statistics<L: Layer>(source: &Source<'_>, half: &Half<f64>) -
 }
 
 /// Sets the biases to those of independent units with the given mean statistics.
-pub(super) fn match_moments<L: Layer>(half: &mut Half<f64>, means: &[f64], survey: &Survey, rows: usize) {
+fn match_moments<L: Layer>(half: &mut Half<f64>, means: &[f64], survey: &Survey, rows: usize) {
     let layout = half.layout.clone();
     let [mut target, mut eta, mut pseudo] = [(); 3].map(|()| vec![0.0; layout.largest_unit]);
     for unit in &layout.units {
