@@ -8,7 +8,7 @@ use efh::prelude::*;
 use efh::{Report, Trainer};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand_distr::{Distribution, StandardNormal};
+use rand_distr::{Distribution, Normal};
 
 use crate::Outcome;
 use crate::inputs::{PIXELS, mnist};
@@ -54,8 +54,9 @@ fn column_means(values: &[f32], columns: usize) -> DVector<f64> {
 }
 
 fn start<H: Harmonium>(model: Model<H>, theta: DVector<f64>) -> efh::Result<Model<H>> {
-    let mut normals = StandardNormal.sample_iter(Xoshiro256PlusPlus::seed_from_u64(0)).map(|z: f64| 0.01 * z);
-    let w = DMatrix::from_iterator(theta.len(), model.feature_count(), &mut normals);
+    let (mut random, normal) =
+        (Xoshiro256PlusPlus::seed_from_u64(0), Normal::new(0.0, 0.01).expect("σ is positive"));
+    let w = DMatrix::from_fn(theta.len(), model.feature_count(), |_, _| normal.sample(&mut random));
     model.with_parameters(&theta, &DVector::zeros(w.ncols()), &w)
 }
 
