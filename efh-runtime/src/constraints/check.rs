@@ -14,11 +14,18 @@ pub(crate) fn check<T: Float>(
     joint: Option<&mut JointPrecision>,
 ) -> Result<()> {
     if !parameters.is_finite() {
-        return Err(Error::new(
-            ErrorKind::Value,
-            format!("a parameter is NaN, infinite or too large for {}", T::NAME),
-            "give finite parameters, or use a model in f64",
-        ));
+        let cause = format!("a parameter is NaN, infinite or too large for {}", T::NAME);
+        let error = Error::new(ErrorKind::Value, cause, "give finite parameters, or use a model in f64");
+        let visible = &parameters.visible;
+        let at_fault =
+            |unit: &&Unit| unit.positions().any(|position| !visible.bias[position].to_f64().is_finite());
+        return Err(visible
+            .layout
+            .units
+            .iter()
+            .find(at_fault)
+            .into_iter()
+            .fold(error, |error, unit| error.at_column(unit.columns.start, None)));
     }
     for side in Side::BOTH {
         for unit in &parameters.halves(side).0.layout.units {
@@ -45,7 +52,7 @@ pub(crate) fn check<T: Float>(
             return Err(Error::new(
                 ErrorKind::Constraint,
                 "the joint precision of the two layers is not positive definite, so Z is infinite",
-                "make the weights smaller, or the units' own variances",
+                "make the weights smaller",
             ));
         }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, Dim, Matrix, RawStorage};
 
 use super::builder::no_rows;
-use super::storage::{Layout, Storage};
+use super::storage::Storage;
 use super::{Cell, ColumnSummary, DatasetBuilder};
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
@@ -157,11 +157,6 @@ impl Dataset {
     #[inline]
     pub(crate) fn for_each_nonzero(&self, row: usize, visit: impl FnMut(usize, f64)) {
         self.storage.for_each_nonzero(row, self.columns, visit);
-    }
-
-    /// Whether `for_each_nonzero` skips the zeros without looking at each.
-    pub(crate) fn is_sparse(&self) -> bool {
-        matches!(self.storage.layout(), Layout::Bits | Layout::Sparse)
     }
 
     pub(crate) fn summary(&self, column: usize) -> ColumnSummary {

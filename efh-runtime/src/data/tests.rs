@@ -10,7 +10,6 @@ fn check(matrix: DMatrix<f64>, layout: Layout) {
     for data in [Dataset::from_matrix(&matrix), Dataset::from_slice(matrix.transpose().as_slice(), columns)] {
         let data = data.unwrap();
         assert_eq!(data.storage.layout(), layout);
-        assert_eq!(data.is_sparse(), matches!(layout, Layout::Bits | Layout::Sparse));
         assert_eq!(data.to_matrix(), matrix);
         assert_eq!((data.get(rows, 0), data.get(0, columns)), (None, None));
         let (mut double, mut single) = (vec![9.0; columns], vec![9.0f32; columns]);

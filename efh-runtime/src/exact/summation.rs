@@ -46,7 +46,7 @@ impl Summation {
                         "the {side} layer has 2^{bits:.0} states to sum over, and this model allows 2^{:.0}",
                         (most_terms as f64 / terms_for_each(side)).log2().floor()
                     ),
-                    "use fewer units, or a score that needs no log Z, such as the free energy",
+                    "use fewer units, or what needs no exact sum: `Pcd` to train, the free energy to score",
                 ));
             }
             None if visible.is_quadratic() && hidden.is_quadratic() => {
@@ -57,7 +57,7 @@ impl Summation {
                 return Err(Error::new(
                     ErrorKind::Unavailable,
                     "neither layer is finite, and Z has no closed form",
-                    "use a score that needs no log Z, such as the free energy",
+                    "use what needs no exact sum: `Pcd` to train, the free energy to score",
                 ));
             }
         };
@@ -190,5 +190,7 @@ impl Summation {
 pub(crate) fn log_sum_exp(values: &[f64]) -> f64 {
     let largest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     let shift = if largest.is_finite() { largest } else { 0.0 };
-    shift + values.iter().map(|value| (value - shift).exp()).sum::<f64>().ln()
+    // Below this, a term is lost in the rounding of the largest.
+    let term = |value: f64| if value < -40.0 { 0.0 } else { value.exp() };
+    shift + values.iter().map(|value| term(value - shift)).sum::<f64>().ln()
 }

@@ -39,12 +39,6 @@ impl<T: Float> Panels<T> {
         Self { values: Aligned::zeros(rows * columns), rows, columns }
     }
 
-    /// Copies a matrix of the same shape.
-    pub fn copy_from(&mut self, other: &Self) {
-        assert_eq!((self.rows, self.columns), (other.rows, other.columns));
-        self.values.copy_from_slice(&other.values);
-    }
-
     #[inline]
     pub fn rows(&self) -> usize {
         self.rows

@@ -29,11 +29,14 @@ use crate::state::{Parameters, Raw, Schema, Source, on_side};
 pub(crate) type Storage<H, T> = <H as Harmonium>::Storage<T>;
 
 /// Which parameters were given or learned. `fit` chooses the others.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Stage {
-    Fresh,
-    BiasesOnly,
-    Complete,
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Given {
+    pub theta: bool,
+    pub w: bool,
+}
+
+impl Given {
+    pub const ALL: Self = Self { theta: true, w: true };
 }
 
 /// The harmonium that `H` declares, with its sizes and parameters, in precision `T`.
@@ -43,7 +46,7 @@ pub(crate) enum Stage {
 pub struct Model<H: Harmonium, T: Float = f32> {
     pub(crate) parameters: Parameters<Storage<H, T>>,
     pub(crate) schema: Schema,
-    pub(crate) stage: Stage,
+    pub(crate) given: Given,
     /// The epochs trained so far, which number the random streams of the next `fit`.
     pub(crate) epochs: usize,
     /// log Z for statistics measured from the origins.
@@ -70,7 +73,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// Takes parameters that are known to be valid.
     pub(crate) fn adopt<U: Float>(&mut self, parameters: &Parameters<U>) {
         self.parameters.copy_from(parameters);
-        self.stage = Stage::Complete;
+        self.given = Given::ALL;
         self.log_z.take();
     }
 

@@ -189,10 +189,7 @@ pub(super) fn expect_shape(name: &str, given: (usize, usize), needed: (usize, us
     if given == needed {
         return Ok(());
     }
-    let describe = |shape| match shape {
-        (rows, 1) => format!("{rows} values"),
-        (rows, columns) => format!("{rows} × {columns} values"),
-    };
-    let cause = format!("{name} has {}, and the model needs {}", describe(given), describe(needed));
+    let cause =
+        format!("{name} is {} × {}, and the model needs {} × {}", given.0, given.1, needed.0, needed.1);
     Err(Error::new(ErrorKind::Shape, cause, "give it the shape in which the model returns it"))
 }

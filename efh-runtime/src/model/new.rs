@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
-use super::{Model, Stage};
+use super::{Given, Model};
 use crate::contract::{Count, Harmonium, Side, Size};
 use crate::layer::{Layer, Layout};
 use crate::numeric::Float;
@@ -93,7 +93,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         Ok(Self {
             parameters: Parameters::neutral(Arc::new(visible), Arc::new(hidden)),
             schema: Schema::default(),
-            stage: Stage::Fresh,
+            given: Given::default(),
             epochs: 0,
             log_z: OnceLock::new(),
             declaration: PhantomData,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DVector};
 
 use super::natural::{coupled_matrix, expect_shape, set_coupled_matrix};
-use super::{Model, Stage};
+use super::{Given, Model};
 use crate::contract::{Harmonium, Side};
 use crate::layer::{Layer, Unit};
 use crate::numeric::Float;
@@ -28,7 +28,8 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// No terms. Those that are never given keep the values that the model has.
+    /// No terms. Those that are never given keep the values that the model has. The first `fit` still
+    /// chooses the weights if none were given, and the visible terms if neither they nor weights were.
     pub fn new() -> Self {
         Self::default()
     }
@@ -121,10 +122,10 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             gains
         });
         set_coupled_matrix(&mut parameters, "w", &apply_gains(w, &visible, &hidden))?;
-        let given = if terms.weights.is_some() { Stage::Complete } else { Stage::BiasesOnly };
-        let stage = self.stage.max(given);
+        let w = self.given.w || terms.weights.is_some();
+        let theta = self.given.theta || w || terms.names(Side::Visible).next().is_some();
         self.install(parameters)?;
-        self.stage = stage;
+        self.given = Given { theta, w };
         Ok(())
     }
 }
@@ -208,8 +209,13 @@ fn from_terms<L: Layer>(side: Side, unit: &Unit, usual: &[f64], eta: &mut [f64])
     if eta.iter().all(|eta| eta.is_finite()) && back.iter().zip(usual).all(agrees) {
         return Ok(());
     }
-    let cause = format!("no {side} {} has {} = {usual:?}", family.name, family.terms.join(", "));
-    Err(Error::new(ErrorKind::Constraint, cause, "give values strictly inside each term's range"))
+    let cause =
+        format!("({}) = {usual:?} is outside the range of a {side} {}", family.terms.join(", "), family.name);
+    Err(Error::new(
+        ErrorKind::Constraint,
+        cause,
+        "keep scales and rates positive, and probabilities strictly between 0 and 1",
+    ))
 }
 
 /// A″ of the coupled statistics of each quadratic unit, with the index in W at which they start.

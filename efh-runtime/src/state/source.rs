@@ -105,7 +105,8 @@ impl<'a> Source<'a> {
                 }
                 for row in 0..self.rows {
                     let cell = self.cell(row, column, half.layout.columns);
-                    unit.check_cell::<L, T>(cell, origin).map_err(|error| self.placed(error, row, column))?;
+                    unit.check_cell::<L, T>(cell, origin)
+                        .map_err(|error| self.at_column(error.at_row(row), column))?;
                 }
             }
         }
@@ -124,10 +125,11 @@ impl<'a> Source<'a> {
         }
     }
 
-    fn placed(&self, error: Error, row: usize, column: usize) -> Error {
+    /// Places an error at the data's column that fills the layer's `column`.
+    pub fn at_column(&self, error: Error, column: usize) -> Error {
         let column = self.binding.column(column);
         let names = if let Raw::Table(data) = self.raw { data.names() } else { None };
-        error.at_row(row).at_column(column, names.map(|names| names[column].as_str()))
+        error.at_column(column, names.map(|names| names[column].as_str()))
     }
 
     pub fn read_cells(&self, row: usize, cells: &mut [f64]) {

@@ -153,7 +153,11 @@ impl<T: Float> Ascent<T> {
                 self.measure::<H>(parameters);
             }
             self.updates += 1;
-            self.standardised_step(parameters, slope, self.settings.optimiser.rule(self.updates, rate));
+            self.standardised_step(
+                parameters,
+                slope,
+                self.settings.optimiser.rule(self.updates, rate, self.settings.scaled),
+            );
         }
         parameters.mirror_w();
         self.keeper.restore(parameters, &self.centres);

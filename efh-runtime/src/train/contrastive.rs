@@ -2,6 +2,7 @@
 
 use super::ascent::Slope;
 use super::epochs::{self, Estimator};
+use super::jumps::Jumps;
 use super::settings::{Settings, require, shared_setters};
 use super::{Callback, Report, Trainer};
 use crate::Result;
@@ -23,6 +24,7 @@ pub struct Pcd {
     settings: Settings,
     sweeps: usize,
     chains: Option<usize>,
+    jumps: bool,
 }
 
 /// Contrastive divergence (Hinton, 2002): each update starts its chains at the batch's rows.
@@ -38,13 +40,20 @@ shared_setters!(Cd);
 impl Pcd {
     /// PCD-k, with `sweeps` Gibbs sweeps for each update. The default is 5.
     pub fn new(sweeps: usize) -> Self {
-        Self { settings: Settings::default(), sweeps, chains: None }
+        Self { settings: Settings::default(), sweeps, chains: None, jumps: true }
     }
 
     /// The number of chains; by default as many as a batch has rows.
     #[must_use]
     pub fn chains(self, chains: usize) -> Self {
         Self { chains: Some(chains), ..self }
+    }
+
+    /// Whether each update also offers every chain a Metropolis–Hastings jump to the posterior of a row of
+    /// the batch; true by default. It costs about one sweep, and lets chains cross between distant clusters.
+    #[must_use]
+    pub fn jumps(self, jumps: bool) -> Self {
+        Self { jumps, ..self }
     }
 }
 
@@ -76,7 +85,14 @@ impl Trainer for Pcd {
         data: &Dataset,
         callback: Callback<'_, Report, H, T>,
     ) -> Result<Report> {
-        train(model, data, &self.settings, self.sweeps, Start::Persistent(self.chains), callback)
+        train(
+            model,
+            data,
+            &self.settings,
+            self.sweeps,
+            Start::Persistent { chains: self.chains, jumps: self.jumps },
+            callback,
+        )
     }
 }
 
@@ -97,8 +113,7 @@ impl Trainer for Cd {
 #[derive(Clone, Copy, PartialEq)]
 enum Start {
     AtData,
-    /// Where they were; with their number, if it was chosen.
-    Persistent(Option<usize>),
+    Persistent { chains: Option<usize>, jumps: bool },
 }
 
 fn train<H: Harmonium, T: Float>(
@@ -112,7 +127,8 @@ fn train<H: Harmonium, T: Float>(
     require(sweeps > 0, "the number of sweeps", 0, "use at least 1")?;
     let batch_size = (data.rows() / 40).clamp(32, 100);
     let plan = settings.plan(data.rows(), model.parameters.weights(), batch_size, DEFAULT_UPDATES)?;
-    let chains = if let Start::Persistent(Some(chains)) = start { chains } else { plan.batch_size };
+    let chains =
+        if let Start::Persistent { chains: Some(chains), .. } = start { chains } else { plan.batch_size };
     model.expect_room("rows in a batch", plan.batch_size)?;
     model.expect_room("chains", chains)?;
     let Parameters { visible, hidden } = &model.parameters;
@@ -121,6 +137,8 @@ fn train<H: Harmonium, T: Float>(
         pair: Pair::new(rows, &model.parameters),
         factors: Factors::new(rows, &visible.layout, &hidden.layout, visible.layout.kernel),
         persistent: (start != Start::AtData).then(|| Rows::new(chains, hidden.layout.width)),
+        jumps: matches!(start, Start::Persistent { jumps: true, .. })
+            .then(|| Jumps::new(&model.parameters, plan.batch_size, chains)),
         streams: streams(Purpose::Training, settings.seed, chains),
         weights: Vec::with_capacity(rows),
         cells: vec![0.0; visible.layout.columns],
@@ -137,6 +155,7 @@ struct Contrast<T: Float> {
     factors: Factors<T>,
     /// The chains' hidden states between updates.
     persistent: Option<Rows<T>>,
+    jumps: Option<Jumps<T>>,
     streams: Vec<Stream>,
     weights: Vec<f64>,
     cells: Vec<f64>,
@@ -174,26 +193,24 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         let chains = data.end..data.end + self.persistent.as_ref().map_or(data.len(), Rows::rows);
         let statistics = pair.visible.statistics.view_mut(data.clone());
         source.read::<H::Visible, T>(&parameters.visible, rows.iter().copied(), &mut self.cells, statistics);
-        let states = pair.hidden.statistics.view_mut(chains.clone());
-        let unconditioned = match &self.persistent {
+        pair.condition(parameters, Side::Hidden, data.clone());
+        let (posteriors, states) =
+            (pair.hidden.eta.view(data.clone()), pair.hidden.statistics.view_mut(chains.clone()));
+        match &mut self.persistent {
             Some(persistent) => {
+                if let Some(jumps) = &mut self.jumps {
+                    jumps.offer::<H>(parameters, posteriors, persistent, streams);
+                }
                 states.values.copy_from_slice(persistent.values());
-                0..chains.end
             }
-            None => {
-                pair.condition(parameters, Side::Hidden, data.clone());
-                let (eta, states) =
-                    (pair.hidden.eta.view(data.clone()), pair.hidden.statistics.view_mut(chains.clone()));
-                parameters.hidden.draws::<H::Hidden>(eta, streams, states, None);
-                chains.clone()
-            }
-        };
+            None => parameters.hidden.draws::<H::Hidden>(posteriors, streams, states, None),
+        }
         pair.resample::<H>(parameters, Side::Visible, chains.clone(), streams, None);
         for _ in 1..self.sweeps {
             pair.resample::<H>(parameters, Side::Hidden, chains.clone(), streams, None);
             pair.resample::<H>(parameters, Side::Visible, chains.clone(), streams, None);
         }
-        pair.condition(parameters, Side::Hidden, unconditioned);
+        pair.condition(parameters, Side::Hidden, chains.clone());
         pair.take_means::<H>(parameters, Side::Hidden, 0..chains.end);
         if let Some(persistent) = &mut self.persistent {
             let states = persistent.view_mut(0..chains.len());

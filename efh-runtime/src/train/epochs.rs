@@ -10,7 +10,7 @@ use super::{Callback, Report};
 use crate::constraints::{Keeper, check};
 use crate::contract::Harmonium;
 use crate::data::Dataset;
-use crate::model::{Model, Stage, Storage};
+use crate::model::{Given, Model, Storage};
 use crate::numeric::Float;
 use crate::state::{Input, Parameters, Purpose, Source};
 use crate::{Error, ErrorKind, Result};
@@ -102,25 +102,26 @@ fn prepare<H: Harmonium, T: Float, P: Float>(
     settings: &Settings,
 ) -> Result<(Parameters<P>, Ascent<P>)> {
     let mut parameters = model.parameters.converted();
-    if model.stage == Stage::Complete
-        && settings.is_plain()
-        && Keeper::new(&parameters, H::CONSTRAINTS).is_idle()
+    if model.given == Given::ALL && settings.is_plain() && Keeper::new(&parameters, H::CONSTRAINTS).is_idle()
     {
         source.check::<H::Visible, _>(&model.parameters.visible)?;
         let ascent = Ascent::new::<H>(&parameters, settings, None);
         return Ok((parameters, ascent));
     }
     let baseline = Baseline::of::<H, _>(&model.parameters, source)?;
-    let mut start =
-        if model.stage == Stage::Fresh { baseline.independent.clone() } else { model.parameters.converted() };
+    let mut start = model.parameters.converted();
+    if !model.given.theta {
+        start.visible.copy_from(&baseline.independent.visible);
+    }
     start.move_origin(&baseline.independent.visible.origin);
     check(&start.converted::<Storage<H, T>>(), H::CONSTRAINTS, None).map_err(|error| {
         let cause = format!("the data gives no valid start: {}", error.cause());
-        Error::new(ErrorKind::Value, cause, "rescale the data, or use a model in f64")
+        let placed = Error::new(ErrorKind::Value, cause, "rescale the column, or use a model in f64");
+        error.column().into_iter().fold(placed, |error, column| source.at_column(error, column))
     })?;
     parameters.copy_from(&start);
     let mut ascent = Ascent::new::<H>(&parameters, settings, Some(&baseline));
-    if model.stage < Stage::Complete {
+    if !model.given.w {
         ascent.break_symmetry::<H>(&mut parameters);
     }
     Ok((parameters, ascent))

@@ -4,6 +4,7 @@ mod ascent;
 mod contrastive;
 mod epochs;
 mod exact;
+mod jumps;
 mod monitor;
 mod optimiser;
 mod report;

@@ -54,7 +54,7 @@ impl Optimiser {
 
     /// The default learning rate relative to Adam's, whose steps have unit size.
     pub(super) fn rate_factor(self) -> f64 {
-        if self.squares.is_some() { 1.0 } else { 10.0 * (1.0 - self.momentum) }
+        if self.squares.is_some() { 1.0 } else { 3.0 * (1.0 - self.momentum) }
     }
 
     pub(super) fn has_memory(self) -> bool {
@@ -62,10 +62,12 @@ impl Optimiser {
     }
 
     /// The rule for the update with this number, counted from 1.
-    pub(super) fn rule(self, update: usize, rate: f64) -> Rule {
+    pub(super) fn rule(self, update: usize, rate: f64, scaled: bool) -> Rule {
         let warmed = |decay: f64| 1.0 - decay.powf(update as f64);
         let rate = self.squares.map_or(rate, |squares| rate * warmed(squares).sqrt() / warmed(self.momentum));
-        Rule { optimiser: self, rate }
+        // Adam bounds its own steps. SGD overshoots where a variance has become small.
+        let clip = if scaled && self.squares.is_none() { 1.0 } else { f64::INFINITY };
+        Rule { optimiser: self, rate, clip }
     }
 }
 
@@ -74,6 +76,7 @@ impl Optimiser {
 pub(super) struct Rule {
     optimiser: Optimiser,
     rate: f64,
+    clip: f64,
 }
 
 /// What an optimiser remembers of one vector of parameters: the gradient's average, and its square's.
@@ -91,6 +94,7 @@ impl Rule {
         memory: &mut Memory<T>,
     ) -> T::Lanes<S> {
         let Optimiser { momentum, squares } = self.optimiser;
+        let gradient = gradient.min(gradient.constant(self.clip)).max(gradient.constant(-self.clip));
         let gain = if squares.is_some() { 1.0 - momentum } else { 1.0 };
         let velocity = T::Lanes::load(simd, &memory[0]) * momentum + gradient * gain;
         let zero = gradient.constant(0.0);
