@@ -10,7 +10,7 @@ use crate::{Error, ErrorKind, Result};
 
 enum States {
     Finite(usize),
-    Gaussian(Marginal),
+    Gaussian(Box<Marginal>),
 }
 
 /// The plan and the workspace for exact sums over models of one shape.
@@ -51,7 +51,7 @@ impl Summation {
             }
             None if visible.is_quadratic() && hidden.is_quadratic() => {
                 let marginal = Marginal::new(parameters);
-                (marginal.side(), States::Gaussian(marginal))
+                (marginal.side(), States::Gaussian(Box::new(marginal)))
             }
             None => {
                 return Err(Error::new(

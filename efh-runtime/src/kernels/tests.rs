@@ -3,6 +3,7 @@
 use fearless_simd::Level;
 use nalgebra::{DMatrix, DVector};
 
+use super::definite::*;
 use super::product::multiply_at;
 use super::*;
 use crate::contract::Kernel;
