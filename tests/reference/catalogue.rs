@@ -1,0 +1,80 @@
+//! The declarations under test, with the names that the reference files give their families.
+
+use efh::prelude::*;
+
+use crate::answers::{Answers, Question, answer};
+
+pub struct Declared {
+    pub name: &'static str,
+    pub visible: &'static str,
+    pub hidden: &'static str,
+    pub couple_all: bool,
+    /// Its Gaussians have the constant statistic, which the files leave out.
+    pub has_constant: bool,
+    pub precisions: [Precision; 2],
+}
+
+pub struct Precision {
+    pub name: &'static str,
+    pub tolerance: f64,
+    pub least_normal: f64,
+    pub answer: fn(&Question) -> efh::Result<Answers>,
+}
+
+macro_rules! catalogue {
+    ($($name:ident: $visible:literal, $hidden:literal, ($($options:tt)*);)*) => {
+        $(#[harmonium($($options)*)] struct $name;)*
+
+        pub fn declarations() -> Vec<Declared> {
+            vec![$(Declared {
+                name: stringify!($name),
+                visible: $visible,
+                hidden: $hidden,
+                couple_all: stringify!($($options)*).contains("couple = all"),
+                has_constant: stringify!($($options)*).contains("3 stats"),
+                precisions: [catalogue!(@in $name, f64, 1e-9), catalogue!(@in $name, f32, 1e-4)],
+            }),*]
+        }
+    };
+    (@in $name:ident, $float:ident, $tolerance:literal) => {
+        Precision {
+            name: stringify!($float),
+            tolerance: $tolerance,
+            least_normal: $float::MIN_POSITIVE.into(),
+            answer: |asked| answer(Model::<$name, $float>::new(asked.x.columns(), asked.h.columns()), asked),
+        }
+    };
+}
+
+catalogue! {
+    Binary: "Bernoulli", "Bernoulli", (visible = Bernoulli, hidden = Bernoulli);
+    Visible1: "Gaussian(1 stat)", "Bernoulli", (visible = Gaussian(1 stat), hidden = Bernoulli);
+    Visible2: "Gaussian", "Bernoulli", (visible = Gaussian(2 stats), hidden = Bernoulli);
+    Visible3: "Gaussian", "Bernoulli", (visible = Gaussian(3 stats), hidden = Bernoulli);
+    Hidden1: "Bernoulli", "Gaussian(1 stat)", (visible = Bernoulli, hidden = Gaussian(1 stat));
+    Hidden2: "Bernoulli", "Gaussian", (visible = Bernoulli, hidden = Gaussian(2 stats));
+    Hidden3: "Bernoulli", "Gaussian", (visible = Bernoulli, hidden = Gaussian(3 stats));
+    Both2: "Gaussian", "Gaussian", (visible = Gaussian(2 stats), hidden = Gaussian(2 stats));
+    Both3: "Gaussian", "Gaussian", (visible = Gaussian(3 stats), hidden = Gaussian(3 stats));
+    Coupled2: "Gaussian", "Bernoulli", (visible = Gaussian(2 stats, couple = all), hidden = Bernoulli);
+    Coupled3: "Gaussian", "Bernoulli", (visible = Gaussian(3 stats, couple = all), hidden = Bernoulli);
+}
+
+impl Declared {
+    /// θ₁ = −μ²/2σ² − ln σ√(2π) of each unit of a layer that has the constant statistic.
+    pub fn constants(&self, family: &str, parameters: &[f64]) -> Vec<f64> {
+        if !(self.has_constant && family == "Gaussian") {
+            return Vec::new();
+        }
+        let constant = |eta: &[f64]| {
+            let variance = -0.5 / eta[1];
+            -0.5 * (eta[0] * eta[0] * variance + (std::f64::consts::TAU * variance).ln())
+        };
+        parameters.chunks(2).map(constant).collect()
+    }
+}
+
+/// Whether any declaration uses the family.
+pub fn has_family(family: &str) -> bool {
+    declarations().iter().any(|declared| [declared.visible, declared.hidden].contains(&family))
+}
