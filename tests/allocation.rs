@@ -1,0 +1,124 @@
+//! Inner loops do not allocate once they are warm.
+
+mod common;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::hint::black_box;
+
+use common::{Classic, Kind, correlated_rows, plain, test_classics};
+use efh::prelude::*;
+use efh::{Float, Report, Trainer};
+
+// More units than a vector has lanes, more rows than a chunk, and few enough bits to sum over.
+const WIDE: usize = 21;
+const NARROW: usize = 7;
+const ROWS: usize = 130;
+
+thread_local! {
+    /// Per thread, because tests run side by side.
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: both calls go to `System` unchanged. The provided `realloc` and `alloc_zeroed` call `alloc`.
+#[allow(unsafe_code)]
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The allocations of three calls that follow a first one.
+fn when_warm(mut work: impl FnMut()) -> usize {
+    work();
+    let before = ALLOCATIONS.get();
+    (0..3).for_each(|_| work());
+    ALLOCATIONS.get() - before
+}
+
+fn trained<H: Classic, T: Float>() -> (Model<H, T>, Dataset) {
+    let (visible, hidden) = if H::KINDS[0] == Kind::Bits { (NARROW, WIDE) } else { (WIDE, NARROW) };
+    let (mut model, data) = (H::sized(visible, hidden), correlated_rows(H::KINDS[0], ROWS, visible));
+    model.fit(&data, &Pcd::default().epochs(2)).unwrap();
+    (model, data)
+}
+
+#[test]
+fn the_counter_sees_allocations() {
+    assert_eq!(when_warm(|| drop(black_box(vec![0_u8; 100]))), 3);
+    let mut growing = vec![1_u8];
+    assert_eq!(when_warm(|| growing.resize(black_box(4 * growing.capacity()), 1)), 3);
+}
+
+test_classics!(a_gibbs_sweep in f32);
+fn a_gibbs_sweep<H: Classic, T: Float>() {
+    let (model, _) = trained::<H, T>();
+    let mut chains = model.chains(ROWS, 0).unwrap();
+    assert_eq!(when_warm(|| chains.sweep().unwrap()), 0);
+}
+
+test_classics!(an_exact_gradient in f32);
+fn an_exact_gradient<H: Classic, T: Float>() {
+    let (model, data) = trained::<H, T>();
+    let mut gradient = model.gradient(&data).unwrap();
+    assert_eq!(when_warm(|| model.gradient_into(&data, &mut gradient).unwrap()), 0);
+}
+
+test_classics!(an_evaluators_calls in f32);
+fn an_evaluators_calls<H: Classic, T: Float>() {
+    let (model, data) = trained::<H, T>();
+    let hidden = model.chains(ROWS, 0).unwrap().hidden().to_vec();
+    let (mut scores, mut cells) = (vec![0.0; ROWS], vec![0.0; ROWS * data.columns()]);
+    let mut features = vec![T::default(); ROWS * model.w().ncols()];
+    let mut means = vec![0.0; ROWS * model.statistics(Side::Visible).len()];
+    let mut evaluator = model.evaluator();
+    let allocations = when_warm(|| {
+        evaluator.transform(&data, &mut features).unwrap();
+        evaluator.reconstruct(&data, &mut cells).unwrap();
+        evaluator.conditional_means(Side::Visible, &hidden, &mut means).unwrap();
+        evaluator.free_energies(&data, &mut scores).unwrap();
+        evaluator.energies(&data, &hidden, &mut scores).unwrap();
+        evaluator.log_probabilities(Side::Visible, &data, &mut scores).unwrap();
+        evaluator.log_probabilities(Side::Hidden, &hidden, &mut scores).unwrap();
+        if H::KINDS[0] == Kind::Bits {
+            evaluator.pseudo_likelihoods(&data, &mut scores).unwrap();
+        }
+    });
+    assert_eq!(allocations, 0);
+}
+
+/// The allocations from the end of the first epoch to the end of the last.
+fn after_the_first_epoch<H: Classic, T: Float>(trainer: &impl Trainer<Report = Report>) -> usize {
+    let (mut model, data) = trained::<H, T>();
+    let (mut first, mut last) = (None, 0);
+    let report = model.fit_with(&data, trainer, |_, _| {
+        last = ALLOCATIONS.get();
+        first.get_or_insert(last);
+    });
+    assert!(report.unwrap().epoch > 1);
+    last - first.unwrap()
+}
+
+test_classics!(training_steps in f32);
+fn training_steps<H: Classic, T: Float>() {
+    macro_rules! check {
+        ($($trainer:ident),*) => {$(
+            let trainer = $trainer::default().epochs(20).batch_size(32);
+            let with_momentum = trainer.clone().optimiser(Optimiser::momentum(0.9)).weight_decay(0.01);
+            for trainer in [trainer.clone(), with_momentum, plain!(trainer).learning_rate(1e-5)] {
+                assert_eq!(after_the_first_epoch::<H, T>(&trainer), 0, "{trainer:?}");
+            }
+        )*};
+    }
+    check!(Cd, Pcd, Exact);
+}

@@ -1,0 +1,10 @@
+//! Inputs on which libraries of this kind often fail, each with its derived result.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod batches;
+mod constraints;
+mod data;
+mod draws;
+mod precision;
