@@ -37,7 +37,7 @@ pub fn rbm(data: &Path, rows: usize, hidden: usize, batch: usize, rate: f64) -> 
     let read = |split, rows| mnist(data, split, rows, |pixel| u8::from(pixel > 127.0));
     let (train, test) = (read("train", rows)?, Dataset::from_slice(&read("t10k", 10_000)?, PIXELS)?);
     let model = start(Binary::new(PIXELS, hidden)?, DVector::zeros(PIXELS))?;
-    time(model, &train, &plain_epoch!(Pcd::new(1).jumps(false), batch, rate), batch, &test)
+    time(model, &train, &plain_epoch!(Pcd::new(1).chains(batch).jumps(false), batch, rate), batch, &test)
 }
 
 pub fn gaussian_rbm(data: &Path) -> efh::Result<Outcome> {

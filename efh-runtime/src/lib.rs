@@ -39,7 +39,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod codegen {
     pub use crate::contract::*;
-    pub use crate::layer::{Layer, Scalars};
-    pub use crate::numeric::{Draws, Float, Real};
+    pub use crate::layer::{Layer, Scalars, Vectors};
+    pub use crate::numeric::{Draws, Float, Real, Stream};
     pub use core::option::Option::{self, None, Some};
 }

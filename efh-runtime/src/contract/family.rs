@@ -37,6 +37,10 @@ pub enum Support {
     Integers(Interval),
     /// A list of values, in ascending order.
     List(&'static [f64]),
+    /// One column that holds 0, 1, …, k − 1. Its one vector of statistics is one-hot.
+    Categories,
+    /// A count in each of the block's columns, given their total. Its one vector of statistics is x.
+    Counts,
 }
 
 /// The numbers from `.0` to `.1`, either of which may be infinite.

@@ -32,6 +32,9 @@ pub trait Harmonium: Sized + 'static {
     /// What keeps Z finite, beyond each parameter's own domain.
     #[doc(hidden)]
     const CONSTRAINTS: &'static [Constraint] = &[];
+    /// Z is finite under the constraints. Without this the model has conditionals only.
+    #[doc(hidden)]
+    const IS_PROPER: bool = true;
     /// The model's energy, conditionals, marginals, learning rules, blocks of W and constraints.
     #[doc(hidden)]
     const EXPLANATION: &'static str;
@@ -45,19 +48,29 @@ pub trait Harmonium: Sized + 'static {
 /// Marks an argument of `new` that is one number.
 pub struct Count;
 
+/// Marks an argument of `new` that lists each column's number of categories.
+pub struct CountList;
+
 /// The size of a block, as far as the declaration gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Size {
     pub(crate) columns: Option<usize>,
+    /// Without this, a block of categories takes a list from `new`, which also gives its columns.
+    pub(crate) categories: Option<usize>,
 }
 
 impl Size {
     /// A size that `new` takes.
-    pub const AT_RUN_TIME: Self = Self { columns: None };
+    pub const AT_RUN_TIME: Self = Self { columns: None, categories: None };
 
     /// A size that the declaration fixes.
     pub const fn fixed(columns: usize) -> Self {
-        Self { columns: Some(columns) }
+        Self { columns: Some(columns), categories: None }
+    }
+
+    /// The same with the number of categories that every column has.
+    pub const fn categories(self, categories: usize) -> Self {
+        Self { categories: Some(categories), ..self }
     }
 }
 
@@ -103,6 +116,13 @@ pub enum Constraint {
         block: usize,
         /// Its index among the family's free statistics.
         statistic: usize,
+    },
+    /// No weight between two unbounded statistics makes their product term positive.
+    Sign {
+        /// The visible block, and the index among its free statistics.
+        visible: (usize, usize),
+        /// The same for the hidden layer.
+        hidden: (usize, usize),
     },
     /// The joint precision of the coupled x of all Gaussian-tailed units is positive definite.
     JointPrecision,

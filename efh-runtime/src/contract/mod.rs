@@ -3,7 +3,9 @@
 mod family;
 mod harmonium;
 mod scalar;
+mod vector;
 
 pub use family::{Family, Form, Interval, Kernel, Statistic, Support};
-pub use harmonium::{Constraint, Count, Harmonium, Side, Size};
+pub use harmonium::{Constraint, Count, CountList, Harmonium, Side, Size};
 pub use scalar::ScalarFamily;
+pub use vector::VectorFamily;

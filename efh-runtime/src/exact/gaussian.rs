@@ -89,7 +89,8 @@ impl Marginal {
 
     pub fn write_point(&self, number: usize, origin: &[f64], cells: &mut [f64]) {
         cells.fill(0.0);
-        cells[number / 2] = (self.mean.len() as f64).sqrt() * if number.is_multiple_of(2) { 1.0 } else { -1.0 };
+        cells[number / 2] =
+            (self.mean.len() as f64).sqrt() * if number.is_multiple_of(2) { 1.0 } else { -1.0 };
         self.colour(origin, cells);
     }
 

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::contract::{Family, Form, Interval, Kernel, Statistic};
+use crate::contract::{Family, Form, Interval, Kernel, Statistic, Support};
 use crate::numeric::{Float, padded};
 
 /// The most free statistics that a family may have.
@@ -20,6 +20,28 @@ pub struct Block {
     pub(crate) units: Range<usize>,
     /// The positions of each statistic, without padding.
     pub(crate) runs: Vec<Range<usize>>,
+    /// The units, if their statistics are vectors. Scalar units need only the runs.
+    pub(crate) vector_units: Vec<Unit>,
+    /// The position of the total, if this is the block that is conditional on one.
+    pub(crate) total: Option<usize>,
+}
+
+/// The size of a block.
+pub enum Extent {
+    Columns(usize),
+    /// The number of categories in each column.
+    Categories(Vec<usize>),
+}
+
+impl Extent {
+    /// For each unit, its columns and the length of its first statistic.
+    fn units(&self, family: &Family) -> Vec<(usize, usize)> {
+        match self {
+            Self::Categories(counts) => counts.iter().map(|&count| (1, count)).collect(),
+            &Self::Columns(count) if family.support.spans_columns() => vec![(count, count)],
+            &Self::Columns(count) => vec![(1, 1); count],
+        }
+    }
 }
 
 /// One unit: the columns that it fills and the positions of its statistics.
@@ -76,6 +98,9 @@ pub struct Layout {
     /// The width of the prefix that W covers.
     pub(crate) coupled: usize,
     pub(crate) width: usize,
+    /// Where rows of both layers carry the visible row's total, in a model that is conditional on one. It
+    /// passes from states to shifted parameters and back, so each chain keeps its own.
+    pub(crate) total: Option<usize>,
     /// The most parameters that one unit has.
     pub(crate) largest_unit: usize,
     /// The coupled positions, in the order that users see.
@@ -84,30 +109,41 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub(crate) fn new(sizes: &[(&'static Family, usize)]) -> Self {
-        let (mut blocks, mut columns) = (Vec::new(), 0);
-        for &(family, count) in sizes {
-            let range = columns..columns + count;
-            let runs = vec![0..count; family.statistics.len()];
-            blocks.push(Block { family, columns: range.clone(), units: range, runs });
-            columns += count;
+    pub(crate) fn new(sizes: &[(&'static Family, Extent)], carries_total: bool) -> Self {
+        let (mut blocks, mut units, mut columns) = (Vec::new(), Vec::<Unit>::new(), 0);
+        for (block, &(family, ref extent)) in sizes.iter().enumerate() {
+            let (first_column, first_unit) = (columns, units.len());
+            let mut runs = vec![0..0; family.statistics.len()];
+            for (count, length) in extent.units(family) {
+                let parts = runs.iter_mut().map(|run| {
+                    run.end += length;
+                    run.end - length..run.end
+                });
+                units.push(Unit { block, family, columns: columns..columns + count, parts: parts.collect() });
+                columns += count;
+            }
+            let (columns, units) = (first_column..columns, first_unit..units.len());
+            blocks.push(Block { family, columns, units, runs, vector_units: Vec::new(), total: None });
         }
         let coupled = place_runs(&mut blocks, true, 0);
-        let width = place_runs(&mut blocks, false, coupled);
-        let mut units = Vec::with_capacity(columns);
-        for (index, block) in blocks.iter().enumerate() {
-            units.extend(block.columns.clone().enumerate().map(|(offset, column)| Unit {
-                block: index,
-                family: block.family,
-                columns: column..column + 1,
-                parts: block.runs.iter().map(|run| run.start + offset..run.start + offset + 1).collect(),
-            }));
+        let end = place_runs(&mut blocks, false, coupled);
+        let (total, width) = if carries_total { (Some(end), padded(end + 1)) } else { (None, end) };
+        for block in &mut blocks {
+            for (part, run) in
+                units[block.units.clone()].iter_mut().flat_map(|unit| unit.parts.iter_mut().zip(&block.runs))
+            {
+                *part = run.start + part.start..run.start + part.end;
+            }
+            if block.family.support.has_vectors() {
+                block.vector_units = units[block.units.clone()].to_vec();
+            }
+            block.total = total.filter(|_| block.family.support == Support::Counts);
         }
         let largest_unit = units.iter().map(Unit::len).max().unwrap_or(0);
         let kernel = blocks.iter().map(|block| block.family.kernel).max().unwrap_or(Kernel::Dense);
         let coupled_order =
             units.iter().flat_map(Unit::positions).filter(|&position| position < coupled).collect();
-        Self { blocks, units, columns, coupled, width, largest_unit, coupled_order, kernel }
+        Self { blocks, units, columns, coupled, width, total, largest_unit, coupled_order, kernel }
     }
 
     /// Every position, in the order that users see: unit by unit.
@@ -117,7 +153,9 @@ impl Layout {
 
     /// A row of cells is already its row of statistics.
     pub(crate) fn is_plain(&self) -> bool {
-        matches!(&*self.blocks, [block] if matches!(block.family.statistics, [only] if only.form == Form::Identity))
+        let is_identity =
+            |family: &Family| matches!(family.statistics, [only] if only.form == Form::Identity);
+        matches!(&*self.blocks, [block] if is_identity(block.family) && !block.family.support.has_vectors())
     }
 
     /// Parameters well inside every domain, padding included.

@@ -6,7 +6,9 @@ mod newton;
 mod origin;
 mod scalars;
 mod support;
+mod vectors;
 
 pub use blocks::{Layer, Matched};
-pub use layout::{Block, Layout, MAX_STATISTICS, Unit};
+pub use layout::{Block, Extent, Layout, MAX_STATISTICS, Unit};
 pub use scalars::Scalars;
+pub use vectors::Vectors;

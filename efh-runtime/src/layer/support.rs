@@ -8,6 +8,9 @@ use crate::contract::{Form, Interval, Support};
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
 
+/// The largest count among others with a total. A draw takes time in proportion to the total.
+const LARGEST_COUNT: f64 = 16_777_216.0;
+
 impl Interval {
     pub(crate) fn holds(self, value: f64) -> bool {
         self.0 <= value && value <= self.1
@@ -19,6 +22,16 @@ impl Interval {
 }
 
 impl Support {
+    /// The statistics are vectors.
+    pub(crate) fn has_vectors(self) -> bool {
+        matches!(self, Self::Categories | Self::Counts)
+    }
+
+    /// One unit fills all of its block's columns.
+    pub(crate) fn spans_columns(self) -> bool {
+        self == Self::Counts
+    }
+
     pub(crate) fn holds(self, value: f64) -> bool {
         match self {
             Self::Reals(interval) => value.is_finite() && interval.holds(value),
@@ -26,6 +39,7 @@ impl Support {
             Self::Circle => value.abs() <= TAU + 1e-6,
             Self::Integers(interval) => value.fract() == 0.0 && interval.holds(value),
             Self::List(values) => values.contains(&value),
+            Self::Categories | Self::Counts => value.fract() == 0.0 && value >= 0.0,
         }
     }
 
@@ -33,7 +47,7 @@ impl Support {
     pub(crate) fn step(self) -> f64 {
         match self {
             Self::Reals(_) | Self::Circle => 0.0,
-            Self::Integers(_) => 1.0,
+            Self::Integers(_) | Self::Categories | Self::Counts => 1.0,
             Self::List(values) => values.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min),
         }
     }
@@ -44,6 +58,7 @@ impl fmt::Display for Support {
         let (kind, Interval(low, high)) = match *self {
             Self::Circle => return formatter.write_str("angles in radians, from −2π to 2π"),
             Self::List(values) => return write!(formatter, "the values {values:?}"),
+            Self::Categories | Self::Counts => ("whole numbers", Interval(0.0, f64::INFINITY)),
             Self::Reals(interval) => ("finite numbers", interval),
             Self::Integers(interval) => ("whole numbers", interval),
         };
@@ -57,10 +72,20 @@ impl fmt::Display for Support {
 }
 
 impl Unit {
+    /// What one of its columns may hold.
+    pub(crate) fn cell_support(&self) -> Support {
+        match self.family.support {
+            Support::Categories => Support::Integers(Interval(0.0, self.len() as f64 - 1.0)),
+            Support::Counts => Support::Integers(Interval(0.0, LARGEST_COUNT)),
+            scalar => scalar,
+        }
+    }
+
     /// The number of values, if it is finite.
     pub(crate) fn states(&self) -> Option<usize> {
         match self.family.support {
             Support::List(values) => Some(values.len()),
+            Support::Categories => Some(self.len()),
             Support::Integers(Interval(low, high)) if (high - low).is_finite() => {
                 Some((high - low) as usize + 1)
             }
@@ -73,14 +98,17 @@ impl Unit {
         match self.family.support {
             Support::List(values) => values[index],
             Support::Integers(Interval(low, _)) => low + index as f64,
-            _ => f64::NAN,
+            _ => index as f64,
         }
     }
 
     /// Refuses a cell that the unit cannot take, or whose statistics `T` cannot hold.
     pub(crate) fn check_cell<L: Layer, T: Float>(&self, cell: f64, origin: f64) -> Result<()> {
-        if !self.family.support.holds(cell) {
+        if !self.cell_support().holds(cell) {
             return Err(self.outside_support(cell));
+        }
+        if self.family.support.has_vectors() {
+            return Ok(());
         }
         let mut statistics = [0.0; MAX_STATISTICS];
         L::unit_statistics(self.block, self, &[cell - origin], &mut statistics);
@@ -99,10 +127,11 @@ impl Unit {
         whole: bool,
         origin: f64,
     ) -> bool {
-        let polynomial = self.family.statistics.iter().all(|statistic| statistic.form != Form::Other);
-        let between = match self.family.support {
+        let polynomial = self.family.support.has_vectors()
+            || self.family.statistics.iter().all(|statistic| statistic.form != Form::Other);
+        let between = match self.cell_support() {
             Support::Reals(_) | Support::Circle => true,
-            Support::Integers(_) => whole,
+            Support::Integers(_) | Support::Categories | Support::Counts => whole,
             Support::List(values) => {
                 let listed =
                     values.iter().filter(|value| value.fract() == 0.0 && Interval(low, high).holds(**value));
@@ -115,7 +144,7 @@ impl Unit {
     fn outside_support(&self, cell: f64) -> Error {
         Error::new(
             ErrorKind::Value,
-            format!("{cell} is not a value of {}, which takes {}", self.family.name, self.family.support),
+            format!("{cell} is not a value of {}, which takes {}", self.family.name, self.cell_support()),
             "convert the column, or declare a family that suits it",
         )
     }

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use super::{Given, Model};
-use crate::contract::{Count, Harmonium, Side, Size};
-use crate::layer::{Layer, Layout};
+use crate::contract::{Count, CountList, Family, Harmonium, Side, Size, Support};
+use crate::layer::{Extent, Layer, Layout};
 use crate::numeric::Float;
 use crate::state::{Parameters, Schema};
 use crate::{Error, ErrorKind, Result};
@@ -16,7 +16,10 @@ const MOST_STATISTICS: usize = 1 << 22;
 const MOST_WEIGHTS: usize = 1 << 30;
 
 /// A value that can stand for the kind of size `Kind`.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a size of this block", label = "give a `usize`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a size of this block",
+    label = "give a `usize`, or for categories a list of each column's count"
+)]
 pub trait SizeArgument<Kind> {
     fn sizes(&self) -> &[usize];
 }
@@ -24,6 +27,12 @@ pub trait SizeArgument<Kind> {
 impl SizeArgument<Count> for usize {
     fn sizes(&self) -> &[usize] {
         std::slice::from_ref(self)
+    }
+}
+
+impl<A: AsRef<[usize]>> SizeArgument<CountList> for A {
+    fn sizes(&self) -> &[usize] {
+        self.as_ref()
     }
 }
 
@@ -78,8 +87,10 @@ new_traits! {
 impl<H: Harmonium, T: Float> Model<H, T> {
     pub(crate) fn with_sizes(arguments: &[&[usize]]) -> Result<Self> {
         let mut arguments = arguments.iter().copied();
-        let visible = layout::<H::Visible>(Side::Visible, H::VISIBLE, &mut arguments)?;
-        let hidden = layout::<H::Hidden>(Side::Hidden, H::HIDDEN, &mut arguments)?;
+        let visible = extents::<H::Visible>(Side::Visible, H::VISIBLE, &mut arguments)?;
+        let hidden = extents::<H::Hidden>(Side::Hidden, H::HIDDEN, &mut arguments)?;
+        let carries_total = visible.iter().any(|(family, _)| family.support == Support::Counts);
+        let (visible, hidden) = (Layout::new(&visible, carries_total), Layout::new(&hidden, carries_total));
         if visible.coupled.saturating_mul(hidden.coupled) > MOST_WEIGHTS {
             return Err(Error::new(
                 ErrorKind::Limit,
@@ -101,28 +112,50 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 }
 
-fn layout<'a, L: Layer>(
+fn extents<'a, L: Layer>(
     side: Side,
     sizes: &[Size],
     arguments: &mut impl Iterator<Item = &'a [usize]>,
-) -> Result<Layout> {
+) -> Result<Vec<(&'static Family, Extent)>> {
     let mut blocks = Vec::new();
     let mut statistics = 0_usize;
     for (index, size) in sizes.iter().enumerate() {
         let family = L::family(index);
-        let columns = size.columns.or_else(|| arguments.next()?.first().copied()).unwrap_or(0);
-        if columns == 0 {
-            let cause = format!("the {side} block of {} has a size of zero", family.name);
-            return Err(Error::new(ErrorKind::Shape, cause, "give it at least one unit"));
+        let misfit = |cause: &str, remedy| {
+            Error::new(ErrorKind::Shape, format!("the {side} block of {} {cause}", family.name), remedy)
+        };
+        let listed = (family.support == Support::Categories && size.categories.is_none())
+            .then(|| arguments.next().unwrap_or_default());
+        let columns = listed
+            .map(<[usize]>::len)
+            .or(size.columns)
+            .or_else(|| arguments.next()?.first().copied())
+            .unwrap_or(0);
+        if let Some(declared) = size.columns.filter(|&declared| declared != columns) {
+            return Err(misfit(
+                &format!("is declared with {declared} columns and given {columns}"),
+                "list one count for each column",
+            ));
         }
-        statistics = statistics.saturating_add(columns.saturating_mul(family.statistics.len()));
-        blocks.push((family, columns));
+        if columns == 0 || size.categories == Some(0) || listed.is_some_and(|counts| counts.contains(&0)) {
+            return Err(misfit(
+                "has a size of zero",
+                "give it at least one column, and each column at least one category",
+            ));
+        }
+        let length = match listed {
+            Some(counts) => counts.iter().fold(0, |sum, &count| count.saturating_add(sum)),
+            None => columns.saturating_mul(size.categories.unwrap_or(1)),
+        };
+        statistics = statistics.saturating_add(length.saturating_mul(family.statistics.len()));
+        if statistics > MOST_STATISTICS {
+            let cause =
+                format!("the {side} layer would have more statistics than the limit of {MOST_STATISTICS}");
+            return Err(Error::new(ErrorKind::Limit, cause, "use fewer units"));
+        }
+        let counts =
+            listed.map(<[usize]>::to_vec).or_else(|| size.categories.map(|each| vec![each; columns]));
+        blocks.push((family, counts.map_or(Extent::Columns(columns), Extent::Categories)));
     }
-    if statistics > MOST_STATISTICS {
-        let cause = format!(
-            "the {side} layer would have {statistics} statistics, and the limit is {MOST_STATISTICS}"
-        );
-        return Err(Error::new(ErrorKind::Limit, cause, "use fewer units"));
-    }
-    Ok(Layout::new(&blocks))
+    Ok(blocks)
 }

@@ -43,7 +43,7 @@ impl Pcd {
         Self { settings: Settings::default(), sweeps, chains: None, jumps: true }
     }
 
-    /// The number of chains; by default as many as a batch has rows.
+    /// The number of chains; by default as many as a batch has rows, and at least 32.
     #[must_use]
     pub fn chains(self, chains: usize) -> Self {
         Self { chains: Some(chains), ..self }
@@ -127,8 +127,10 @@ fn train<H: Harmonium, T: Float>(
     require(sweeps > 0, "the number of sweeps", 0, "use at least 1")?;
     let batch_size = (data.rows() / 40).clamp(32, 100);
     let plan = settings.plan(data.rows(), model.parameters.weights(), batch_size, DEFAULT_UPDATES)?;
-    let chains =
-        if let Start::Persistent { chains: Some(chains), .. } = start { chains } else { plan.batch_size };
+    let chains = match start {
+        Start::Persistent { chains, .. } => chains.unwrap_or(plan.batch_size.max(32)),
+        Start::AtData => plan.batch_size,
+    };
     model.expect_room("rows in a batch", plan.batch_size)?;
     model.expect_room("chains", chains)?;
     let Parameters { visible, hidden } = &model.parameters;

@@ -67,6 +67,7 @@ impl Survey {
             (self.means[unit.columns.start], self.ranges[unit.columns.start]);
         match unit.family.support {
             Support::List(values) => values.to_vec(),
+            Support::Categories | Support::Counts => Vec::new(),
             Support::Integers(Interval(low, high)) => {
                 [-1.0, 0.0, 1.0].map(|step| (mean.round() + step).clamp(low, high)).to_vec()
             }
@@ -103,6 +104,11 @@ fn match_moments<L: Layer>(half: &mut Half<f64>, means: &[f64], survey: &Survey,
             L::unit_statistics(unit.block, unit, &[cell - half.origin[unit.columns.start]], &mut pseudo);
             let share = 1.0 / (rows * cells.len() + index + 1) as f64;
             target.iter_mut().zip(&pseudo).for_each(|(target, pseudo)| *target += share * (pseudo - *target));
+        }
+        if unit.family.support.has_vectors() {
+            // One more observation, spread evenly over the categories or words.
+            let (total, even) = (target.iter().sum::<f64>() * rows as f64, 1.0 / target.len() as f64);
+            target.iter_mut().for_each(|target| *target = (*target * rows as f64 + even) / (total + 1.0));
         }
         L::unit_match_moments(unit.block, unit, target, eta);
         unit.scatter(eta, &mut half.bias);
