@@ -21,7 +21,7 @@ pub use model::{Chains, Evaluator, Gradient, Model, Samples, Sampling, Statistic
 pub use nalgebra;
 pub use numeric::Float;
 pub use state::Input;
-pub use train::{Cd, Exact, Optimiser, Pcd, Report, Schedule, Trainer, Verdict};
+pub use train::{Cd, Exact, Independent, Optimiser, Pcd, Report, Schedule, Trainer, Verdict};
 
 /// The traits behind `new`, one for each number of sizes. The prelude brings them into scope.
 pub mod constructors {
@@ -32,7 +32,9 @@ pub mod constructors {
 pub mod prelude {
     pub use crate::constructors::{New0 as _, New1 as _, New2 as _, New3 as _, New4 as _};
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
-    pub use crate::{Cd, Dataset, Exact, Harmonium, Model, Optimiser, Pcd, Sampling, Schedule, Side, Terms};
+    pub use crate::{
+        Cd, Dataset, Exact, Harmonium, Independent, Model, Optimiser, Pcd, Sampling, Schedule, Side, Terms,
+    };
 }
 
 /// What generated code needs. It changes together with the compiler, and is not for programs.

@@ -1,5 +1,6 @@
 //! Whether parameters are valid, and if not, why.
 
+use super::signs::SignedBlock;
 use super::{End, JointPrecision, worst};
 use crate::contract::{Constraint, Interval, Side, Statistic};
 use crate::layer::Unit;
@@ -27,10 +28,32 @@ pub(crate) fn check<T: Float>(
             .into_iter()
             .fold(error, |error, unit| error.at_column(unit.columns.start, None)));
     }
+    for block in constraints.iter().filter_map(|constraint| SignedBlock::of(parameters, constraint)) {
+        if let Some((i, j)) = block.entries().find(|&entry| block.forbids(parameters, entry)) {
+            let (weight, sign) = (
+                parameters.weight(Side::Visible, i, j),
+                if block.forbidden > 0.0 { "negative" } else { "positive" },
+            );
+            let cause = format!("a weight of {weight} between two unbounded statistics makes Z infinite");
+            let error = Error::new(ErrorKind::Constraint, cause, format!("make it zero or {sign}"));
+            let unit = parameters
+                .visible
+                .layout
+                .units
+                .iter()
+                .find(|unit| unit.positions().any(|position| position == i));
+            return Err(unit
+                .into_iter()
+                .fold(error, |error, unit| error.at_column(unit.columns.start, None)));
+        }
+    }
     for side in Side::BOTH {
-        for unit in &parameters.halves(side).0.layout.units {
+        let layout = &parameters.halves(side).0.layout;
+        let is_bounded =
+            |position, statistic: &Statistic| statistic.domain != Interval::ALL && !layout.confines(position);
+        for unit in &layout.units {
             for (position, statistic) in
-                unit.entries().filter(|(_, statistic)| statistic.domain != Interval::ALL)
+                unit.entries().filter(|&(position, statistic)| is_bounded(position, statistic))
             {
                 for end in [End::Lower, End::Upper] {
                     let bound = if let End::Lower = end { statistic.domain.0 } else { statistic.domain.1 };

@@ -4,9 +4,11 @@
 //! step may take a centre at most halfway to a bound, and weights shrink about the mean until the worst
 //! state fits. Moving θ alone would also fit, but would undo the mean that training has matched.
 
+use super::signs::SignedBlock;
 use super::{End, JointPrecision, check, worst};
 use crate::Result;
 use crate::contract::{Constraint, Interval, Side};
+use crate::layer::Layout;
 use crate::numeric::Float;
 use crate::state::Parameters;
 
@@ -47,9 +49,15 @@ impl<T: Float> Centres<T> {
     ) {
         let change = T::from_f64(weight - parameters.weight(side, own, other));
         parameters.set_weight(side, own, other, weight);
-        let (near, far) = parameters.halves_mut(side);
-        near.bias[own] -= change * self.of(side.other())[other];
-        far.bias[other] -= change * self.of(side)[own];
+        let (i, j) = side.order(own, other);
+        let per_total = self.per_total(&parameters.visible.layout);
+        parameters.visible.bias[i] -= change * self.hidden[j];
+        parameters.hidden.bias[j] -= change * self.visible[i] * per_total;
+    }
+
+    /// The inverse of the mean total, by which λ is multiplied; 1 in a model without one.
+    pub fn per_total(&self, visible: &Layout) -> T {
+        T::from_f64(visible.total.map_or(1.0, |position| self.visible[position].to_f64().max(1.0).recip()))
     }
 }
 
@@ -63,6 +71,7 @@ struct Bounded {
 
 pub(crate) struct Keeper {
     constraints: &'static [Constraint],
+    signed: Vec<SignedBlock>,
     bounded: Vec<Bounded>,
     joint: Option<JointPrecision>,
 }
@@ -78,7 +87,9 @@ impl Keeper {
         }
         let joint =
             constraints.contains(&Constraint::JointPrecision).then(|| JointPrecision::new(parameters));
-        Self { constraints, bounded, joint }
+        let signed =
+            constraints.iter().filter_map(|constraint| SignedBlock::of(parameters, constraint)).collect();
+        Self { constraints, signed, bounded, joint }
     }
 
     /// Whether any parameters at all are valid.
@@ -99,6 +110,13 @@ impl Keeper {
 
     /// Makes the parameters valid again, after a step.
     pub fn restore<T: Float>(&mut self, parameters: &mut Parameters<T>, centres: &Centres<T>) {
+        for block in &self.signed {
+            for (i, j) in block.entries() {
+                if block.forbids(parameters, (i, j)) {
+                    centres.set_weight(parameters, Side::Visible, i, j, 0.0);
+                }
+            }
+        }
         for bounded in &self.bounded {
             bounded.restore(parameters, centres);
         }
@@ -139,7 +157,7 @@ impl Bounded {
             }
             let used = room - distance(worst(parameters, side, position, end));
             let allowed = (1.0 - WORST_STATE_MARGIN) * room;
-            if coupled && used > allowed {
+            if coupled && used > allowed && parameters.halves(side).0.layout.confined.is_empty() {
                 for partner in 0..partners {
                     let weight = parameters.weight(side, position, partner) * allowed / used;
                     centres.set_weight(parameters, side, position, partner, weight);

@@ -3,12 +3,13 @@
 mod check;
 mod keeper;
 mod precision;
+mod signs;
 
 pub(crate) use check::check;
 pub(crate) use keeper::{Centres, Keeper};
 pub(crate) use precision::{JointPrecision, unit_precision};
 
-use crate::contract::Side;
+use crate::contract::{Side, Support};
 use crate::numeric::Float;
 use crate::state::Parameters;
 
@@ -32,8 +33,16 @@ impl End {
 fn worst<T: Float>(parameters: &Parameters<T>, side: Side, position: usize, end: End) -> f64 {
     let (own, other) = parameters.halves(side);
     let mut furthest = 0.0;
-    if position < own.layout.coupled {
+    // Without a finite Z no state is the worst, and shifted parameters are confined to their domains instead.
+    if position < own.layout.coupled && own.layout.confined.is_empty() {
         for block in &other.layout.blocks {
+            if block.family.support == Support::Categories {
+                for unit in &block.vector_units {
+                    let weights = unit.positions().map(|j| end.sign() * parameters.weight(side, position, j));
+                    furthest += weights.fold(f64::NEG_INFINITY, f64::max);
+                }
+                continue;
+            }
             for (run, statistic) in block.runs.iter().zip(block.family.statistics).filter(|(_, s)| s.coupled)
             {
                 for weight in run.clone().map(|j| end.sign() * parameters.weight(side, position, j)) {

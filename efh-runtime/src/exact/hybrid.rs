@@ -8,6 +8,8 @@ pub(crate) struct Hybrid {
     pub pair: Pair<f64>,
     /// How many rows of `pair` the last chunk filled.
     pub filled: usize,
+    /// The totals of the last rows, in a model that is conditional on them.
+    pub totals: Vec<f64>,
     factors: Factors<f64>,
     cells: Vec<f64>,
     values: Vec<f64>,
@@ -19,6 +21,7 @@ impl Hybrid {
         Self {
             pair: Pair::new(CHUNK, parameters),
             filled: 0,
+            totals: Vec::new(),
             factors: Factors::new(CHUNK, visible, hidden, visible.kernel),
             cells: vec![0.0; visible.columns],
             values: vec![0.0; CHUNK],
@@ -35,6 +38,7 @@ impl Hybrid {
         sums: &mut Sums,
     ) -> f64 {
         let mut total = 0.0;
+        self.totals.clear();
         for chunk in chunks(count, CHUNK) {
             let (rows, picked) = (0..chunk.len(), chunk.map(&row_at));
             let values = &mut self.values[rows.clone()];
@@ -47,6 +51,9 @@ impl Hybrid {
             values.fill(scale);
             self.filled = rows.len();
             let Pair { visible, hidden } = &self.pair;
+            if let Some(position) = parameters.visible.layout.total {
+                self.totals.extend(visible.statistics.view(rows.clone()).iter().map(|row| row[position]));
+            }
             sums.add(
                 &mut self.factors,
                 visible.statistics.view(rows.clone()),

@@ -3,13 +3,15 @@
 //! Each is a weighted sum over states of one layer, with the other layer integrated out. The states are
 //! all those of a finite layer, or a few points of a Gaussian one that give its low moments exactly.
 
+mod difference;
 mod finite;
 mod gaussian;
 mod hybrid;
 mod summation;
 
+pub(crate) use difference::Difference;
 pub(crate) use hybrid::Hybrid;
-pub(crate) use summation::{Summation, log_sum_exp};
+pub(crate) use summation::{Summation, log_sum_exp, require_proper};
 
 /// The most terms in a sum for log Z: states times the other layer's statistics. It takes about a minute.
 pub(crate) const MOST_TERMS: u64 = 1 << 34;

@@ -15,6 +15,8 @@ enum States {
 
 /// The plan and the workspace for exact sums over models of one shape.
 pub(crate) struct Summation {
+    /// The total that the sums are conditional on, if the model needs one.
+    pub total: f64,
     side: Side,
     states: States,
     pair: Pair<f64>,
@@ -25,7 +27,8 @@ pub(crate) struct Summation {
 
 impl Summation {
     /// Chooses the layer, and refuses if the sum has more than `most_terms`.
-    pub fn new(parameters: &Parameters<f64>, most_terms: u64) -> Result<Self> {
+    pub fn new<H: Harmonium>(parameters: &Parameters<f64>, most_terms: u64) -> Result<Self> {
+        require_proper::<H>("a likelihood")?;
         let (visible, hidden) = (&*parameters.visible.layout, &*parameters.hidden.layout);
         let finite = [(Side::Hidden, hidden), (Side::Visible, visible)]
             .into_iter()
@@ -62,6 +65,7 @@ impl Summation {
             }
         };
         Ok(Self {
+            total: 0.0,
             side,
             states,
             pair: Pair::new(CHUNK, parameters),
@@ -181,9 +185,22 @@ impl Summation {
     fn weigh_cells<H: Harmonium>(&mut self, parameters: &Parameters<f64>, rows: usize) -> &[f64] {
         let weights = &mut self.weights[..rows];
         self.pair.set_states::<H>(parameters, self.side, &self.cells, weights);
+        self.pair.set_totals(parameters, 0..rows, self.total);
         self.pair.add_log_marginals::<H>(parameters, self.side, weights);
         weights
     }
+}
+
+/// Refuses `what` for a model whose Z may be infinite.
+pub(crate) fn require_proper<H: Harmonium>(what: &str) -> Result<()> {
+    if H::IS_PROPER {
+        return Ok(());
+    }
+    Err(Error::new(
+        ErrorKind::Unavailable,
+        format!("{} is declared `improper`, and {what} needs a finite Z", H::NAME),
+        "train it with `Cd` and use its features, or declare layers whose Z is finite",
+    ))
 }
 
 /// ln Σ exp, without overflow. NaN is passed on.

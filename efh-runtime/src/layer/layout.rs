@@ -101,6 +101,9 @@ pub struct Layout {
     /// Where rows of both layers carry the visible row's total, in a model that is conditional on one. It
     /// passes from states to shifted parameters and back, so each chain keeps its own.
     pub(crate) total: Option<usize>,
+    /// In a model whose Z may be infinite, the runs of shifted parameters that could leave their domains, each
+    /// with the closed interval that it is held in.
+    pub(crate) confined: Vec<(Range<usize>, Interval)>,
     /// The most parameters that one unit has.
     pub(crate) largest_unit: usize,
     /// The coupled positions, in the order that users see.
@@ -143,7 +146,51 @@ impl Layout {
         let kernel = blocks.iter().map(|block| block.family.kernel).max().unwrap_or(Kernel::Dense);
         let coupled_order =
             units.iter().flat_map(Unit::positions).filter(|&position| position < coupled).collect();
-        Self { blocks, units, columns, coupled, width, total, largest_unit, coupled_order, kernel }
+        Self {
+            blocks,
+            units,
+            columns,
+            coupled,
+            width,
+            total,
+            confined: Vec::new(),
+            largest_unit,
+            coupled_order,
+            kernel,
+        }
+    }
+
+    /// Holds shifted parameters inside their domains, where no constraint on W can.
+    pub(crate) fn confine(&mut self) {
+        let inset = |bound: f64| if bound.is_finite() { 1e-4 * bound.abs().max(1e-4) } else { 0.0 };
+        for (run, statistic) in
+            self.blocks.iter().flat_map(|block| block.runs.iter().zip(block.family.statistics))
+        {
+            let Interval(low, high) = statistic.domain;
+            if statistic.coupled && statistic.domain != Interval::ALL {
+                self.confined.push((run.clone(), Interval(low + inset(low), high - inset(high))));
+            }
+        }
+    }
+
+    pub(crate) fn confines(&self, position: usize) -> bool {
+        self.confined.iter().any(|(run, _)| run.contains(&position))
+    }
+
+    /// The units that are measured from an origin. A total multiplies λ, which then cannot absorb one.
+    pub(crate) fn units_with_origins(&self) -> impl Iterator<Item = &Unit> {
+        self.units.iter().filter(|unit| unit.has_origin() && self.total.is_none())
+    }
+
+    /// The positions that hold statistics or padding, and not the total.
+    pub(crate) fn statistics(&self) -> Range<usize> {
+        0..self.total.unwrap_or(self.width)
+    }
+
+    /// The positions whose bias the total multiplies: the coupled ones of the layer opposite the counts.
+    pub(crate) fn scaled_by_total(&self) -> Range<usize> {
+        let opposite = self.total.is_some() && self.blocks.iter().all(|block| block.total.is_none());
+        0..if opposite { self.coupled } else { 0 }
     }
 
     /// Every position, in the order that users see: unit by unit.

@@ -70,6 +70,9 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         let (source, parameters) = (self.model.source(side.other(), given.raw())?, &self.model.parameters);
         let half = parameters.halves(side).0;
         let width = half.layout.positions().count();
+        if side == Side::Visible {
+            self.model.chosen_total()?;
+        }
         self.for_chunks(side.other(), &source, means, width, |this, rows, means| {
             this.pair.condition(parameters, side, rows.clone());
             this.pair.take_means::<H>(parameters, side, rows.clone());
@@ -101,6 +104,11 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
                     let eta = unit.gather(eta, &mut this.row);
                     H::Visible::unit_expected_cells(unit.block, unit, eta, &mut cells[unit.columns.clone()]);
                 }
+                for (block, total) in
+                    layout.blocks.iter().filter_map(|block| Some((block, eta[block.total?])))
+                {
+                    cells[block.columns.clone()].iter_mut().for_each(|share| *share *= total.to_f64());
+                }
             }
             parameters.visible.finish_cells(cells);
         })
@@ -109,7 +117,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
     /// The free energy of each row: −(log p(x) + log Z). Low is likely.
     pub fn free_energies(&mut self, rows: &(impl Input + ?Sized), energies: &mut [f64]) -> Result<()> {
         let source = self.model.source(Side::Visible, rows.raw())?;
-        self.log_marginals(Side::Visible, &source, self.offset, energies)?;
+        self.log_marginals(Side::Visible, &source, false, energies)?;
         energies.iter_mut().for_each(|energy| *energy = -*energy);
         Ok(())
     }
@@ -124,7 +132,10 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         scores: &mut [f64],
     ) -> Result<()> {
         let source = self.model.source(side, rows.raw())?;
-        self.log_marginals(side, &source, -self.model.log_z_about_origins()?, scores)
+        if side == Side::Hidden {
+            self.model.chosen_total()?;
+        }
+        self.log_marginals(side, &source, true, scores)
     }
 
     /// The energy of each pair of rows: −(log p(x, h) + log Z). Low is likely.
@@ -154,7 +165,10 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             parameters.visible.add_bias_terms(this.pair.visible.statistics.view(rows.clone()), energies);
             this.pair.condition(parameters, Side::Hidden, rows);
             for (row, energy) in energies.iter_mut().enumerate() {
-                let hidden = dot(this.pair.hidden.eta.row(row), this.pair.hidden.statistics.row(row));
+                let hidden = dot(
+                    &this.pair.hidden.eta.row(row)[parameters.hidden.layout.statistics()],
+                    this.pair.hidden.statistics.row(row),
+                );
                 *energy = -(*energy + hidden_bases[row] + hidden + this.offset);
             }
         })
@@ -164,16 +178,31 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         &mut self,
         side: Side,
         source: &Source<'_>,
-        constant: f64,
+        normalised: bool,
         scores: &mut [f64],
     ) -> Result<()> {
-        let mut next = 0;
+        let (model, total) = (self.model, self.model.parameters.halves(side).0.layout.total);
+        let constant = match total {
+            _ if !normalised => self.offset,
+            None => -model.log_z_about_origins(0.0)?,
+            Some(_) => 0.0,
+        };
+        let (mut next, mut failure) = (0, Ok(()));
         self.for_chunks(side, source, scores, 1, |this, rows, scores| {
             this.log_bases(side, source, next..next + rows.len(), scores);
             next += rows.len();
-            this.pair.add_log_marginals::<H>(&this.model.parameters, side, scores);
-            scores.iter_mut().for_each(|score| *score += constant);
-        })
+            this.pair.add_log_marginals::<H>(&model.parameters, side, scores);
+            for (score, statistics) in
+                scores.iter_mut().zip(this.pair.batch(side).statistics.view(rows).iter())
+            {
+                *score += constant;
+                if let (Some(total), true, Ok(())) = (total, normalised, &failure) {
+                    failure =
+                        model.log_z_about_origins(statistics[total].to_f64()).map(|log_z| *score -= log_z);
+                }
+            }
+        })?;
+        failure
     }
 
     /// Loads each chunk of rows into `side`, has `work` fill its part of `out`, and checks the result.
@@ -205,6 +234,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
     }
 
     fn load(&mut self, side: Side, source: &Source<'_>, rows: Range<usize>) {
+        self.pair.set_totals(&self.model.parameters, 0..rows.len(), self.model.total.unwrap_or(0.0));
         let half = self.model.parameters.halves(side).0;
         let statistics = self.pair.batch_mut(side).statistics.view_mut(0..rows.len());
         let cells = &mut self.cells[..half.layout.columns];

@@ -6,17 +6,15 @@ use super::Model;
 use super::evaluator::too_large;
 use super::natural::{coupled_matrix, in_unit_order};
 use crate::contract::{Harmonium, Side};
-use crate::exact::{Hybrid, MOST_TERMS, Summation};
+use crate::exact::{Difference, MOST_TERMS};
 use crate::numeric::Float;
-use crate::state::{Input, Parameters, Sums};
+use crate::state::{Input, Parameters};
 use crate::{Error, ErrorKind, Result};
 
 /// The exact gradient of the mean log-likelihood in θ, λ and W, with the workspace to compute it again.
 pub struct Gradient {
     parameters: Parameters<f64>,
-    hybrid: Hybrid,
-    summation: Summation,
-    sums: Sums,
+    difference: Difference,
     log_likelihood: f64,
 }
 
@@ -28,9 +26,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     pub fn gradient(&self, rows: &(impl Input + ?Sized)) -> Result<Gradient> {
         let parameters = self.parameters.converted();
         let mut gradient = Gradient {
-            summation: Summation::new(&parameters, MOST_TERMS)?,
-            hybrid: Hybrid::new(&parameters),
-            sums: Sums::new(&parameters.visible.layout, &parameters.hidden.layout),
+            difference: Difference::new::<H>(&parameters, MOST_TERMS)?,
             parameters,
             log_likelihood: f64::NAN,
         };
@@ -43,7 +39,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// # Errors
     /// Also if `gradient` came from a model of another shape. After any error its values mean nothing.
     pub fn gradient_into(&self, rows: &(impl Input + ?Sized), gradient: &mut Gradient) -> Result<()> {
-        let Gradient { parameters, hybrid, summation, sums, log_likelihood } = gradient;
+        let Gradient { parameters, difference, log_likelihood } = gradient;
         if Side::BOTH
             .iter()
             .any(|&side| parameters.halves(side).0.layout != self.parameters.halves(side).0.layout)
@@ -53,18 +49,11 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         }
         let source = self.source(Side::Visible, rows.raw())?;
         parameters.copy_from(&self.parameters);
-        sums.clear();
-        let share = 1.0 / source.rows() as f64;
-        let log_z = summation.add_moments::<H>(parameters, -1.0, sums)?;
-        *log_likelihood = share
-            * hybrid.add_moments::<H>(parameters, &source, (source.rows(), |row| row), share, sums)
-            - log_z;
+        *log_likelihood = difference.compute::<H>(parameters, &source, (source.rows(), |row| row), 1.0)?;
         if !log_likelihood.is_finite() {
             return Err(too_large::<f64>("the gradient"));
         }
-        // Both sides have a mass of 1; only rounding is left, which an origin's square would magnify.
-        sums.mass = 0.0;
-        sums.restore_origins(&parameters.visible);
+        difference.sums.restore_origins(&parameters.visible);
         Ok(())
     }
 }
@@ -72,18 +61,18 @@ impl<H: Harmonium, T: Float> Model<H, T> {
 impl Gradient {
     /// The gradient in θ, laid out as [`Model::theta`].
     pub fn theta(&self) -> DVector<f64> {
-        in_unit_order(&self.parameters.visible.layout, &self.sums.visible)
+        in_unit_order(&self.parameters.visible.layout, &self.difference.sums.visible)
     }
 
     /// The gradient in λ, laid out as [`Model::lambda`].
     pub fn lambda(&self) -> DVector<f64> {
-        in_unit_order(&self.parameters.hidden.layout, &self.sums.hidden)
+        in_unit_order(&self.parameters.hidden.layout, &self.difference.sums.hidden)
     }
 
     /// The gradient in W, laid out as [`Model::w`].
     pub fn w(&self) -> DMatrix<f64> {
         coupled_matrix(&self.parameters.visible.layout, &self.parameters.hidden.layout, |i, j| {
-            self.sums.cross.get(i, j)
+            self.difference.sums.cross.get(i, j)
         })
     }
 
@@ -91,10 +80,10 @@ impl Gradient {
     pub fn values(&self) -> impl Iterator<Item = f64> {
         let (visible, hidden) = (&self.parameters.visible.layout, &self.parameters.hidden.layout);
         let w = visible.coupled_order.iter().flat_map(|&i| hidden.coupled_order.iter().map(move |&j| (i, j)));
-        let theta = visible.positions().map(|position| self.sums.visible[position]);
+        let theta = visible.positions().map(|position| self.difference.sums.visible[position]);
         theta
-            .chain(hidden.positions().map(|position| self.sums.hidden[position]))
-            .chain(w.map(|(i, j)| self.sums.cross.get(i, j)))
+            .chain(hidden.positions().map(|position| self.difference.sums.hidden[position]))
+            .chain(w.map(|(i, j)| self.difference.sums.cross.get(i, j)))
     }
 
     /// The mean log-likelihood, of which this is the gradient.

@@ -5,14 +5,15 @@ mod evaluator;
 mod gradient;
 mod natural;
 mod new;
+mod normalisers;
 mod pseudo_likelihood;
 mod sampling;
 mod scores;
 mod terms;
+mod total;
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::OnceLock;
 
 pub use evaluator::Evaluator;
 pub use gradient::Gradient;
@@ -21,6 +22,7 @@ pub use new::{New0, New1, New2, New3, New4, New5, New6, New7, New8};
 pub use sampling::{Chains, Samples, Sampling};
 pub use terms::Terms;
 
+use self::normalisers::Normalisers;
 use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::numeric::Float;
@@ -50,8 +52,9 @@ pub struct Model<H: Harmonium, T: Float = f32> {
     pub(crate) given: Given,
     /// The epochs trained so far, which number the random streams of the next `fit`.
     pub(crate) epochs: usize,
-    /// log Z for statistics measured from the origins.
-    log_z: OnceLock<f64>,
+    /// The total for whatever does not start from a visible row.
+    total: Option<f64>,
+    normalisers: Normalisers,
     declaration: PhantomData<fn() -> (H, T)>,
 }
 
@@ -75,7 +78,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     pub(crate) fn adopt<U: Float>(&mut self, parameters: &Parameters<U>) {
         self.parameters.copy_from(parameters);
         self.given = Given::ALL;
-        self.log_z.take();
+        self.normalisers.known().clear();
     }
 
     /// Checks rows of either layer against the model.
@@ -91,7 +94,7 @@ impl<H: Harmonium, T: Float> Clone for Model<H, T> {
         Self {
             parameters: self.parameters.clone(),
             schema: self.schema.clone(),
-            log_z: self.log_z.clone(),
+            normalisers: self.normalisers.clone(),
             ..*self
         }
     }

@@ -111,7 +111,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         check(&parameters, H::CONSTRAINTS, None)?;
         let layout = parameters.visible.layout.clone();
         let (mut origin, mut eta) = (vec![0.0; layout.columns], vec![0.0; layout.largest_unit]);
-        for unit in layout.units.iter().filter(|unit| unit.has_origin()) {
+        for unit in layout.units_with_origins() {
             let eta = unit.gather(&parameters.visible.bias, &mut eta);
             H::Visible::unit_expected_cells(unit.block, unit, eta, &mut origin[unit.columns.clone()]);
         }

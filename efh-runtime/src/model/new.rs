@@ -1,8 +1,9 @@
 //! `new`, whose arguments are the sizes that the declaration leaves to run time.
 
 use std::marker::PhantomData;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use super::normalisers::Normalisers;
 use super::{Given, Model};
 use crate::contract::{Count, CountList, Family, Harmonium, Side, Size, Support};
 use crate::layer::{Extent, Layer, Layout};
@@ -90,7 +91,12 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         let visible = extents::<H::Visible>(Side::Visible, H::VISIBLE, &mut arguments)?;
         let hidden = extents::<H::Hidden>(Side::Hidden, H::HIDDEN, &mut arguments)?;
         let carries_total = visible.iter().any(|(family, _)| family.support == Support::Counts);
-        let (visible, hidden) = (Layout::new(&visible, carries_total), Layout::new(&hidden, carries_total));
+        let (mut visible, mut hidden) =
+            (Layout::new(&visible, carries_total), Layout::new(&hidden, carries_total));
+        if !H::IS_PROPER {
+            visible.confine();
+            hidden.confine();
+        }
         if visible.coupled.saturating_mul(hidden.coupled) > MOST_WEIGHTS {
             return Err(Error::new(
                 ErrorKind::Limit,
@@ -106,7 +112,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             schema: Schema::default(),
             given: Given::default(),
             epochs: 0,
-            log_z: OnceLock::new(),
+            total: None,
+            normalisers: Normalisers::default(),
             declaration: PhantomData,
         })
     }

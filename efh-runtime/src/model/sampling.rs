@@ -6,7 +6,7 @@ use super::evaluator::too_large;
 use super::{Model, Storage};
 use crate::contract::{Harmonium, Side};
 use crate::data::Dataset;
-use crate::exact::{MOST_REPEATED_TERMS, Summation};
+use crate::exact::{MOST_REPEATED_TERMS, Summation, require_proper};
 use crate::kernels::ViewMut;
 use crate::numeric::{Float, Stream};
 use crate::state::{CHUNK, Input, Pair, Purpose, on_side, streams};
@@ -75,6 +75,9 @@ impl<'m, H: Harmonium, T: Float> Chains<'m, H, T> {
             on_side!(side, L => half.encode::<L<H>>(cells, self.pair.batch_mut(side).statistics.row_mut(row)));
         }
         side.order(&mut self.visible, &mut self.hidden).0[..cells.len()].copy_from_slice(cells);
+        if side == Side::Hidden {
+            self.pair.set_totals(&self.model.parameters, 0..self.streams.len(), self.model.chosen_total()?);
+        }
         self.resample(side.other())
     }
 }
@@ -142,6 +145,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         let neutral = self.parameters.hidden.layout.neutral_bias();
         (0..count).for_each(|row| chains.pair.hidden.eta.row_mut(row).copy_from_slice(&neutral));
         chains.draw(Side::Hidden)?;
+        chains.pair.set_totals(&self.parameters, 0..count, self.chosen_total()?);
         chains.resample(Side::Visible)?;
         Ok(chains)
     }
@@ -172,6 +176,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// # Errors
     /// A count is zero or past the limit, or a drawn value is too large for the model's precision.
     pub fn sample(&self, count: usize, sampling: &Sampling) -> Result<Samples> {
+        require_proper::<H>("a sample")?;
         self.expect_room("samples", count)?;
         self.expect_room("chains", sampling.chains)?;
         if sampling.thinning == 0 {
@@ -183,11 +188,12 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             hidden.extend_from_slice(chains.hidden());
         };
         let parameters = self.parameters.converted();
-        let summation = Summation::new(&parameters, MOST_REPEATED_TERMS).ok();
+        let summation = Summation::new::<H>(&parameters, MOST_REPEATED_TERMS).ok();
         let is_exact = summation.is_some();
         if let Some(mut summation) = summation {
             let (side, mut chains) = (summation.side(), Chains::new(self, count.min(CHUNK), sampling.seed)?);
             let mut cells = vec![0.0; count * self.columns(side)];
+            summation.total = self.chosen_total()?;
             summation.draw::<H>(
                 &parameters,
                 &mut Purpose::Sampling.stream(sampling.seed, 1, 0),

@@ -6,7 +6,7 @@ use super::Model;
 use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::data::Dataset;
-use crate::exact::{MOST_TERMS, Summation};
+
 use crate::numeric::Float;
 
 /// Each method fails if the data's columns are not the layer's, a value is outside its column's support,
@@ -21,16 +21,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// There is no such way, or the sum has more than 2³⁴ terms (states times the other
     /// layer's statistics). Either is refused at once.
     pub fn log_z(&self) -> Result<f64> {
-        Ok(self.log_z_about_origins()? + self.exponent_offset())
-    }
-
-    pub(crate) fn log_z_about_origins(&self) -> Result<f64> {
-        if let Some(&known) = self.log_z.get() {
-            return Ok(known);
-        }
-        let parameters = self.parameters.converted();
-        let log_z = Summation::new(&parameters, MOST_TERMS)?.log_z::<H>(&parameters)?;
-        Ok(*self.log_z.get_or_init(|| log_z))
+        Ok(self.log_z_about_origins(self.chosen_total()?)? + self.exponent_offset())
     }
 
     /// The exact mean log-likelihood, in nats a row. It also fails where [`log_z`](Self::log_z) does.

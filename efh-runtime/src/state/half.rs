@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::contract::Kernel;
+use crate::contract::{Interval, Kernel, Support};
 use crate::kernels::{Nonzeros, Panels, View, ViewMut, multiply};
 use crate::layer::{Layer, Layout};
 use crate::numeric::{Float, LANES, Stream};
@@ -39,7 +39,23 @@ impl<T: Float> Half<T> {
         for row in eta.iter_mut() {
             row.copy_from_slice(&self.bias);
         }
-        multiply(other, kernel, &self.incoming, scratch, eta);
+        if let Some(total) = self.layout.total {
+            let scaled = self.layout.scaled_by_total();
+            for (row, other) in eta.iter_mut().zip(other.iter()) {
+                // A total is the first entry of a row's last vector.
+                let value = other[other.len() - LANES];
+                row[total] = value;
+                row[scaled.clone()].iter_mut().for_each(|bias| *bias *= value);
+            }
+        }
+        multiply(other, kernel, &self.incoming, scratch, eta.reborrow());
+        for (run, Interval(low, high)) in &self.layout.confined {
+            for row in eta.iter_mut() {
+                row[run.clone()]
+                    .iter_mut()
+                    .for_each(|eta| *eta = T::from_f64(eta.to_f64().clamp(*low, *high)));
+            }
+        }
     }
 
     pub fn encode<L: Layer>(&self, cells: &[f64], statistics: &mut [T]) {
@@ -57,6 +73,9 @@ impl<T: Float> Half<T> {
     pub fn add_bias_terms(&self, statistics: View<'_, T>, sums: &mut [f64]) {
         for (row, sum) in statistics.iter().zip(sums) {
             *sum += dot(&self.bias, row);
+            if let Some(total) = self.layout.total {
+                *sum += (row[total].to_f64() - 1.0) * dot(&self.bias[self.layout.scaled_by_total()], row);
+            }
         }
     }
 
@@ -71,6 +90,7 @@ impl<T: Float> Half<T> {
         for (index, block) in self.layout.blocks.iter().enumerate() {
             L::means(index, block, eta, means.reborrow());
         }
+        self.pass_totals(eta, means);
     }
 
     /// Cells come out measured from the origin; [`Self::finish_cells`] makes them the user's.
@@ -91,6 +111,16 @@ impl<T: Float> Half<T> {
                 cells.as_mut().map(ViewMut::reborrow),
             );
         }
+        self.pass_totals(eta, statistics);
+    }
+
+    fn pass_totals(&self, eta: View<'_, T>, mut statistics: ViewMut<'_, T>) {
+        if let Some(total) = self.layout.total {
+            statistics
+                .iter_mut()
+                .zip(eta.iter())
+                .for_each(|(statistics, eta)| statistics[total] = eta[total]);
+        }
     }
 
     /// Adds the origins back to rows of cells, and tells whether all of them are finite.
@@ -100,6 +130,17 @@ impl<T: Float> Half<T> {
             for (cell, origin) in row.iter_mut().zip(&self.origin) {
                 *cell += origin;
                 finite &= cell.is_finite();
+            }
+            // A draw may round to an end of its support, where it could not be scored again.
+            for block in &self.layout.blocks {
+                if let Support::Reals(Interval(low, high)) = block.family.support
+                    && (low.is_finite() || high.is_finite())
+                {
+                    let inside = Interval(low.next_up().max(low + f64::MIN_POSITIVE), high.next_down());
+                    row[block.columns.clone()]
+                        .iter_mut()
+                        .for_each(|cell| *cell = cell.clamp(inside.0, inside.1));
+                }
             }
         }
         finite

@@ -3,6 +3,8 @@
 //! Weighted rows of (f, g), one of them a state and the other its conditional mean, are the moments'
 //! factors. Data rows give the hybrid joint's moments; chains or enumerated states give the model's.
 
+use std::ops::Range;
+
 use super::Half;
 use crate::contract::Kernel;
 use crate::kernels::{Outer, PanelMut, Panels, Rows, View};
@@ -13,8 +15,10 @@ use crate::numeric::Float;
 pub(crate) struct Factors<T: Float> {
     /// ⟨f⟩.
     pub visible: Vec<T>,
-    /// ⟨g⟩.
+    /// ⟨g⟩, with the total as a factor wherever it multiplies λ.
     pub hidden: Vec<T>,
+    /// The positions of the total in a visible and a hidden row, and those of λ that it multiplies.
+    totals: Option<(usize, usize, Range<usize>)>,
     weighted_hidden: Rows<T>,
     rows: usize,
     outer: Outer<T>,
@@ -28,6 +32,10 @@ impl<T: Float> Factors<T> {
         Self {
             visible: vec![T::ZERO; visible.width],
             hidden: vec![T::ZERO; hidden.width],
+            totals: visible
+                .total
+                .zip(hidden.total)
+                .map(|(own, other)| (own, other, hidden.scaled_by_total())),
             weighted_hidden: Rows::new(rows, hidden.width),
             rows: 0,
             scratch: outer.scratch(),
@@ -49,6 +57,14 @@ impl<T: Float> Factors<T> {
                 *weighted = weight * g;
                 *sum += *weighted;
             }
+        }
+        if let Some((visible_total, hidden_total, scaled)) = &self.totals {
+            for (weighted, visible) in self.weighted_hidden.view(0..self.rows).iter().zip(visible.iter()) {
+                let more = visible[*visible_total] - T::ONE;
+                self.hidden[scaled.clone()].iter_mut().zip(weighted).for_each(|(sum, &g)| *sum += more * g);
+            }
+            // A total has no parameter.
+            (self.visible[*visible_total], self.hidden[*hidden_total]) = (T::ZERO, T::ZERO);
         }
         self.outer.prepare(visible);
     }

@@ -112,6 +112,13 @@ impl<T: Float> Pair<T> {
         }
     }
 
+    /// Gives hidden states the total that their visible rows are to have, if the model needs one.
+    pub fn set_totals(&mut self, parameters: &Parameters<T>, rows: Range<usize>, total: f64) {
+        if let Some(position) = parameters.hidden.layout.total {
+            rows.for_each(|row| self.hidden.statistics.row_mut(row)[position] = T::from_f64(total));
+        }
+    }
+
     /// Adds θ·f + Σ B(λ̂), or its mirror image, for the first rows of `side`: the log-marginal but for ln r
     /// and log Z. The other layer is left conditioned on those rows.
     pub fn add_log_marginals<H: Harmonium>(

@@ -33,6 +33,8 @@ pub(super) trait Slope<T: Float> {
 /// One layer's part in a step.
 struct Wing<T: Float> {
     scales: Scales<T>,
+    /// What steps in the bias are scaled by: the inverse spread, and of the total where that multiplies it.
+    bias_scale: Vec<T>,
     /// The mean that is subtracted, which is zero without centring.
     offset: Vec<T>,
     /// The step in W times the other layer's offset.
@@ -82,6 +84,7 @@ impl<T: Float> Ascent<T> {
         let memory = |values: usize| vec![Memory::<T>::default(); if is_plain { 0 } else { values / LANES }];
         let [visible_wing, hidden_wing] = [visible, hidden].map(|half| Wing {
             scales: Scales::new(half),
+            bias_scale: zeros(half.layout.width),
             offset: zeros(half.layout.coupled),
             drift: zeros(half.layout.coupled),
             memory: memory(half.layout.width),
@@ -181,12 +184,18 @@ impl<T: Float> Ascent<T> {
     }
 
     fn standardised_step(&mut self, parameters: &mut Parameters<T>, slope: &mut impl Slope<T>, rule: Rule) {
+        let per_total = self.centres.per_total(&parameters.visible.layout);
         if self.settings.centred {
-            for (wing, centre) in
-                [(&mut self.visible, &self.centres.visible), (&mut self.hidden, &self.centres.hidden)]
-            {
-                wing.offset.iter_mut().zip(centre).for_each(|(offset, &centre)| *offset = centre);
-            }
+            self.visible
+                .offset
+                .iter_mut()
+                .zip(&self.centres.visible)
+                .for_each(|(offset, &centre)| *offset = centre * per_total);
+            self.hidden
+                .offset
+                .iter_mut()
+                .zip(&self.centres.hidden)
+                .for_each(|(offset, &centre)| *offset = centre);
         }
         self.hidden.drift.fill(T::ZERO);
         self.drift_lanes.fill([T::ZERO; LANES]);
@@ -198,6 +207,14 @@ impl<T: Float> Ascent<T> {
         }
         for (drift, lanes) in self.visible.drift.iter_mut().zip(&self.drift_lanes) {
             *drift = lanes.iter().fold(T::ZERO, |sum, &lane| sum + lane);
+        }
+        for wing in [&mut self.visible, &mut self.hidden] {
+            wing.bias_scale.copy_from_slice(&wing.scales.inverse);
+        }
+        if self.settings.scaled {
+            self.hidden.bias_scale[parameters.hidden.layout.scaled_by_total()]
+                .iter_mut()
+                .for_each(|scale| *scale *= per_total);
         }
         let (theta, lambda) = slope.biases();
         self.visible.step_bias(&mut parameters.visible.bias, theta, rule);
@@ -244,12 +261,8 @@ impl<T: Float> Ascent<T> {
 impl<T: Float> Wing<T> {
     #[inline(never)]
     fn step_bias(&mut self, bias: &mut [T], gradient: &[T], rule: Rule) {
-        let vectors = bias
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .zip(gradient.as_chunks().0)
-            .zip(self.scales.inverse.as_chunks().0);
+        let vectors =
+            bias.as_chunks_mut().0.iter_mut().zip(gradient.as_chunks().0).zip(self.bias_scale.as_chunks().0);
         let memory = &mut self.memory;
         on_lanes!(simd => for (((bias, gradient), inverse), memory) in vectors.zip(memory) {
             let inverse = T::Lanes::load(simd, inverse);

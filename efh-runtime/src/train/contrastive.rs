@@ -1,5 +1,7 @@
 //! CD-k and PCD: the model's moments come from short or persistent Gibbs chains.
 
+use std::ops::Range;
+
 use super::ascent::Slope;
 use super::epochs::{self, Estimator};
 use super::jumps::Jumps;
@@ -8,6 +10,7 @@ use super::{Callback, Report, Trainer};
 use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::data::Dataset;
+use crate::exact::require_proper;
 use crate::kernels::{PanelMut, Rows, View};
 use crate::model::{Model, Storage};
 use crate::numeric::{Draws, Float, Stream};
@@ -85,12 +88,15 @@ impl Trainer for Pcd {
         data: &Dataset,
         callback: Callback<'_, Report, H, T>,
     ) -> Result<Report> {
+        require_proper::<H>("a persistent chain")?;
+        // A row's posterior is for its own total, and so no proposal for a chain with another.
+        let jumps = self.jumps && model.parameters.visible.layout.total.is_none();
         train(
             model,
             data,
             &self.settings,
             self.sweeps,
-            Start::Persistent { chains: self.chains, jumps: self.jumps },
+            Start::Persistent { chains: self.chains, jumps },
             callback,
         )
     }
@@ -221,7 +227,13 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         self.data_rows = data.len();
         self.weights.clear();
         self.weights.resize(data.end, gain / data.len() as f64);
-        self.weights.resize(chains.end, -gain / chains.len() as f64);
+        // Both sides get the same mass, counted in words where rows have totals.
+        let mass = |rows: Range<usize>| match parameters.visible.layout.total {
+            Some(total) => pair.visible.statistics.view(rows).iter().map(|row| row[total].to_f64()).sum(),
+            None => rows.len() as f64,
+        };
+        let balance = mass(data.clone()).max(1.0) / mass(chains.clone()).max(1.0);
+        self.weights.resize(chains.end, -gain * balance / data.len() as f64);
         let all = 0..chains.end;
         self.factors.set(
             pair.visible.statistics.view(all.clone()),

@@ -5,9 +5,9 @@ use rand::seq::SliceRandom;
 use super::ascent::{Ascent, Slope};
 use super::monitor::Monitor;
 use super::settings::{Plan, Settings};
-use super::start::Baseline;
+use super::start::{Baseline, check_start};
 use super::{Callback, Report};
-use crate::constraints::{Keeper, check};
+use crate::constraints::Keeper;
 use crate::contract::Harmonium;
 use crate::data::Dataset;
 use crate::model::{Given, Model, Storage};
@@ -114,11 +114,7 @@ fn prepare<H: Harmonium, T: Float, P: Float>(
         start.visible.copy_from(&baseline.independent.visible);
     }
     start.move_origin(&baseline.independent.visible.origin);
-    check(&start.converted::<Storage<H, T>>(), H::CONSTRAINTS, None).map_err(|error| {
-        let cause = format!("the data gives no valid start: {}", error.cause());
-        let placed = Error::new(ErrorKind::Value, cause, "rescale the column, or use a model in f64");
-        error.column().into_iter().fold(placed, |error, column| source.at_column(error, column))
-    })?;
+    check_start::<H, T>(&start, source)?;
     parameters.copy_from(&start);
     let mut ascent = Ascent::new::<H>(&parameters, settings, Some(&baseline));
     if !model.given.w {

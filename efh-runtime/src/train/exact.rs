@@ -7,11 +7,11 @@ use super::{Callback, Report, Trainer};
 use crate::Result;
 use crate::contract::Harmonium;
 use crate::data::Dataset;
-use crate::exact::{Hybrid, MOST_REPEATED_TERMS, Summation};
+use crate::exact::{Difference, MOST_REPEATED_TERMS};
 use crate::kernels::{PanelMut, View};
 use crate::model::Model;
 use crate::numeric::Float;
-use crate::state::{Parameters, Source, Sums};
+use crate::state::{Parameters, Source};
 
 /// The updates that a run makes at least, by default.
 const DEFAULT_UPDATES: usize = 2000;
@@ -40,20 +40,9 @@ impl Trainer for Exact {
     ) -> Result<Report> {
         let plan =
             self.settings.plan(data.rows(), model.parameters.weights(), DEFAULT_BATCH, DEFAULT_UPDATES)?;
-        let parameters = model.parameters.converted();
-        let estimator = Difference {
-            summation: Summation::new(&parameters, MOST_REPEATED_TERMS)?,
-            hybrid: Hybrid::new(&parameters),
-            sums: Sums::new(&parameters.visible.layout, &parameters.hidden.layout),
-        };
+        let estimator = Difference::new::<H>(&model.parameters.converted(), MOST_REPEATED_TERMS)?;
         epochs::run(model, data, (&self.settings, plan), estimator, callback)
     }
-}
-
-struct Difference {
-    hybrid: Hybrid,
-    summation: Summation,
-    sums: Sums,
 }
 
 impl Estimator<f64> for Difference {
@@ -66,11 +55,8 @@ impl Estimator<f64> for Difference {
         rows: &[usize],
         gain: f64,
     ) -> Result<Option<f64>> {
-        self.sums.clear();
-        let log_z = self.summation.add_moments::<H>(parameters, -gain, &mut self.sums)?;
-        let (count, picked) = (rows.len() as f64, (rows.len(), |index| rows[index]));
-        let total = self.hybrid.add_moments::<H>(parameters, source, picked, gain / count, &mut self.sums);
-        Ok(Some(total - count * log_z))
+        let mean = self.compute::<H>(parameters, source, (rows.len(), |index| rows[index]), gain)?;
+        Ok(Some(mean * rows.len() as f64))
     }
 }
 

@@ -4,6 +4,7 @@ mod ascent;
 mod contrastive;
 mod epochs;
 mod exact;
+mod independent;
 mod jumps;
 mod monitor;
 mod optimiser;
@@ -14,6 +15,7 @@ mod start;
 
 pub use contrastive::{Cd, Pcd};
 pub use exact::Exact;
+pub use independent::Independent;
 pub use optimiser::Optimiser;
 pub use report::{Report, Verdict};
 pub use settings::Schedule;
@@ -32,7 +34,7 @@ pub type Callback<'c, R, H, T> = &'c mut dyn FnMut(&R, &Model<H, T>) -> Result<C
 /// Programs cannot name this, and so cannot implement the traits that need it.
 pub trait Sealed {}
 
-/// A way to train, with its settings: [`Pcd`], [`Cd`] or [`Exact`].
+/// A way to train, with its settings: [`Pcd`], [`Cd`], [`Exact`] or [`Independent`].
 pub trait Trainer: Sealed {
     /// What the trainer reports.
     type Report;

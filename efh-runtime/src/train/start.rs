@@ -1,11 +1,13 @@
 //! The data's moments, and the independent units that match them.
 
-use crate::Result;
+use crate::constraints::check;
 use crate::contract::{Harmonium, Interval, Support};
 use crate::kernels::ViewMut;
 use crate::layer::{Layer, Unit};
+use crate::model::Storage;
 use crate::numeric::Float;
 use crate::state::{Half, Parameters, Source};
+use crate::{Error, ErrorKind, Result};
 
 /// What training takes from the data before its first step.
 pub(super) struct Baseline {
@@ -27,6 +29,18 @@ impl Baseline {
         match_moments::<H::Visible>(visible, &means, &survey, source.rows());
         Ok(Self { independent, means })
     }
+}
+
+/// Refuses starting parameters that the model's precision cannot hold.
+pub(super) fn check_start<H: Harmonium, T: Float>(
+    start: &Parameters<f64>,
+    source: &Source<'_>,
+) -> Result<()> {
+    check(&start.converted::<Storage<H, T>>(), H::CONSTRAINTS, None).map_err(|error| {
+        let cause = format!("the data gives no valid start: {}", error.cause());
+        let placed = Error::new(ErrorKind::Value, cause, "rescale the column, or use a model in f64");
+        error.column().into_iter().fold(placed, |error, column| source.at_column(error, column))
+    })
 }
 
 /// The mean, the least and the greatest value of each column.
@@ -54,9 +68,7 @@ impl Survey {
 
     /// Puts each origin at its column's mean.
     fn set_origins<T: Float>(&self, half: &mut Half<T>) {
-        for column in
-            half.layout.units.iter().filter(|unit| unit.has_origin()).flat_map(|unit| unit.columns.clone())
-        {
+        for column in half.layout.units_with_origins().flat_map(|unit| unit.columns.clone()) {
             half.origin[column] = self.means[column].max(self.ranges[column].0).min(self.ranges[column].1);
         }
     }

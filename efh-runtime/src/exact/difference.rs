@@ -1,0 +1,49 @@
+//! The exact gradient: hybrid moments − model moments.
+
+use super::{Hybrid, Summation};
+use crate::Result;
+use crate::contract::Harmonium;
+use crate::state::{Parameters, Source, Sums};
+
+pub(crate) struct Difference {
+    pub hybrid: Hybrid,
+    summation: Summation,
+    pub sums: Sums,
+}
+
+impl Difference {
+    pub fn new<H: Harmonium>(parameters: &Parameters<f64>, most_terms: u64) -> Result<Self> {
+        Ok(Self {
+            summation: Summation::new::<H>(parameters, most_terms)?,
+            hybrid: Hybrid::new(parameters),
+            sums: Sums::new(&parameters.visible.layout, &parameters.hidden.layout),
+        })
+    }
+
+    /// Makes `sums` `gain` times the gradient of the rows' mean log-likelihood, and returns that mean.
+    pub fn compute<H: Harmonium>(
+        &mut self,
+        parameters: &Parameters<f64>,
+        source: &Source<'_>,
+        rows: (usize, impl Fn(usize) -> usize),
+        gain: f64,
+    ) -> Result<f64> {
+        let Self { hybrid, summation, sums } = self;
+        let share = 1.0 / rows.0 as f64;
+        sums.clear();
+        let mut mean = share * hybrid.add_moments::<H>(parameters, source, rows, gain * share, sums);
+        if parameters.visible.layout.total.is_none() {
+            mean -= summation.add_moments::<H>(parameters, -gain, sums)?;
+        }
+        // Each total has a model of its own, which counts for its share of the rows.
+        hybrid.totals.sort_unstable_by(f64::total_cmp);
+        for equal in hybrid.totals.chunk_by(|a, b| a == b) {
+            let share = share * equal.len() as f64;
+            summation.total = equal[0];
+            mean -= share * summation.add_moments::<H>(parameters, -gain * share, sums)?;
+        }
+        // Both sides have the same mass; only rounding is left, which an origin's square would magnify.
+        sums.mass = 0.0;
+        Ok(mean)
+    }
+}

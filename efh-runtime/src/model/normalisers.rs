@@ -1,0 +1,40 @@
+//! log Z, remembered for each total until the parameters change.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::Model;
+use crate::Result;
+use crate::contract::Harmonium;
+use crate::exact::{MOST_TERMS, Summation};
+use crate::numeric::Float;
+
+#[derive(Default)]
+pub(super) struct Normalisers(Mutex<BTreeMap<u64, f64>>);
+
+impl Normalisers {
+    pub fn known(&self) -> MutexGuard<'_, BTreeMap<u64, f64>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Clone for Normalisers {
+    fn clone(&self) -> Self {
+        Self(Mutex::new(self.known().clone()))
+    }
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// log Z for statistics measured from the origins. `total` is 0 for a model that needs none.
+    pub(crate) fn log_z_about_origins(&self, total: f64) -> Result<f64> {
+        if let Some(&known) = self.normalisers.known().get(&total.to_bits()) {
+            return Ok(known);
+        }
+        let parameters = self.parameters.converted();
+        let mut summation = Summation::new::<H>(&parameters, MOST_TERMS)?;
+        summation.total = total;
+        let log_z = summation.log_z::<H>(&parameters)?;
+        self.normalisers.known().insert(total.to_bits(), log_z);
+        Ok(log_z)
+    }
+}
