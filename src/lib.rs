@@ -15,11 +15,12 @@
 //! # Ok::<(), efh::Error>(())
 //! ```
 
+pub mod families;
 mod files;
 #[cfg(doctest)]
 mod manual;
 
-pub use efh_macros::{Harmonium, harmonium};
+pub use efh_macros::{Harmonium, family, harmonium};
 pub use efh_runtime::*;
 pub use files::{Csv, DatasetFiles};
 
@@ -29,4 +30,11 @@ pub mod prelude {
     pub use efh_runtime::prelude::*;
 
     pub use crate::{Csv, DatasetFiles};
+}
+
+/// What generated code needs. It changes together with the compiler, and is not for programs.
+#[doc(hidden)]
+pub mod codegen {
+    pub use efh_macros::resume;
+    pub use efh_runtime::codegen::*;
 }

@@ -5,7 +5,9 @@ use quote::{ToTokens, quote};
 use syn::DeriveInput;
 
 use crate::errors::Errors;
-use crate::{check, derive, emit, model, parse};
+use crate::parse::OwnFamily;
+use crate::relay::Relay;
+use crate::{check, derive, emit, model, parse, trial};
 
 pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
     let Ok(mut target) = syn::parse2::<DeriveInput>(item.clone()) else {
@@ -14,24 +16,64 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
         return quote!(#item #error);
     };
     parse::remove_derive(&mut target);
-    let compiled = compile(Some(options), &mut target);
+    let compiled = compile(&Relay::new(options, target.clone()), &mut target);
     quote!(#target #compiled)
 }
 
 pub fn derive(item: TokenStream) -> TokenStream {
-    match syn::parse2(item) {
-        Ok(mut target) => compile(None, &mut target),
+    match syn::parse2::<DeriveInput>(item) {
+        Ok(mut target) => compile(&Relay::new(TokenStream::new(), target.clone()), &mut target),
         Err(error) => error.into_compile_error(),
     }
 }
 
-fn compile(options: Option<TokenStream>, target: &mut DeriveInput) -> TokenStream {
+pub fn resume(state: TokenStream) -> TokenStream {
+    match syn::parse2::<Relay>(state) {
+        Ok(relay) => compile(&relay, &mut relay.target.clone()),
+        Err(error) => error.into_compile_error(),
+    }
+}
+
+/// After a mistake the struct and the macro are still defined, so that their uses add no errors.
+pub fn family(input: TokenStream) -> TokenStream {
+    let own = match syn::parse2::<OwnFamily>(input) {
+        Ok(own) => own,
+        Err(error) => return error.into_compile_error(),
+    };
     let mut errors = Errors::default();
-    let declaration = parse::declaration(options, target, &mut errors);
+    let (trials, tokens) = errors
+        .keep(own.declaration())
+        .and_then(|(declaration, tokens)| Some((trial::derive(&declaration, &mut errors)?, tokens)))
+        .unwrap_or_default();
+    [errors.into_compile_errors(), emit::family_struct(&own, &trials), emit::family_macro(&own, &tokens)]
+        .into_iter()
+        .collect()
+}
+
+/// A struct for each name, which verifies every declaration of that name.
+pub fn built_in_families() -> TokenStream {
+    let (mut output, mut errors) = (TokenStream::new(), Errors::default());
+    for namesakes in model::built_in().chunk_by(|first, second| first.name == second.name) {
+        let trials: Vec<_> =
+            namesakes.iter().filter_map(|each| trial::derive(each, &mut errors)).flatten().collect();
+        let fullest = &namesakes[namesakes.len() - 1];
+        let (docs, name) = (&fullest.docs, &fullest.name);
+        output.extend(emit::family_struct(&syn::parse_quote!(crate = crate, #(#docs)* pub #name), &trials));
+    }
+    output.extend(errors.into_compile_errors());
+    output
+}
+
+fn compile(relay: &Relay, target: &mut DeriveInput) -> TokenStream {
+    let mut errors = Errors::default();
+    let mut declaration = parse::declaration(Some(relay.options.clone()), target, &mut errors);
+    if let Err(request) = relay.supply(&mut declaration) {
+        return request;
+    }
     let model = model::build(&declaration, &mut errors);
     let constraints = check::all(target, &declaration, &model, &mut errors);
     let derived = derive::model(model, constraints, &mut errors);
-    if errors.is_empty() {
+    if errors.is_empty() && !declaration.blocks().any(parse::Block::has_broken_family) {
         return emit::harmonium(target, &declaration, &derived);
     }
     let mut output = errors.into_compile_errors();

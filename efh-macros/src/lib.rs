@@ -1,4 +1,4 @@
-//! The compiler behind `#[harmonium]`.
+//! The compiler behind `#[harmonium]` and `family!`.
 //!
 //! Its passes are `parse`, `model`, `check`, `derive` and `emit`. Formulas live in `algebra`.
 
@@ -10,8 +10,10 @@ mod errors;
 mod expand;
 mod model;
 mod parse;
+mod relay;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use proc_macro::TokenStream;
 
@@ -24,7 +26,8 @@ use proc_macro::TokenStream;
 ///
 /// A block is a family, sized at run time, or `[family; size]` with any constant expression as its size.
 /// A family may take arguments: `Gaussian(2 stats)` chooses among its declarations, and `couple = all` or
-/// `couple = [x, x * x]` chooses the statistics that W touches.
+/// `couple = [x, x * x]` chooses the statistics that W touches. A bare name is a built-in family, and a path
+/// such as `self::Rayleigh` is one that [`family!`] declares.
 #[proc_macro_attribute]
 pub fn harmonium(options: TokenStream, item: TokenStream) -> TokenStream {
     expand::attribute(options.into(), item.into()).into()
@@ -34,4 +37,40 @@ pub fn harmonium(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Harmonium, attributes(harmonium))]
 pub fn derive_harmonium(item: TokenStream) -> TokenStream {
     expand::derive(item.into()).into()
+}
+
+/// Declares an exponential family, p(x) = r(x) exp(η·f(x) − A(η)), for models to name by its path.
+///
+/// ```text
+/// efh::family! {
+///     pub Rayleigh {
+///         support: x in positive,
+///         statistics: { a: x * x }, // natural parameter: statistic
+///         log_base: ln(x),
+///         domain: a < 0,
+///         log_partition: -ln(-2 * a),
+///         sample: sqrt(ln(uniform()) / a),
+///     }
+/// }
+/// ```
+///
+/// It defines a unit struct, whose `verify()` checks each line numerically. Where `efh` has another name,
+/// `crate = path,` goes first. The manual's `family-syntax.md` has the whole language.
+#[proc_macro]
+pub fn family(declaration: TokenStream) -> TokenStream {
+    expand::family(declaration.into()).into()
+}
+
+/// Goes on compiling a model, with the declaration that a family's macro has handed back.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(state: TokenStream) -> TokenStream {
+    expand::resume(state.into()).into()
+}
+
+/// The contents of `efh::families`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn built_in_families(_: TokenStream) -> TokenStream {
+    expand::built_in_families().into()
 }

@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Limit,
     /// The model's structure has no such quantity, or no exact way to it.
     Unavailable,
+    /// A line of a family's declaration disagrees with the family's definition.
+    Declaration,
 }
 
 /// An error that names its place, its cause and its remedy.

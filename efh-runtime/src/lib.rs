@@ -11,6 +11,7 @@ mod model;
 mod numeric;
 mod state;
 mod train;
+mod verify;
 
 pub use contract::{Harmonium, Side};
 #[doc(hidden)]
@@ -40,8 +41,17 @@ pub mod prelude {
 /// What generated code needs. It changes together with the compiler, and is not for programs.
 #[doc(hidden)]
 pub mod codegen {
+    pub use crate::__resume as resume;
     pub use crate::contract::*;
     pub use crate::layer::{Layer, Scalars, Vectors};
     pub use crate::numeric::{Draws, Float, Real, Stream};
+    pub use crate::verify::verify;
     pub use core::option::Option::{self, None, Some};
+}
+
+/// Leads back to the compiler in a crate that depends on `efh-macros` and `efh-runtime`, not on `efh`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __resume {
+    ($($state:tt)*) => { ::efh_macros::resume! { $($state)* } };
 }

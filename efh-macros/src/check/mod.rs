@@ -69,7 +69,7 @@ fn run_time_sizes_are_few(declaration: &Declaration, errors: &mut Errors) {
     }
 }
 
-fn formulas_are_given(Block { tokens, family }: &Block, errors: &mut Errors) {
+pub fn formulas_are_given(Block { tokens, family }: &Block, errors: &mut Errors) {
     for (part, formula) in [("log_partition", family.log_partition), ("sample", family.sample)] {
         if formula.is_none() && family.support.values().is_none() {
             let reason =

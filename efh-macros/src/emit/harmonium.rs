@@ -58,7 +58,7 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
 }
 
 /// Lints on layout read the source under a span, and misfire on an attribute of several lines.
-fn located_at(place: Span, tokens: TokenStream) -> TokenStream {
+pub(super) fn located_at(place: Span, tokens: TokenStream) -> TokenStream {
     let relocate = |mut token| {
         if let TokenTree::Group(group) = &token {
             token = Group::new(group.delimiter(), located_at(place, group.stream())).into();
@@ -114,9 +114,13 @@ fn implementation(
     }
 }
 
-/// The runtime's path from beside the struct, and from one module further in.
 fn runtime(declaration: &Declaration) -> (TokenStream, TokenStream) {
-    let Some(path) = &declaration.runtime else { return (quote!(::efh), quote!(::efh)) };
+    runtime_paths(declaration.runtime.as_ref())
+}
+
+/// The runtime's path from beside the struct, and from one module further in.
+pub fn runtime_paths(path: Option<&syn::Path>) -> (TokenStream, TokenStream) {
+    let Some(path) = path else { return (quote!(::efh), quote!(::efh)) };
     let rest = path.segments.iter().skip(1);
     match &*path.segments[0].ident.to_string() {
         "self" => (quote!(#path), quote!(super #(::#rest)*)),

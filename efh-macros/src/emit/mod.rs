@@ -5,12 +5,14 @@ mod explanation;
 mod family;
 mod harmonium;
 mod names;
+mod own_family;
 mod structure;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
-pub use harmonium::{harmonium, stub};
+pub use harmonium::{harmonium, runtime_paths, stub};
+pub use own_family::{family_macro, family_struct};
 
 /// A doc attribute for each line.
 fn docs(lines: impl IntoIterator<Item = impl AsRef<str>>) -> TokenStream {

@@ -19,14 +19,22 @@ pub fn built_in() -> Vec<FamilyDeclaration> {
 /// their number of statistics, and the bare name is the one with the most.
 pub fn find<'a>(
     families: &'a [FamilyDeclaration],
-    written: &FamilyUse,
+    written: &'a FamilyUse,
 ) -> syn::Result<(&'a FamilyDeclaration, String)> {
     let name = &written.name;
-    let namesakes: Vec<_> = families.iter().filter(|family| family.name == *name).collect();
+    let namesakes: Vec<_> = match &written.declaration {
+        Some(own) => vec![own],
+        None => families.iter().filter(|family| family.name == *name).collect(),
+    };
     let Some(&fullest) = namesakes.last() else {
         let mut names: Vec<String> = families.iter().map(|family| family.name.to_string()).collect();
         names.dedup();
-        return refuse(name, unknown("family", &name.to_string(), &names));
+        let built_in = unknown("family", &name.to_string(), &names);
+        let stop = if built_in.ends_with('?') { "" } else { "." };
+        return refuse(
+            name,
+            format!("{built_in}{stop} A family of your own is named by a path: `self::{name}`"),
+        );
     };
     let spell = |family: &FamilyDeclaration, mut arguments: Vec<String>| {
         if namesakes.len() > 1 {

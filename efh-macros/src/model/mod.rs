@@ -8,6 +8,7 @@ mod support;
 
 use proc_macro2::TokenStream;
 
+pub use catalogue::built_in;
 pub use family::{Family, Statistic};
 #[cfg(test)]
 pub use formula::{Formulas, Scope};
@@ -52,7 +53,11 @@ impl Side {
 pub fn build(declaration: &Declaration, errors: &mut Errors) -> Model {
     let built_in = catalogue::built_in();
     let mut blocks = |layer: &Layer, side: Side| {
-        let uses = layer.blocks.iter().filter_map(|block| block.family.as_ref());
+        let uses = layer
+            .blocks
+            .iter()
+            .filter(|block| !block.has_broken_family())
+            .filter_map(|block| block.family.as_ref());
         uses.filter_map(|written| {
             let family = catalogue::find(&built_in, written).and_then(|(declaration, name)| {
                 let mut family = Family::new(declaration, name, &written.constants)?;

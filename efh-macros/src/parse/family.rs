@@ -1,4 +1,4 @@
-//! A family's declaration, as in `families/*.efh`.
+//! A family's declaration, as in `family!` and `families/*.efh`.
 
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Expr, Ident, Stmt, Token, Visibility, braced, bracketed, parenthesized, token};
@@ -6,8 +6,11 @@ use syn::{Attribute, Expr, Ident, Stmt, Token, Visibility, braced, bracketed, pa
 use crate::errors::{refuse, unknown};
 
 pub struct FamilyDeclaration {
+    pub docs: Vec<Attribute>,
     pub name: Ident,
     pub constants: Vec<Ident>,
+    /// For each constant, the value at which the family is checked, if it declares one.
+    pub trials: Vec<Option<Expr>>,
     /// The `x` of `x in real`.
     pub variable: Ident,
     pub support: Expr,
@@ -46,18 +49,33 @@ const PARTS: [&str; 11] = [
 
 impl Parse for FamilyDeclaration {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        input.call(Attribute::parse_outer)?;
+        let docs = input.call(Attribute::parse_outer)?;
         input.parse::<Visibility>()?;
         let name: Ident = input.parse()?;
-        let mut constants = Vec::new();
+        let (mut constants, mut trials) = (Vec::new(), Vec::new());
         if input.peek(token::Paren) {
             let list;
             parenthesized!(list in input);
-            constants = names(&list)?;
+            for (constant, trial) in list.parse_terminated(constant, Token![,])? {
+                if constants.contains(&constant) {
+                    return refuse(&constant, format!("`{constant}` is given twice: remove or rename one"));
+                }
+                constants.push(constant);
+                trials.push(trial);
+            }
+        }
+        if !input.peek(token::Brace) {
+            return refuse(
+                name,
+                "the family's lines are missing: add `{ support: …, statistics: { … }, … }`",
+            );
         }
 
         let body;
         braced!(body in input);
+        if !input.is_empty() {
+            return Err(input.error("`family!` declares one family: write another `family!` for the next"));
+        }
         let (mut support, mut couple) = (None, None);
         let [mut log_base, mut domain, mut log_partition, mut sample, mut mean] = [const { None }; 5];
         let [mut statistics, mut terms, mut from_terms, mut from_moments] = [const { None }; 4];
@@ -101,8 +119,10 @@ impl Parse for FamilyDeclaration {
             return refuse(name, "the statistics are missing: add them, such as `statistics: { a: x }`");
         };
         Ok(Self {
+            docs,
             name,
             constants,
+            trials,
             variable,
             support,
             statistics,
@@ -142,6 +162,12 @@ impl Table {
     pub fn refuse<T>(&self, message: impl std::fmt::Display) -> syn::Result<T> {
         Err(syn::Error::new(self.brace.span.join(), message))
     }
+}
+
+/// `n`, or `n = 6`.
+fn constant(input: ParseStream) -> syn::Result<(Ident, Option<Expr>)> {
+    let name = input.parse()?;
+    Ok((name, input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?))
 }
 
 fn names(list: ParseStream) -> syn::Result<Vec<Ident>> {

@@ -2,8 +2,10 @@
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, ExprArray, Ident, LitInt, Token};
+use syn::{Expr, ExprArray, Ident, LitInt, Path, Token};
 
+use super::FamilyDeclaration;
+use super::limits::within_limits;
 use super::tokens::{split_at_commas, without_parentheses};
 use crate::errors::{Errors, refuse};
 
@@ -26,6 +28,10 @@ pub enum Size {
 pub struct FamilyUse {
     pub tokens: TokenStream,
     pub name: Ident,
+    /// The path of a user's family. A bare name is built in.
+    pub path: Option<Path>,
+    /// What the macro at that path has handed back.
+    pub declaration: Option<FamilyDeclaration>,
     /// The number in `3 stats`, and both tokens.
     pub statistics: Option<(usize, TokenStream)>,
     pub constants: Vec<Expr>,
@@ -57,6 +63,11 @@ impl Layer {
 }
 
 impl Block {
+    /// Its family is a user's, and has a mistake that `family!` has reported.
+    pub fn has_broken_family(&self) -> bool {
+        self.family.as_ref().is_some_and(|family| family.path.is_some() && family.declaration.is_none())
+    }
+
     fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
         let Some(array) = sole_group(&tokens, Delimiter::Bracket) else {
             return Self { family: errors.keep(FamilyUse::parse(tokens)), size: Size::AtRunTime };
@@ -82,13 +93,12 @@ impl Block {
 
 impl FamilyUse {
     fn parse(tokens: TokenStream) -> syn::Result<Self> {
-        let (name, arguments) = match &tokens.clone().into_iter().collect::<Vec<_>>()[..] {
-            [TokenTree::Ident(name)] => (name.clone(), TokenStream::new()),
-            [TokenTree::Ident(name), TokenTree::Group(group)]
-                if group.delimiter() == Delimiter::Parenthesis =>
-            {
-                (name.clone(), group.stream())
-            }
+        within_limits(&tokens)?;
+        let parts =
+            |input: ParseStream| Ok((input.call(Path::parse_mod_style)?, input.parse::<Option<Group>>()?));
+        let (path, arguments) = match parts.parse2(tokens.clone()) {
+            Ok((path, None)) => (path, TokenStream::new()),
+            Ok((path, Some(group))) if group.delimiter() == Delimiter::Parenthesis => (path, group.stream()),
             _ => {
                 return refuse(
                     tokens,
@@ -96,7 +106,17 @@ impl FamilyUse {
                 );
             }
         };
-        let mut family = Self { tokens, name, statistics: None, constants: Vec::new(), couple: None };
+        let name = path.segments[path.segments.len() - 1].ident.clone();
+        let path = path.get_ident().is_none().then_some(path);
+        let mut family = Self {
+            tokens,
+            name,
+            path,
+            declaration: None,
+            statistics: None,
+            constants: Vec::new(),
+            couple: None,
+        };
         for argument in split_at_commas(arguments) {
             family.argument(argument)?;
         }
