@@ -144,7 +144,7 @@ struct NeverUsed;
 fn p3_a_public_model_states_its_sizes_and_constraints() {
     let _: <Public as Harmonium>::Sizes = (Count, Count, Count);
     assert_eq!(Public::VISIBLE, [Size::AT_RUN_TIME, Size::fixed(2), Size::AT_RUN_TIME]);
-    assert_eq!(Public::CONSTRAINTS, [Constraint::WorstState { side: Side::Visible, block: 2, statistic: 1 }]);
+    assert_eq!(Public::CONSTRAINTS, []);
 }
 
 #[test]

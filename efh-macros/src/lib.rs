@@ -14,6 +14,7 @@ mod relay;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod vector;
 
 use proc_macro::TokenStream;
 
@@ -22,6 +23,7 @@ use proc_macro::TokenStream;
 /// | Option | Value |
 /// | --- | --- |
 /// | `visible`, `hidden` | A block, or a tuple of blocks |
+/// | `improper` | None. It allows a pair whose Z is not shown to be finite, which then has no likelihood |
 /// | `crate` | The path of `efh`, where it has another name |
 ///
 /// A block is a family, sized at run time, or `[family; size]` with any constant expression as its size.

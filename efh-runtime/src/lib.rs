@@ -9,6 +9,7 @@ mod kernels;
 mod layer;
 mod model;
 mod numeric;
+mod primitives;
 mod state;
 mod train;
 mod verify;
@@ -45,6 +46,7 @@ pub mod codegen {
     pub use crate::contract::*;
     pub use crate::layer::{Layer, Scalars, Vectors};
     pub use crate::numeric::{Draws, Float, Real, Stream};
+    pub use crate::primitives::*;
     pub use crate::verify::verify;
     pub use core::option::Option::{self, None, Some};
 }

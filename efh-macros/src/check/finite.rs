@@ -1,111 +1,134 @@
 //! Whether Z is finite, judged for each coupled pair of statistics by their ranges and tails.
 
+use super::ends::{End, Tail, ends};
 use crate::algebra::Interval;
 use crate::errors::Errors;
-use crate::model::{Block, Form, Model, Side, Statistic};
+use crate::model::{Model, Side};
 
-/// A condition on the parameters under which Z is finite.
+/// A condition on the parameters under which Z is finite. A place is a block and one of its free statistics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Constraint {
-    /// The parameter of a block's `statistic`th free statistic stays in its domain in every state.
+    /// A parameter stays in its domain in every state of the other layer.
     WorstState {
         side: Side,
-        block: usize,
-        statistic: usize,
+        place: (usize, usize),
+    },
+    /// No weight makes the product term positive: all are at most 0 if the statistics' signs agree, and at
+    /// least 0 if not.
+    Sign {
+        visible: (usize, usize),
+        hidden: (usize, usize),
+        signs_agree: bool,
     },
     JointPrecision,
 }
 
-/// One end of a block of W.
-struct End<'a> {
-    side: Side,
-    position: usize,
-    block: &'a Block,
-    free_index: usize,
-    statistic: &'a Statistic,
+/// Why a pair is refused.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fault {
+    Infinite,
+    ScaledByTotal,
+    NotShown,
 }
 
+/// A fault, with the end that is to be changed and then the other.
+type Refusal<'a> = (Fault, &'a End<'a>, &'a End<'a>);
+
 pub fn constraints(model: &Model, errors: &mut Errors) -> Vec<Constraint> {
-    let (mut constraints, mut blamed) = (Vec::new(), Vec::new());
-    for visible in ends(&model.visible, Side::Visible) {
-        for hidden in ends(&model.hidden, Side::Hidden) {
-            match judge(&visible, &hidden) {
+    let layers = [ends(&model.visible, Side::Visible), ends(&model.hidden, Side::Hidden)];
+    let (mut constraints, mut refusals) = (Vec::new(), Vec::new());
+    for visible in layers[0].iter().filter(|end| end.coupled) {
+        for hidden in layers[1].iter().filter(|end| end.coupled) {
+            match judge(visible, hidden) {
                 Ok(Some(constraint)) if !constraints.contains(&constraint) => constraints.push(constraint),
                 Ok(_) => {}
-                Err((culprit, message)) => {
-                    // A pair of blocks is one mistake, however many of their statistics clash.
-                    let pair = [(Side::Visible, visible.position), (Side::Hidden, hidden.position)];
-                    if !pair.iter().any(|block| blamed.contains(block)) {
-                        blamed.push((culprit.side, culprit.position));
-                        errors.add(&culprit.block.tokens, message);
-                    }
-                }
+                Err(refusal) => refusals.push(refusal),
             }
+        }
+    }
+    // A pair of blocks is one mistake, however many of their statistics clash, and its worst fault is told.
+    refusals.sort_by_key(|refusal| refusal.0);
+    let mut blamed = Vec::new();
+    for refusal @ (_, culprit, other) in refusals {
+        let pair = [culprit, other].map(|end| (end.side, end.place.0));
+        if !pair.iter().any(|block| blamed.contains(block)) {
+            blamed.push(pair[0]);
+            errors.add(culprit.tokens, format!("{}; {}", reason(refusal), ways_out(refusal, &layers)));
         }
     }
     constraints
 }
 
-fn ends(blocks: &[Block], side: Side) -> impl Iterator<Item = End<'_>> {
-    blocks.iter().enumerate().flat_map(move |(position, block)| {
-        let coupled = block.family.free().enumerate().filter(|(_, statistic)| statistic.coupled);
-        coupled.map(move |(free_index, statistic)| End { side, position, block, free_index, statistic })
-    })
-}
-
-/// The first case that fits decides. A refusal comes with the end that is to be changed.
-fn judge<'a>(visible: &'a End, hidden: &'a End) -> Result<Option<Constraint>, (&'a End<'a>, String)> {
+/// The first case that fits decides.
+fn judge<'a>(visible: &'a End, hidden: &'a End) -> Result<Option<Constraint>, Refusal<'a>> {
     let both_ways = [(visible, hidden), (hidden, visible)];
-    let mut facing_bounded =
-        both_ways.iter().filter(|(_, other)| other.statistic.range.is_bounded()).map(|pair| pair.0);
-    if facing_bounded.clone().any(|end| end.statistic.domain == Interval::ALL) {
+    let find = |fits: fn(&End, &End) -> bool| both_ways.into_iter().find(|(end, other)| fits(end, other));
+    if let Some((end, other)) = find(|end, other| other.tail == Tail::Total && end.domain != Interval::ALL) {
+        return Err((Fault::ScaledByTotal, end, other));
+    }
+    if find(|end, other| other.is_bounded() && end.domain == Interval::ALL).is_some() {
         return Ok(None);
     }
-    if let Some(end) = facing_bounded.next() {
-        return Ok(Some(Constraint::WorstState {
-            side: end.side,
-            block: end.position,
-            statistic: end.free_index,
-        }));
+    if let Some((end, _)) = find(|_, other| other.is_bounded()) {
+        return Ok(Some(Constraint::WorstState { side: end.side, place: end.place }));
     }
-    if visible.is_gaussian(Form::Identity) && hidden.is_gaussian(Form::Identity) {
+    if let (Tail::Gaussian { .. }, Tail::Gaussian { .. }) = (visible.tail, hidden.tail) {
         return Ok(Some(Constraint::JointPrecision));
     }
-
-    let (culprit, other) =
-        if hidden.is_gaussian(Form::Square) { (hidden, visible) } else { (visible, hidden) };
-    let (f, g) = (culprit.notation(), other.notation());
-    let square_is_coupled =
-        other.block.family.coupled().any(|statistic| other.block.family.form(statistic) == Form::Square);
-    let verdict = if visible.statistic.range.has_one_sign() && hidden.statistic.range.has_one_sign() {
-        format!(
-            "Z is not shown to be finite: {f} and {g} are both unbounded, so a weight of the wrong sign between them makes it infinite"
-        )
-    } else if other.is_gaussian(Form::Identity) && !square_is_coupled && culprit.is_gaussian(Form::Square) {
-        format!(
-            "Z is infinite for every non-zero weight w between {f} and {g}: integrating {g} out leaves a factor like exp(w² ({f})²), which outgrows a Gaussian tail"
-        )
-    } else {
-        format!(
-            "Z is not shown to be finite: {f} and {g} are both unbounded, and nothing bounds their product"
-        )
+    if visible.range.has_one_sign() && hidden.range.has_one_sign() {
+        let signs_agree = (visible.range.0 >= 0.0) == (hidden.range.0 >= 0.0);
+        return Ok(Some(Constraint::Sign { visible: visible.place, hidden: hidden.place, signs_agree }));
+    }
+    // On half the line, a Gaussian x is harmless with weights of one sign.
+    let is_infinite = |end: &End, other: &End| {
+        end.tail == Tail::Heavier
+            && other.tail == Tail::Gaussian { square_is_coupled: false }
+            && other.range == Interval::ALL
     };
-    let opposite = other.side.pick("visible", "hidden");
-    Err((
-        culprit,
-        format!(
-            "{verdict}; leave `{}` out of `couple`, or make the {opposite} units bounded, such as `Bernoulli`",
-            culprit.statistic.source
-        ),
-    ))
+    if let Some((end, other)) = find(is_infinite) {
+        return Err((Fault::Infinite, end, other));
+    }
+    let (end, other) = find(|_, other| matches!(other.tail, Tail::Gaussian { .. })).unwrap_or(both_ways[0]);
+    Err((Fault::NotShown, end, other))
 }
 
-impl End<'_> {
-    fn is_gaussian(&self, form: Form) -> bool {
-        self.block.family.form(self.statistic) == form && self.block.family.gaussian_tail().is_some()
+fn reason((fault, culprit, other): Refusal) -> String {
+    let (f, g) = (&culprit.notation, &other.notation);
+    match fault {
+        Fault::Infinite => {
+            let square = if f.chars().count() == 1 { format!("{f}²") } else { format!("({f})²") };
+            format!(
+                "Z is infinite for every non-zero weight w between {f} and {g}: integrating {g} out leaves a factor like exp(w² {square}), which grows faster than the tail of {f} falls"
+            )
+        }
+        Fault::ScaledByTotal => format!(
+            "Z is not shown to be finite: the row's total multiplies the bias of {f} and can be 0, so nothing keeps that parameter within its bound"
+        ),
+        Fault::NotShown => {
+            let two_signed = if culprit.range.has_one_sign() { g } else { f };
+            format!(
+                "Z is not shown to be finite: {f} and {g} are both unbounded and {two_signed} takes either sign, so no sign of the weight holds their product down"
+            )
+        }
     }
+}
 
-    fn notation(&self) -> String {
-        self.block.family.notation(self.statistic, self.side)
-    }
+fn ways_out((_, culprit, other): Refusal, layers: &[Vec<End>; 2]) -> String {
+    let [visible, hidden] = layers;
+    // The statistics of an end's block that suit the whole of the other layer.
+    let other_couple = |end: &End| {
+        let (own, opposite) = end.side.pick((visible, hidden), (hidden, visible));
+        let suits = |candidate: &&End| {
+            let mut facing = opposite.iter().filter(|facing| facing.coupled);
+            facing.all(|facing| end.side.pick(judge(candidate, facing), judge(facing, candidate)).is_ok())
+        };
+        let block = own.iter().filter(|candidate| candidate.place.0 == end.place.0);
+        let sources: Vec<&str> = block.filter(suits).map(|candidate| candidate.source).collect();
+        let side = end.side.pick("visible", "hidden");
+        (!sources.is_empty()).then(|| format!("give the {side} block `couple = [{}]`, ", sources.join(", ")))
+    };
+    let couple = other_couple(culprit).or_else(|| other_couple(other)).unwrap_or_default();
+    format!(
+        "{couple}make the hidden units bounded, such as `Bernoulli`, or add the option `improper` to train by CD without a likelihood"
+    )
 }

@@ -1,5 +1,6 @@
 //! The third pass: everything that is well formed and still wrong.
 
+mod ends;
 mod finite;
 
 use syn::{Data, DeriveInput, Expr, Lit};
@@ -7,11 +8,28 @@ use syn::{Data, DeriveInput, Expr, Lit};
 pub use finite::Constraint;
 
 use crate::errors::Errors;
-use crate::model::{Block, Model, Support};
-use crate::parse::{Declaration, Size};
+use crate::model::{AnyBlock, Block, Model, Support};
+use crate::parse::{self, Declaration, Size};
+use crate::vector;
 
 /// The most sizes that `new` takes.
 pub const MOST_RUN_TIME_SIZES: usize = 8;
+
+/// What `new` takes for a block.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    Count,
+    /// Each column's number of categories.
+    CountList,
+}
+
+pub fn argument(block: &parse::Block) -> Option<Argument> {
+    match (vector::categories(block), &block.size) {
+        (vector::Categories::Listed, _) => Some(Argument::CountList),
+        (_, Size::AtRunTime) => Some(Argument::Count),
+        (_, Size::Fixed(_)) => None,
+    }
+}
 
 /// Reports every mistake, and returns the constraints under which Z is finite.
 pub fn all(
@@ -23,7 +41,14 @@ pub fn all(
     target_is_a_bare_struct(target, errors);
     sizes_are_positive(declaration, errors);
     run_time_sizes_are_few(declaration, errors);
-    model.visible.iter().chain(&model.hidden).for_each(|block| formulas_are_given(block, errors));
+    for block in model.visible.iter().chain(&model.hidden) {
+        if let AnyBlock::Scalar(block) = block {
+            formulas_are_given(block, errors);
+        }
+    }
+    if !totals_are_visible_and_single(model, errors) || declaration.improper {
+        return Vec::new();
+    }
     finite::constraints(model, errors)
 }
 
@@ -42,26 +67,58 @@ fn target_is_a_bare_struct(target: &DeriveInput, errors: &mut Errors) {
     }
 }
 
-/// Only literals can be judged here. The emitted code has rustc judge the rest.
 fn sizes_are_positive(declaration: &Declaration, errors: &mut Errors) {
     for block in declaration.blocks() {
-        let Size::Fixed(size) = &block.size else { continue };
-        let is_wrong = match &**size {
-            Expr::Lit(literal) => {
-                !matches!(&literal.lit, Lit::Int(whole) if whole.base10_parse::<usize>().is_ok_and(|size| size > 0))
-            }
-            Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Neg(_)),
-            Expr::Infer(_) => true,
-            _ => false,
-        };
-        if is_wrong {
+        if let Size::Fixed(size) = &block.size
+            && is_no_size(size)
+        {
             errors.add(size, "a block needs at least one unit: write a whole number from 1 up, or the family without brackets to size it at run time");
+        }
+        if let vector::Categories::Each(count) = vector::categories(block)
+            && is_no_size(count)
+        {
+            errors.add(count, "a column needs at least one category: write a whole number from 1 up, or no number to give each column's at run time");
         }
     }
 }
 
+/// Only literals can be judged here. The emitted code has rustc judge the rest.
+fn is_no_size(size: &Expr) -> bool {
+    match size {
+        Expr::Lit(literal) => {
+            !matches!(&literal.lit, Lit::Int(whole) if whole.base10_parse::<usize>().is_ok_and(|size| size > 0))
+        }
+        Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Neg(_)),
+        Expr::Infer(_) => true,
+        _ => false,
+    }
+}
+
+/// A model is conditional on at most one total, which the data gives.
+fn totals_are_visible_and_single(model: &Model, errors: &mut Errors) -> bool {
+    let mut are_right = true;
+    for block in model.hidden.iter().filter_map(AnyBlock::with_total) {
+        let cause =
+            format!("`{}` is conditional on its row's total, which only data can give", block.family.name);
+        errors.add(
+            &block.tokens,
+            format!("{cause}: make it visible, or write `Categorical(k)` for one choice among k"),
+        );
+        are_right = false;
+    }
+    for block in model.visible.iter().filter_map(AnyBlock::with_total).skip(1) {
+        let cause = "a layer has at most one block that is conditional on its total, which multiplies the hidden biases";
+        errors.add(
+            &block.tokens,
+            format!("{cause}: join the columns in one `{}`, or make these `Poisson`", block.family.name),
+        );
+        are_right = false;
+    }
+    are_right
+}
+
 fn run_time_sizes_are_few(declaration: &Declaration, errors: &mut Errors) {
-    let mut at_run_time = declaration.blocks().filter(|block| matches!(block.size, Size::AtRunTime));
+    let mut at_run_time = declaration.blocks().filter(|block| argument(block).is_some());
     if let Some(block) = at_run_time.nth(MOST_RUN_TIME_SIZES) {
         let message =
             format!("`new` takes at most {MOST_RUN_TIME_SIZES} sizes: fix this one, as in `[Bernoulli; 16]`");

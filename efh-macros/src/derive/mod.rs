@@ -9,18 +9,22 @@ pub use program::{Operator, Program, Step};
 
 use crate::check::Constraint;
 use crate::errors::Errors;
-use crate::model::{Block, Model, Side};
+use crate::model::{AnyBlock, Model, Side};
 
 pub struct DerivedModel {
-    pub visible: Vec<Derived>,
-    pub hidden: Vec<Derived>,
+    pub visible: Vec<AnyBlock<Derived>>,
+    pub hidden: Vec<AnyBlock<Derived>>,
     pub constraints: Vec<Constraint>,
 }
 
 /// Leaves out a block that lacks a formula, which the checks have reported.
 pub fn model(model: Model, constraints: Vec<Constraint>, errors: &mut Errors) -> DerivedModel {
-    let mut layer = |blocks: Vec<Block>, side| {
-        blocks.into_iter().filter_map(|block| Derived::new(block, side, errors)).collect()
+    let mut layer = |blocks: Vec<AnyBlock>, side| {
+        let derive = |block: AnyBlock| match block {
+            AnyBlock::Scalar(block) => Some(AnyBlock::Scalar(Derived::new(*block, side, errors)?.into())),
+            AnyBlock::Vector(block) => Some(AnyBlock::Vector(block)),
+        };
+        blocks.into_iter().filter_map(derive).collect()
     };
     DerivedModel {
         visible: layer(model.visible, Side::Visible),

@@ -6,7 +6,7 @@ use std::f64::consts;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use crate::algebra::{Code, Comparison, Id, Symbol};
+use crate::algebra::{Code, Comparison, Graph, Id, Symbol};
 use crate::derive::{Derived, Operator, Program, Step};
 
 /// The type that a function computes in.
@@ -28,10 +28,20 @@ pub struct Body {
 
 impl Body {
     pub fn new(block: &Derived, lanes: Lanes, inputs: &[Symbol], outputs: &[Id]) -> Self {
-        let program = Program::new(block.graph(), &block.names, outputs);
+        Self::in_graph(block.graph(), &block.names, |symbol| block.identifier(symbol), lanes, inputs, outputs)
+    }
+
+    pub fn in_graph(
+        graph: &Graph,
+        names: &[(String, Id)],
+        identifier: impl Fn(Symbol) -> String,
+        lanes: Lanes,
+        inputs: &[Symbol],
+        outputs: &[Id],
+    ) -> Self {
+        let program = Program::new(graph, names, outputs);
         let mut taken = BTreeSet::from(["draws".to_owned()]);
-        let names: Vec<Ident> =
-            inputs.iter().map(|&input| fresh(&block.identifier(input), &mut taken)).collect();
+        let names: Vec<Ident> = inputs.iter().map(|&input| fresh(&identifier(input), &mut taken)).collect();
         let mut printer = Printer { program: &program, lanes, lender: &names[0], printed: Vec::new() };
 
         let mut uses = vec![0; program.steps.len()];
@@ -46,7 +56,7 @@ impl Body {
             let (code, name) = match step {
                 Step::Symbol(draw @ Symbol::Draw(..)) => {
                     has_draws = true;
-                    let method = format_ident!("{}", block.identifier(*draw));
+                    let method = format_ident!("{}", identifier(*draw));
                     ((quote!(draws.#method()), Precedence::Atom), Some(method.to_string()))
                 }
                 Step::Symbol(symbol) => {

@@ -1,268 +1,252 @@
 //! A model's account of itself, printed from its derived expressions.
 
-use super::equations;
-use crate::algebra::{Interval, Node, Number};
+use super::part::{Part, Term};
+use super::{Equation, equations};
 use crate::check::Constraint;
-use crate::derive::{Derived, DerivedModel};
-use crate::model::{Side, Statistic};
+use crate::derive::DerivedModel;
+use crate::model::Side;
 
-type Equation = (String, String);
+/// A longer sum or list goes on in another line.
+const WIDTH: usize = 100;
 
 /// Markdown that also reads as plain text.
-pub fn lines(name: &str, model: &DerivedModel) -> Vec<String> {
-    let (visible, hidden) = (Part::layer(&model.visible), Part::layer(&model.hidden));
-    let text = Text { visible: &visible, hidden: &hidden };
-    let list = |parts: &[Part]| parts.iter().map(Part::title).collect::<Vec<_>>().join(", ");
+pub fn lines(name: &str, model: &DerivedModel, improper: bool) -> Vec<String> {
+    let text = Text {
+        visible: Part::layer(&model.visible),
+        hidden: Part::layer(&model.hidden),
+        has_total: model.visible.iter().any(|block| block.with_total().is_some()),
+    };
+    let [visible, hidden] = [&text.visible, &text.hidden].map(|parts| family_list(parts));
     let mut lines = vec![
-        format!("`{name}` has {} visible and {} hidden units.", list(&visible), list(&hidden)),
+        format!("`{name}` has {visible} visible and {hidden} hidden units."),
         String::new(),
         "```text".into(),
     ];
-    let mut section = |title: String, body: Vec<String>| {
-        lines.push(title);
-        lines.extend(body.iter().map(|line| format!("  {line}")));
+    lines.extend(text.parts().filter_map(|part| part.note.clone()));
+    let mut section = |title: &str, body: Vec<String>| {
+        lines.push(title.into());
+        lines.extend(body.iter().flat_map(|line| line.lines()).map(|line| format!("  {line}")));
     };
-    section("Energy, where p(x, h) = exp(−E(x, h)) / Z".into(), text.energy());
-    section("Shifted parameters".into(), text.shifted_parameters());
-    for part in text.parts() {
-        let block = part.block;
-        let title = format!(
-            "Conditional of each unit of {} given {}: {}",
-            part.unit(),
-            block.given(),
-            block.family.name
-        );
-        let formulas =
-            [vec![block.log_partition_equation()], block.mean_equations(), vec![block.sample_equation()]];
-        section(title, equations(formulas.concat()));
+    let energy = match improper {
+        true => {
+            "Energy. The model is improper: it has conditionals, but no Z, marginals or likelihood".into()
+        }
+        false => format!("Energy, where p(x, h{}) = exp(−E(x, h)) / {}", text.given_total(), text.z()),
+    };
+    section(&energy, text.energy());
+    section("Shifted parameters", text.shifted_parameters());
+    for (title, conditional) in text.conditionals() {
+        section(&title, equations(conditional.to_vec()));
     }
-    section("Marginals".into(), equations([text.marginal(Side::Visible), text.marginal(Side::Hidden)]));
-    section(
-        "Learning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean".into(),
-        text.learning_rules(),
-    );
-    section("Blocks of W".into(), text.blocks_of_w());
-    section("Constraints".into(), text.constraints(&model.constraints));
+    let rules = if improper {
+        "Learning rules: contrastive divergence, where ⟨·⟩ is the mean over short chains from the data".into()
+    } else {
+        section("Marginals", equations([text.marginal(Side::Visible), text.marginal(Side::Hidden)]));
+        format!(
+            "Learning rules: the gradient of ln p(x{}), where ⟨·⟩ is the model's mean",
+            text.given_total()
+        )
+    };
+    section(&rules, text.learning_rules());
+    section("Blocks of W", text.blocks_of_w());
+    let mut constraints = text.constraints(&model.constraints);
+    if constraints.is_empty() {
+        constraints.push(if improper { "none" } else { "none: Z is always finite" }.into());
+    }
+    section("Constraints", constraints);
     lines.push("```".into());
     lines
 }
 
-impl Derived {
-    pub(super) fn log_partition_equation(&self) -> Equation {
-        let parameters: Vec<String> = self.free().into_iter().map(|index| self.shifted(index)).collect();
-        (format!("{}({})", self.partition(), parameters.join(", ")), self.notation(self.log_partition))
-    }
-
-    pub(super) fn mean_equations(&self) -> Vec<Equation> {
-        let equation = |(index, &mean)| {
-            let derivative = format!("∂{}/∂{}", self.partition(), self.shifted(index));
-            (
-                format!("E[{} | {}]", self.statistic(index), self.given()),
-                format!("{derivative} = {}", self.notation(mean)),
-            )
-        };
-        self.free().into_iter().zip(&self.mean).map(equation).collect()
-    }
-
-    pub(super) fn sample_equation(&self) -> Equation {
-        (format!("a draw of {}", self.side.variable()), self.notation(self.sample))
-    }
+/// "A", or "(A, B)" in the order of the blocks' places.
+fn family_list(parts: &[Part]) -> String {
+    let names: Vec<&str> = parts.iter().map(|part| &*part.family).collect();
+    if let [only] = names[..] { only.into() } else { format!("({})", names.join(", ")) }
 }
 
-/// A block within its layer. Where a layer has several, their symbols carry the block's place: `x[0]`.
-struct Part<'a> {
-    block: &'a Derived,
-    label: String,
-}
-
-impl<'a> Part<'a> {
-    fn layer(blocks: &'a [Derived]) -> Vec<Self> {
-        let label = |place| if blocks.len() > 1 { format!("[{place}]") } else { String::new() };
-        blocks.iter().enumerate().map(|(place, block)| Self { block, label: label(place) }).collect()
-    }
-
-    fn title(&self) -> &str {
-        &self.block.family.name
-    }
-
-    fn unit(&self) -> String {
-        format!("{}{}", self.block.side.variable(), self.label)
-    }
-
-    fn log_base(&self) -> Option<String> {
-        let (graph, log_base) = (self.block.graph(), self.block.family.log_base);
-        (graph.as_number(log_base) != Some(Number::ZERO))
-            .then(|| format!("Σ ({})", graph.notation(log_base, |_| self.unit())))
-    }
-
-    fn terms(&self) -> impl Iterator<Item = Term> {
-        self.block.family.statistics.iter().map(|statistic| self.term(statistic))
-    }
-
-    fn term(&self, statistic: &Statistic) -> Term {
-        let (block, graph) = (self.block, self.block.graph());
-        let formula = graph.notation(statistic.formula, |_| self.unit());
-        let needs_brackets = matches!(graph[statistic.formula], Node::Sum(..)) || formula.contains('/');
-        Term {
-            statistic: if needs_brackets { format!("({formula})") } else { formula },
-            parameter: block.parameter(statistic.index) + &self.label,
-            shifted: block.shifted(statistic.index) + &self.label,
-            partition: format!("{}{}", block.partition(), self.label),
-            is_constant: block.constant == Some(statistic.index),
-            coupled: statistic.coupled,
-            domain: statistic.domain,
+/// Joins pieces, and breaks the line after a separator where it would pass [`WIDTH`].
+fn join(pieces: &[String], separator: &str) -> String {
+    let (mut text, mut used) = (String::new(), 0);
+    for (index, piece) in pieces.iter().enumerate() {
+        let length = piece.chars().count() + separator.len();
+        if index > 0 && used + length > WIDTH {
+            text += separator.trim_end();
+            text += "\n        ";
+            used = 0;
+        } else if index > 0 {
+            text += separator;
         }
+        text += piece;
+        used += length;
     }
-}
-
-/// One statistic of one block, in print.
-struct Term {
-    statistic: String,
-    parameter: String,
-    shifted: String,
-    partition: String,
-    is_constant: bool,
-    coupled: bool,
-    domain: Interval,
-}
-
-impl Term {
-    fn in_exponent(&self) -> String {
-        if self.is_constant {
-            format!("Σ {}", self.parameter)
-        } else {
-            format!("{}·{}", self.parameter, self.statistic)
-        }
-    }
-
-    fn bound(&self, symbol: &str) -> Option<String> {
-        let text = match (self.domain.0.is_finite(), self.domain.1.is_finite()) {
-            (false, false) => return None,
-            (true, false) => format!("{symbol} > {}", self.domain.0),
-            (false, true) => format!("{symbol} < {}", self.domain.1),
-            (true, true) => format!("{} < {symbol} < {}", self.domain.0, self.domain.1),
-        };
-        Some(text.replace('-', "−"))
-    }
+    text
 }
 
 fn weights(visible: &Term, hidden: &Term) -> String {
     format!("W({}, {})", visible.statistic, hidden.statistic)
 }
 
-struct Text<'a> {
-    visible: &'a [Part<'a>],
-    hidden: &'a [Part<'a>],
+struct Text {
+    visible: Vec<Part>,
+    hidden: Vec<Part>,
+    /// The model is conditional on a total D, which multiplies the coupled hidden biases.
+    has_total: bool,
 }
 
-impl Text<'_> {
-    fn parts(&self) -> impl Iterator<Item = &Part<'_>> {
-        self.visible.iter().chain(self.hidden)
+impl Text {
+    fn layer(&self, side: Side) -> &[Part] {
+        side.pick(&self.visible, &self.hidden)
     }
 
-    fn terms(&self, side: Side) -> impl Iterator<Item = Term> {
-        side.pick(self.visible, self.hidden).iter().flat_map(Part::terms)
+    fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.visible.iter().chain(&self.hidden)
     }
 
-    fn coupled(&self, side: Side) -> impl Iterator<Item = Term> {
-        self.terms(side).filter(|term| term.coupled)
+    fn terms(&self, side: Side) -> impl Iterator<Item = &Term> {
+        self.layer(side).iter().flat_map(|part| &part.terms)
+    }
+
+    fn given_total(&self) -> &'static str {
+        if self.has_total { " | D" } else { "" }
+    }
+
+    fn z(&self) -> &'static str {
+        if self.has_total { "Z(D)" } else { "Z" }
+    }
+
+    fn is_scaled(&self, side: Side, term: &Term) -> bool {
+        self.has_total && side == Side::Hidden && term.coupled
+    }
+
+    fn bias(&self, side: Side, term: &Term) -> String {
+        format!("{}{}", if self.is_scaled(side, term) { "D " } else { "" }, term.parameter)
+    }
+
+    fn in_exponent(&self, side: Side, term: &Term) -> String {
+        match term.is_constant {
+            true => format!("Σ {}", term.parameter),
+            false => format!("{}·{}", self.bias(side, term), term.statistic),
+        }
     }
 
     /// Prints each live block of W, or each absent one.
     fn pairs<T>(&self, live: bool, print: impl Fn(&Term, &Term) -> T) -> Vec<T> {
-        let mut printed = Vec::new();
-        for f in self.terms(Side::Visible) {
-            printed.extend(
-                self.terms(Side::Hidden).filter(|g| (f.coupled && g.coupled) == live).map(|g| print(&f, &g)),
-            );
-        }
-        printed
+        let all = self.terms(Side::Visible).flat_map(|f| self.terms(Side::Hidden).map(move |g| (f, g)));
+        all.filter(|(f, g)| (f.coupled && g.coupled) == live).map(|(f, g)| print(f, g)).collect()
     }
 
     /// A layer's own part of the exponent.
     fn exponent(&self, side: Side) -> Vec<String> {
-        let bases = side.pick(self.visible, self.hidden).iter().filter_map(Part::log_base);
-        bases.chain(self.terms(side).map(|term| term.in_exponent())).collect()
+        let bases = self.layer(side).iter().filter_map(|part| part.log_base.clone());
+        bases.chain(self.terms(side).map(|term| self.in_exponent(side, term))).collect()
     }
 
     fn energy(&self) -> Vec<String> {
         let products = self.pairs(true, |f, g| format!("{}·{} {}", f.statistic, weights(f, g), g.statistic));
         let exponent = [self.exponent(Side::Visible), self.exponent(Side::Hidden), products].concat();
-        vec![format!("E(x, h) = −({})", exponent.join(" + "))]
+        vec![format!("E(x, h) = −({})", join(&exponent, " + "))]
     }
 
     fn shifted_parameters(&self) -> Vec<String> {
         let layer = |side: Side| {
             self.terms(side).filter(|term| !term.is_constant).map(move |own| {
-                let shifts = self
-                    .coupled(side.pick(Side::Hidden, Side::Visible))
-                    .filter(|_| own.coupled)
-                    .map(|other| match side {
-                        Side::Visible => format!(" + {} {}", weights(&own, &other), other.statistic),
-                        Side::Hidden => format!(" + {}ᵀ {}", weights(&other, &own), other.statistic),
-                    });
-                (own.shifted.clone(), own.parameter.clone() + &shifts.collect::<String>())
+                let others = self.terms(side.pick(Side::Hidden, Side::Visible));
+                let shifts = others.filter(|other| own.coupled && other.coupled).map(|other| match side {
+                    Side::Visible => format!("{} {}", weights(own, other), other.statistic),
+                    Side::Hidden => format!("{}ᵀ {}", weights(other, own), other.statistic),
+                });
+                let pieces: Vec<String> = std::iter::once(self.bias(side, own)).chain(shifts).collect();
+                (own.shifted.clone(), join(&pieces, " + "))
             })
         };
         equations(layer(Side::Visible).chain(layer(Side::Hidden)))
     }
 
-    fn marginal(&self, side: Side) -> Equation {
-        let mut terms = self.exponent(side);
-        for part in side.pick(self.hidden, self.visible) {
-            let (constant, free): (Vec<Term>, Vec<Term>) = part.terms().partition(|term| term.is_constant);
-            let parameters: Vec<&str> = free.iter().map(|term| &*term.shifted).collect();
-            terms.extend(constant.iter().map(Term::in_exponent));
-            terms.push(format!("Σ {}({})", free[0].partition, parameters.join(", ")));
+    /// A title and formulas for each distinct conditional.
+    fn conditionals(&self) -> Vec<(String, &[Equation])> {
+        let mut distinct: Vec<(&Part, Vec<&str>)> = Vec::new();
+        for part in self.parts() {
+            let is_same = |first: &Part| first.family == part.family && first.conditional == part.conditional;
+            match distinct.iter_mut().find(|(first, _)| is_same(first)) {
+                Some((_, units)) => units.push(&part.unit),
+                None => distinct.push((part, vec![&part.unit])),
+            }
         }
-        (format!("ln p({})", side.variable()), format!("{} − ln Z", terms.join(" + ")))
+        let titled = distinct.into_iter().map(|(part, units)| {
+            let (units, given) = (units.join(", "), part.side.pick("h", "x"));
+            (
+                format!("Conditional of each unit of {units} given {given}: {}", part.family),
+                &*part.conditional,
+            )
+        });
+        titled.collect()
+    }
+
+    fn marginal(&self, side: Side) -> Equation {
+        let (mut terms, other) = (self.exponent(side), side.pick(Side::Hidden, Side::Visible));
+        for part in self.layer(other) {
+            let parameters: Vec<&str> = part.free().map(|term| &*term.shifted).collect();
+            terms.extend(
+                part.terms.iter().filter(|term| term.is_constant).map(|term| self.in_exponent(other, term)),
+            );
+            terms.push(format!("{}({})", part.partition, parameters.join(", ")));
+        }
+        (
+            format!("ln p({}{})", side.variable(), self.given_total()),
+            format!("{} − ln {}", join(&terms, " + "), self.z()),
+        )
     }
 
     fn learning_rules(&self) -> Vec<String> {
-        let rule =
-            |parameter: &str, moment: &str| (format!("∂{parameter}"), format!("{moment} − ⟨{moment}⟩"));
+        let difference = |moment: &str| format!("{moment} − ⟨{moment}⟩");
         let posterior = |hidden: &Term| format!("E[{} | x]", hidden.statistic);
-        let bias = |term: Term, moment: String| match term.is_constant {
-            true => {
-                let (left, right) = rule(&term.parameter, &term.statistic);
-                (
-                    left,
-                    format!(
-                        "{right} = 0, so it is not learned: {} = −{} at the unshifted parameters",
-                        term.parameter, term.partition
-                    ),
-                )
-            }
-            false => rule(&term.parameter, &moment),
+        let biases = |side: Side| {
+            self.terms(side).map(move |term| {
+                let Term { parameter, statistic, partition, .. } = term;
+                let rule = if term.is_constant {
+                    let unlearned = format!(
+                        "so it is not learned: {parameter} = −{partition} at the unshifted parameters"
+                    );
+                    format!("{} = 0, {unlearned}", difference(statistic))
+                } else if self.is_scaled(side, term) {
+                    format!("D ({})", difference(&posterior(term)))
+                } else {
+                    difference(&side.pick(statistic.clone(), posterior(term)))
+                };
+                (format!("∂{parameter}"), rule)
+            })
         };
-        let visible = self.terms(Side::Visible).map(|term| (term.statistic.clone(), term));
-        let hidden = self.terms(Side::Hidden).map(|term| (posterior(&term), term));
-        let products =
-            self.pairs(true, |f, g| rule(&weights(f, g), &format!("{} {}ᵀ", f.statistic, posterior(g))));
-        equations(visible.chain(hidden).map(|(moment, term)| bias(term, moment)).chain(products))
+        let products = self.pairs(true, |f, g| {
+            (format!("∂{}", weights(f, g)), difference(&format!("{} {}ᵀ", f.statistic, posterior(g))))
+        });
+        equations(biases(Side::Visible).chain(biases(Side::Hidden)).chain(products))
     }
 
     fn blocks_of_w(&self) -> Vec<String> {
         let list = |(title, live)| {
             let blocks = self.pairs(live, weights);
-            format!("{title} {}", if blocks.is_empty() { "none".into() } else { blocks.join(", ") })
+            format!("{title} {}", if blocks.is_empty() { "none".into() } else { join(&blocks, ", ") })
         };
         [("live:  ", true), ("absent:", false)].map(list).into()
     }
 
     fn constraints(&self, constraints: &[Constraint]) -> Vec<String> {
-        let domains = self.parts().flat_map(Part::terms).filter_map(|term| term.bound(&term.parameter));
+        let domains =
+            self.parts().flat_map(|part| &part.terms).filter_map(|term| term.bound(&term.parameter));
+        let term = |side, (block, statistic): (usize, usize)| self.layer(side)[block].free().nth(statistic);
         let joint = constraints.iter().filter_map(|constraint| match *constraint {
             Constraint::JointPrecision => {
                 Some("the joint precision of the Gaussian-tailed units is positive definite".into())
             }
-            Constraint::WorstState { side, block, statistic } => {
-                let part = &side.pick(self.visible, self.hidden)[block];
-                let term = part.terms().filter(|term| !term.is_constant).nth(statistic)?;
-                Some(format!("{} in every state of {}", term.bound(&term.shifted)?, part.block.given()))
+            Constraint::WorstState { side, place } => {
+                let term = term(side, place)?;
+                Some(format!("{} in every state of {}", term.bound(&term.shifted)?, side.pick("h", "x")))
+            }
+            Constraint::Sign { visible, hidden, signs_agree } => {
+                let block = weights(term(Side::Visible, visible)?, term(Side::Hidden, hidden)?);
+                Some(format!("{block} {} 0 in every entry", if signs_agree { '≤' } else { '≥' }))
             }
         });
-        let lines: Vec<String> = domains.chain(joint).collect();
-        if lines.is_empty() { vec!["none: Z is always finite".into()] } else { lines }
+        domains.chain(joint).collect()
     }
 }

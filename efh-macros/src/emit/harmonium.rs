@@ -1,5 +1,7 @@
 //! The implementation of `Harmonium`, and the module of formulas that it names.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -7,10 +9,12 @@ use syn::spanned::Spanned;
 use syn::{DeriveInput, Expr};
 
 use super::structure::variant;
-use super::{docs, explanation, family};
-use crate::check::{Constraint, MOST_RUN_TIME_SIZES};
+use super::{docs, explanation, family, vector};
+use crate::check::{Constraint, MOST_RUN_TIME_SIZES, argument};
 use crate::derive::{Derived, DerivedModel};
+use crate::model::AnyBlock;
 use crate::parse::{Declaration, Layer, Size, mentions};
+use crate::vector::{Categories, categories};
 
 pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &DerivedModel) -> TokenStream {
     let (runtime, runtime_from_module) = runtime(declaration);
@@ -20,11 +24,16 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
     let items = located_at(target.ident.span(), quote!(#visible_items #hidden_items));
     let [visible_sizes, hidden_sizes] =
         [&declaration.visible, &declaration.hidden].map(|layer| sizes(layer, &runtime));
-    let constraints = (!model.constraints.is_empty()).then(|| {
-        let constraints = model.constraints.iter().map(|&each| constraint(each, &runtime));
-        quote!(const CONSTRAINTS: &'static [#runtime::codegen::Constraint] = &[#(#constraints),*];)
+    let constraints: Vec<_> =
+        model.constraints.iter().filter_map(|&each| constraint(each, &runtime)).collect();
+    let constraints = (!constraints.is_empty())
+        .then(|| quote!(const CONSTRAINTS: &'static [#runtime::codegen::Constraint] = &[#(#constraints),*];));
+    let improper = declaration.improper.then(|| {
+        quote!(
+            const IS_PROPER: bool = false;
+        )
     });
-    let lines = explanation::lines(&target.ident.unraw().to_string(), model);
+    let lines = explanation::lines(&target.ident.unraw().to_string(), model, declaration.improper);
     let (docs, text) = (docs(&lines), readable_string(&lines.join("\n")));
     let implementation = implementation(
         target,
@@ -33,6 +42,7 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
         [visible_sizes, hidden_sizes],
         quote! {
             #constraints
+            #improper
             const EXPLANATION: &'static str = #text;
         },
     );
@@ -98,8 +108,8 @@ fn implementation(
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let precision = unused_name("T", "T", &quote!(#parameters #runtime));
-    let at_run_time = declaration.blocks().filter(|block| matches!(block.size, Size::AtRunTime));
-    let counts = at_run_time.take(MOST_RUN_TIME_SIZES).map(|_| quote!(#runtime::codegen::Count));
+    let kinds = declaration.blocks().filter_map(argument).take(MOST_RUN_TIME_SIZES).map(variant);
+    let counts = kinds.map(|kind| quote!(#runtime::codegen::#kind));
     quote! {
         impl #parameters #runtime::Harmonium for #name #arguments #bounds {
             type Visible = #visible;
@@ -146,22 +156,38 @@ fn unused_name(wanted: &str, suffix: &str, tokens: &TokenStream) -> Ident {
     format_ident!("{name}")
 }
 
+/// The numbers of columns and of categories that the declaration gives.
 fn fixed_sizes(declaration: &Declaration) -> impl Iterator<Item = &Expr> {
-    declaration
-        .blocks()
-        .filter_map(|block| if let Size::Fixed(size) = &block.size { Some(&**size) } else { None })
+    declaration.blocks().flat_map(|block| {
+        let columns = if let Size::Fixed(size) = &block.size { Some(&**size) } else { None };
+        let categories = if let Categories::Each(count) = categories(block) { Some(count) } else { None };
+        columns.into_iter().chain(categories)
+    })
 }
 
-/// The items that a layer needs, and its type.
-fn layer(blocks: &[Derived], module: &Ident, runtime: &TokenStream) -> (TokenStream, TokenStream) {
-    let (mut items, mut types) = (TokenStream::new(), Vec::new());
+/// The items that a layer needs, and its type. Blocks with the same formulas share the first one's item.
+fn layer(blocks: &[AnyBlock<Derived>], module: &Ident, runtime: &TokenStream) -> (TokenStream, TokenStream) {
+    let (mut items, mut types, mut emitted) = (TokenStream::new(), Vec::new(), BTreeMap::new());
     for (place, block) in blocks.iter().enumerate() {
-        let family = block.family.name.split('(').next().unwrap_or_default();
-        let place = if blocks.len() > 1 { place.to_string() } else { String::new() };
-        let name = format_ident!("{}{place}{family}", block.side.pick("Visible", "Hidden"));
-        let count = Literal::usize_unsuffixed(block.statistics.len());
-        items.extend(family::implementation(block, &name));
-        types.push(quote!(#runtime::codegen::Scalars<#module::#name, #count>));
+        let (family, side, driver, count) = match block {
+            AnyBlock::Scalar(block) => {
+                (&block.family.name, block.side, quote!(Scalars), block.statistics.len())
+            }
+            AnyBlock::Vector(block) => (&block.family.name, block.side, quote!(Vectors), 1),
+        };
+        let implementation = |name: &Ident| match block {
+            AnyBlock::Scalar(block) => family::implementation(block, name),
+            AnyBlock::Vector(block) => vector::implementation(block, name),
+        };
+        let name = emitted.entry(implementation(module).to_string()).or_insert_with(|| {
+            let family = family.split('(').next().unwrap_or_default();
+            let place = if blocks.len() > 1 { place.to_string() } else { String::new() };
+            let name = format_ident!("{}{place}{family}", side.pick("Visible", "Hidden"));
+            items.extend(implementation(&name));
+            name
+        });
+        let count = Literal::usize_unsuffixed(count);
+        types.push(quote!(#runtime::codegen::#driver<#module::#name, #count>));
     }
     (items, balanced_pairs(&types))
 }
@@ -177,24 +203,36 @@ fn balanced_pairs(types: &[TokenStream]) -> TokenStream {
 
 fn sizes(layer: &Layer, runtime: &TokenStream) -> TokenStream {
     let sizes = layer.blocks.iter().map(|block| {
-        let Size::Fixed(size) = &block.size else { return quote!(#runtime::codegen::Size::AT_RUN_TIME) };
-        let columns = match &**size {
-            Expr::Lit(literal) => literal.to_token_stream(),
-            _ => quote_spanned! {size.span()=>
-                ::core::num::NonZeroUsize::new(#size).expect("a block needs at least one unit: write a size from 1 up").get()
-            },
+        let columns = match &block.size {
+            Size::AtRunTime => quote!(#runtime::codegen::Size::AT_RUN_TIME),
+            Size::Fixed(size) => {
+                let columns = positive(size, "a block needs at least one unit: write a size from 1 up");
+                quote!(#runtime::codegen::Size::fixed(#columns))
+            }
         };
-        quote!(#runtime::codegen::Size::fixed(#columns))
+        let Categories::Each(count) = categories(block) else { return columns };
+        let count = positive(count, "a column needs at least one category: write a number from 1 up");
+        quote!(#columns.categories(#count))
     });
     quote!(#(#sizes),*)
 }
 
-fn constraint(constraint: Constraint, runtime: &TokenStream) -> TokenStream {
-    let Constraint::WorstState { side, block, statistic } = constraint else {
-        return quote!(#runtime::codegen::Constraint::JointPrecision);
-    };
-    let (side, [block, statistic]) = (variant(side), [block, statistic].map(Literal::usize_unsuffixed));
-    quote! {
-        #runtime::codegen::Constraint::WorstState { side: #runtime::codegen::Side::#side, block: #block, statistic: #statistic }
+/// A constant expression that rustc refuses if it is 0. The checks have judged literals.
+fn positive(size: &Expr, message: &str) -> TokenStream {
+    match size {
+        Expr::Lit(literal) => literal.to_token_stream(),
+        _ => quote_spanned!(size.span()=> ::core::num::NonZeroUsize::new(#size).expect(#message).get()),
+    }
+}
+
+/// The runtime keeps every parameter inside its domain in the worst state without being told.
+fn constraint(constraint: Constraint, runtime: &TokenStream) -> Option<TokenStream> {
+    match constraint {
+        Constraint::WorstState { .. } => None,
+        Constraint::JointPrecision => Some(quote!(#runtime::codegen::Constraint::JointPrecision)),
+        Constraint::Sign { visible, hidden, .. } => {
+            let [a, b, c, d] = [visible.0, visible.1, hidden.0, hidden.1].map(Literal::usize_unsuffixed);
+            Some(quote!(#runtime::codegen::Constraint::Sign { visible: (#a, #b), hidden: (#c, #d) }))
+        }
     }
 }

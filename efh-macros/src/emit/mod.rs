@@ -6,13 +6,18 @@ mod family;
 mod harmonium;
 mod names;
 mod own_family;
+mod part;
 mod structure;
+mod vector;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
 pub use harmonium::{harmonium, runtime_paths, stub};
 pub use own_family::{family_macro, family_struct};
+
+/// The two sides of an equals sign.
+type Equation = (String, String);
 
 /// A doc attribute for each line.
 fn docs(lines: impl IntoIterator<Item = impl AsRef<str>>) -> TokenStream {
@@ -21,7 +26,7 @@ fn docs(lines: impl IntoIterator<Item = impl AsRef<str>>) -> TokenStream {
 }
 
 /// Lines of the form `left = right`, with their equals signs under one another.
-fn equations(rows: impl IntoIterator<Item = (String, String)>) -> Vec<String> {
+fn equations(rows: impl IntoIterator<Item = Equation>) -> Vec<String> {
     let rows: Vec<_> = rows.into_iter().collect();
     let width = |text: &str| text.chars().filter(|&letter| letter != names::HAT).count();
     let widest = rows.iter().map(|row| width(&row.0)).max().unwrap_or(0);

@@ -7,6 +7,7 @@ use super::code::number;
 use crate::algebra::Interval;
 use crate::derive::Derived;
 use crate::model::Support;
+use crate::vector::VectorBlock;
 
 pub fn family(block: &Derived) -> TokenStream {
     let family = &block.family;
@@ -51,6 +52,26 @@ pub fn family(block: &Derived) -> TokenStream {
             has_origin: #has_origin,
             kernel: Kernel::#kernel,
             lane_by_lane: #lane_by_lane,
+        }
+    }
+}
+
+pub fn vector_family(block: &VectorBlock) -> TokenStream {
+    let (family, formula) = (&block.family, block.side.variable());
+    let (name, term, range) = (&family.name, &family.term.0, interval(family.support.range()));
+    let (support, kernel) = (variant(family.support), variant(family.support.kernel()));
+    quote! {
+        Family {
+            name: #name,
+            support: Support::#support,
+            statistics: &[Statistic { formula: #formula, form: Form::Identity, range: #range, domain: Interval::ALL, coupled: true }],
+            has_constant: false,
+            terms: &[#term],
+            gaussian_tail: None,
+            quadratic: false,
+            has_origin: false,
+            kernel: Kernel::#kernel,
+            lane_by_lane: false,
         }
     }
 }

@@ -10,20 +10,34 @@ use proc_macro2::TokenStream;
 
 pub use catalogue::built_in;
 pub use family::{Family, Statistic};
-#[cfg(test)]
 pub use formula::{Formulas, Scope};
-pub use structure::Form;
-#[cfg(test)]
-pub use structure::Kernel;
+pub use structure::{Form, Kernel};
 pub use support::Support;
 
 use crate::errors::Errors;
 use crate::parse::{Declaration, Layer};
+use crate::vector::{self, VectorBlock};
 
 /// The blocks that have no mistake in them. W is the product of the two layers' coupled statistics.
 pub struct Model {
-    pub visible: Vec<Block>,
-    pub hidden: Vec<Block>,
+    pub visible: Vec<AnyBlock>,
+    pub hidden: Vec<AnyBlock>,
+}
+
+/// A block of either form. `S` is what the current pass knows about a block of scalar units.
+pub enum AnyBlock<S = Block> {
+    Scalar(Box<S>),
+    Vector(Box<VectorBlock>),
+}
+
+impl<S> AnyBlock<S> {
+    /// The block, if it is conditional on the row's total.
+    pub fn with_total(&self) -> Option<&VectorBlock> {
+        match self {
+            Self::Vector(block) if block.has_total() => Some(block),
+            _ => None,
+        }
+    }
 }
 
 pub struct Block {
@@ -59,12 +73,17 @@ pub fn build(declaration: &Declaration, errors: &mut Errors) -> Model {
             .filter(|block| !block.has_broken_family())
             .filter_map(|block| block.family.as_ref());
         uses.filter_map(|written| {
+            if let Some(family) = vector::find(written) {
+                return Some(AnyBlock::Vector(errors.keep(VectorBlock::new(family, written, side))?.into()));
+            }
             let family = catalogue::find(&built_in, written).and_then(|(declaration, name)| {
                 let mut family = Family::new(declaration, name, &written.constants)?;
                 written.couple.iter().try_for_each(|couple| family.couple(couple, side))?;
                 Ok(family)
             });
-            Some(Block { tokens: written.tokens.clone(), family: errors.keep(family)? })
+            Some(AnyBlock::Scalar(
+                Block { tokens: written.tokens.clone(), family: errors.keep(family)? }.into(),
+            ))
         })
         .collect()
     };

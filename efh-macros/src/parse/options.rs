@@ -14,18 +14,23 @@ use crate::errors::{Errors, closest, unknown};
 const OPTIONS: [(&str, &str); 3] =
     [("visible", "Gaussian"), ("hidden", "Bernoulli"), ("crate", "path::to::efh")];
 
+/// The option that has no value.
+const IMPROPER: &str = "improper";
+
 /// A model as written. After a mistake it holds the best guess at what was meant.
 pub struct Declaration {
     pub visible: Layer,
     pub hidden: Layer,
     /// The path of the runtime, if it is not `::efh`.
     pub runtime: Option<Path>,
+    /// Z need not be finite.
+    pub improper: bool,
 }
 
 /// Reads the attribute macro's own options, if any, and takes all further `#[harmonium]`s off `target`.
 pub fn declaration(own: Option<TokenStream>, target: &mut DeriveInput, errors: &mut Errors) -> Declaration {
     let example = "write `#[harmonium(visible = Gaussian, hidden = Bernoulli)]`";
-    let mut reader = Reader { values: Default::default(), garbled: false, errors };
+    let mut reader = Reader { values: Default::default(), improper: false, garbled: false, errors };
     // Where a missing layer is reported: on the whole attribute, or failing that on the macro's name.
     let mut place = None;
     own.into_iter().for_each(|options| reader.options(options));
@@ -37,7 +42,7 @@ pub fn declaration(own: Option<TokenStream>, target: &mut DeriveInput, errors: &
         place = Some(attribute);
     }
 
-    let Reader { values: [visible, hidden, runtime], garbled, errors } = reader;
+    let Reader { values: [visible, hidden, runtime], improper, garbled, errors } = reader;
     let missing = match (&visible, &hidden) {
         (None, None) => Some(format!("the model has no layers: {example}")),
         (None, _) => Some("the visible layer is missing: add one, such as `visible = Gaussian`".into()),
@@ -53,11 +58,12 @@ pub fn declaration(own: Option<TokenStream>, target: &mut DeriveInput, errors: &
         let path = Path::parse_mod_style.parse2(tokens.clone());
         path.map_err(|_| errors.add(tokens, "expected a path without quotes, such as `crate = my_efh`")).ok()
     });
-    Declaration { visible, hidden, runtime }
+    Declaration { visible, hidden, runtime, improper }
 }
 
 struct Reader<'a> {
     values: [Option<TokenStream>; OPTIONS.len()],
+    improper: bool,
     /// Something was unreadable, and may have been the layer that now seems to be missing.
     garbled: bool,
     errors: &'a mut Errors,
@@ -76,9 +82,12 @@ impl Reader<'_> {
             return self.garble(whole, "expected an option, such as `visible = Gaussian`");
         };
         let (written, names) = (key.to_string(), OPTIONS.map(|option| option.0));
+        if closest(&written, &[IMPROPER]).is_some() {
+            return self.improper(key, rest);
+        }
         let meant = closest(&written, &names);
         if meant != Some(&written) {
-            self.garble(key, unknown("option", &written, &names));
+            self.garble(key, unknown("option", &written, &[&names[..], &[IMPROPER]].concat()));
         }
         let Some(index) = names.iter().position(|&name| Some(name) == meant) else { return };
         let (name, example) = OPTIONS[index];
@@ -104,6 +113,17 @@ impl Reader<'_> {
                 self.garble(key, format!("`{name}` is given twice: {remedy}"));
             }
         }
+    }
+
+    fn improper(&mut self, key: &syn::Ident, rest: &[TokenTree]) {
+        if key != IMPROPER {
+            self.errors.add(key, unknown("option", &key.to_string(), &[IMPROPER]));
+        } else if let Some(extra) = rest.first() {
+            self.garble(extra, "`improper` takes no value: write it alone, between commas");
+        } else if self.improper {
+            self.errors.add(key, "`improper` is given twice: remove one");
+        }
+        self.improper = true;
     }
 
     fn garble(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) {

@@ -48,9 +48,9 @@ fn independent_mistakes_are_all_reported() {
 }
 
 #[test]
-fn two_gaussian_layers_are_refused_once_however_a_square_is_coupled() {
+fn two_gaussian_layers_are_refused_once_however_a_square_is_coupled_to_an_x() {
     let (x, square, all) = (quote!([x]), quote!([x * x]), quote!(all));
-    for (visible, hidden) in [(&all, &x), (&x, &all), (&all, &all), (&square, &square)] {
+    for (visible, hidden) in [(&all, &x), (&x, &all), (&all, &all), (&square, &x)] {
         let expansion =
             expand(quote!(visible = Gaussian(couple = #visible), hidden = Gaussian(couple = #hidden)));
         assert_eq!(expansion.matches("compile_error").count(), 1, "{expansion}");

@@ -29,7 +29,7 @@ pub trait Harmonium: Sized + 'static {
     /// The size of each hidden block.
     #[doc(hidden)]
     const HIDDEN: &'static [Size];
-    /// What keeps Z finite, beyond each parameter's own domain.
+    /// What keeps Z finite, beyond each parameter's staying in its domain in every state of the other layer.
     #[doc(hidden)]
     const CONSTRAINTS: &'static [Constraint] = &[];
     /// Z is finite under the constraints. Without this the model has conditionals only.
@@ -108,15 +108,6 @@ impl fmt::Display for Side {
 /// A condition on the parameters under which Z is finite.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constraint {
-    /// A coupled parameter stays inside its domain in the other layer's worst state.
-    WorstState {
-        /// The layer of the parameter.
-        side: Side,
-        /// Its block in that layer.
-        block: usize,
-        /// Its index among the family's free statistics.
-        statistic: usize,
-    },
     /// No weight between two unbounded statistics makes their product term positive.
     Sign {
         /// The visible block, and the index among its free statistics.
