@@ -45,7 +45,7 @@ pub mod codegen {
     pub use crate::__resume as resume;
     pub use crate::contract::*;
     pub use crate::layer::{Layer, Scalars, Vectors};
-    pub use crate::numeric::{Draws, Float, Real, Stream};
+    pub use crate::numeric::{Draws, Float, Real, Stream, Table, special};
     pub use crate::primitives::*;
     pub use crate::verify::verify;
     pub use core::option::Option::{self, None, Some};

@@ -58,6 +58,19 @@ catalogue! {
     Both3: "Gaussian", "Gaussian", (visible = Gaussian(3 stats), hidden = Gaussian(3 stats));
     Coupled2: "Gaussian", "Bernoulli", (visible = Gaussian(2 stats, couple = all), hidden = Bernoulli);
     Coupled3: "Gaussian", "Bernoulli", (visible = Gaussian(3 stats, couple = all), hidden = Bernoulli);
+    VisibleSpin: "Spin", "Bernoulli", (visible = Spin, hidden = Bernoulli);
+    VisibleBinomial: "Binomial(6)", "Bernoulli", (visible = Binomial(6), hidden = Bernoulli);
+    VisiblePoisson: "Poisson", "Bernoulli", (visible = Poisson, hidden = Bernoulli);
+    VisibleNegativeBinomial: "NegativeBinomial(3)", "Bernoulli", (visible = NegativeBinomial(3), hidden = Bernoulli);
+    VisibleTruncatedGaussian: "TruncatedGaussian", "Bernoulli", (visible = TruncatedGaussian, hidden = Bernoulli);
+    VisibleExponential: "Exponential", "Bernoulli", (visible = Exponential, hidden = Bernoulli);
+    VisibleGamma: "Gamma", "Bernoulli", (visible = Gamma, hidden = Bernoulli);
+    VisibleBeta: "Beta", "Bernoulli", (visible = Beta, hidden = Bernoulli);
+    VisibleContinuousBernoulli: "ContinuousBernoulli", "Bernoulli", (visible = ContinuousBernoulli, hidden = Bernoulli);
+    VisibleVonMises: "VonMises", "Bernoulli", (visible = VonMises, hidden = Bernoulli);
+    HiddenSpin: "Gaussian(1 stat)", "Spin", (visible = Gaussian(1 stat), hidden = Spin);
+    BinomialGaussian: "Binomial(6)", "Gaussian", (visible = Binomial(6), hidden = Gaussian(2 stats));
+    HiddenTruncated: "Bernoulli", "TruncatedGaussian", (visible = Bernoulli, hidden = TruncatedGaussian);
 }
 
 impl Declared {

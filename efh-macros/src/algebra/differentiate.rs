@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Graph, Id, Node, Number, Symbol};
+use super::{Graph, Id, Node, Number, Summed, Symbol};
 
 impl Graph {
     /// ∂`root`/∂`variable`.
@@ -11,6 +11,16 @@ impl Graph {
         for id in self.parts(root) {
             let slope = match self[id].clone() {
                 Node::Number(_) | Node::Pi => self.whole(0),
+                Node::Draw(..) | Node::Loop(..) | Node::Retry => unreachable!("no sampler is differentiated"),
+                Node::Symbol(Symbol::Summed(summed)) => match (summed, variable) {
+                    (Summed::LogPartition, Symbol::Parameter(a)) => {
+                        self.symbol(Symbol::Summed(Summed::Mean(a)))
+                    }
+                    (Summed::Mean(a), Symbol::Parameter(b)) => {
+                        self.symbol(Symbol::Summed(Summed::Covariance(a, b)))
+                    }
+                    _ => unreachable!("a log-partition is differentiated twice, in its parameters"),
+                },
                 Node::Symbol(symbol) => self.whole((symbol == variable).into()),
                 Node::Sum(_, terms) => {
                     self.sum(Number::ZERO, terms.iter().map(|(term, by)| (slopes[term], *by)))

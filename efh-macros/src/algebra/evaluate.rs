@@ -21,6 +21,9 @@ impl Graph {
             Node::Number(number) => number.value(),
             Node::Pi => PI,
             Node::Symbol(symbol) => symbols(*symbol),
+            Node::Draw(draw, serial, _) => symbols(Symbol::Draw(*draw, *serial)),
+            Node::Loop(_, body) => value(*body),
+            Node::Retry => f64::NAN,
             Node::Sum(constant, terms) => {
                 terms.iter().fold(constant.value(), |sum, &(id, by)| sum + value(id) * by.value())
             }
@@ -38,7 +41,7 @@ impl Graph {
 
     /// The value of a formula that has no variables.
     pub fn constant_value(&self, root: Id) -> Option<f64> {
-        (!self.contains(root, |node| matches!(node, Node::Symbol(_))))
+        (!self.contains(root, |node| matches!(node, Node::Symbol(_) | Node::Draw(..) | Node::Retry)))
             .then(|| self.evaluate(root, |_| f64::NAN))
     }
 

@@ -19,6 +19,16 @@ pub enum Symbol {
     Term(usize),
     /// A random draw, and the serial number that keeps it apart from all others.
     Draw(Draw, usize),
+    Summed(Summed),
+}
+
+/// What the runtime computes from a table of the support's values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Summed {
+    LogPartition,
+    Mean(usize),
+    Covariance(usize, usize),
+    Sample,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,15 +50,22 @@ pub enum Node {
     Call(Primitive, Vec<Id>),
     /// `[left, right, yes, no]`: `yes` where `left` and `right` compare so, and `no` elsewhere.
     Select(Comparison, [Id; 4]),
+    /// A random draw with a serial number, and its parameters.
+    Draw(Draw, usize, Vec<Id>),
+    /// The first value that a body gives. Each try makes anew the draws with a later serial number.
+    Loop(usize, Id),
+    /// The outcome of a try that gives no value. It stands only in the choices of a loop's body.
+    Retry,
 }
 
 impl Node {
     pub fn operands(&self) -> Vec<Id> {
         match self {
-            Self::Number(_) | Self::Pi | Self::Symbol(_) => Vec::new(),
+            Self::Number(_) | Self::Pi | Self::Symbol(_) | Self::Retry => Vec::new(),
+            Self::Loop(_, body) => vec![*body],
             Self::Sum(_, terms) => terms.iter().map(|term| term.0).collect(),
             Self::Product(factors) => factors.iter().map(|factor| factor.0).collect(),
-            Self::Call(_, arguments) => arguments.clone(),
+            Self::Call(_, arguments) | Self::Draw(_, _, arguments) => arguments.clone(),
             Self::Select(_, operands) => operands.to_vec(),
         }
     }
@@ -58,6 +75,7 @@ impl Node {
 pub struct Graph {
     nodes: Vec<Node>,
     ids: HashMap<Node, Id>,
+    serials: usize,
 }
 
 impl Index<Id> for Graph {
@@ -94,7 +112,33 @@ impl Graph {
 
     /// A draw that is independent of every other.
     pub fn draw(&mut self, draw: Draw) -> Id {
-        self.symbol(Symbol::Draw(draw, self.nodes.len()))
+        let serial = self.serial();
+        self.symbol(Symbol::Draw(draw, serial))
+    }
+
+    /// The same for a draw that has parameters.
+    pub fn draw_given(&mut self, draw: Draw, parameters: &[Id]) -> Id {
+        let serial = self.serial();
+        self.intern(Node::Draw(draw, serial, parameters.to_vec()))
+    }
+
+    /// A number above that of every draw and loop so far.
+    pub fn serial(&mut self) -> usize {
+        self.serials += 1;
+        self.serials
+    }
+
+    pub fn retry(&mut self) -> Id {
+        self.intern(Node::Retry)
+    }
+
+    /// A loop, whose `serial` was taken before `body` was built.
+    pub fn repeat(&mut self, serial: usize, body: Id) -> Id {
+        self.intern(Node::Loop(serial, body))
+    }
+
+    pub fn has_loop(&self, root: Id) -> bool {
+        self.contains(root, |node| matches!(node, Node::Loop(..)))
     }
 
     pub fn sum(&mut self, mut constant: Number, terms: impl IntoIterator<Item = (Id, Number)>) -> Id {
@@ -228,7 +272,11 @@ impl Graph {
         let mut new = BTreeMap::new();
         for id in self.parts(root) {
             let rebuilt = match self[id].clone() {
-                Node::Number(_) | Node::Pi | Node::Symbol(_) => id,
+                Node::Number(_) | Node::Pi | Node::Symbol(_) | Node::Retry => id,
+                Node::Draw(draw, serial, parameters) => {
+                    self.intern(Node::Draw(draw, serial, parameters.iter().map(|id| new[id]).collect()))
+                }
+                Node::Loop(serial, body) => self.repeat(serial, new[&body]),
                 Node::Sum(constant, terms) => self.sum(constant, terms.iter().map(|(id, by)| (new[id], *by))),
                 Node::Product(factors) => self.product(factors.iter().map(|(id, power)| (new[id], *power))),
                 Node::Call(primitive, arguments) => {

@@ -63,6 +63,7 @@ impl Graph {
             Node::Number(number) => point(number.value()),
             Node::Pi => point(PI),
             Node::Symbol(_) => support,
+            Node::Draw(..) | Node::Loop(..) | Node::Retry => Interval::ALL,
             Node::Sum(constant, terms) => terms
                 .iter()
                 .fold(point(constant.value()), |sum, &(id, by)| sum.plus(range(id).times(point(by.value())))),
@@ -77,6 +78,10 @@ impl Graph {
                 match entry.shape {
                     Shape::Monotone => Interval::around([at(|range| range.0), at(|range| range.1)]),
                     Shape::Magnitude => range(arguments[0]).magnitude(),
+                    Shape::Valley(bottom) => {
+                        let Interval(low, high) = range(arguments[0]);
+                        Interval::around([low, bottom.max(low).min(high), high].map(|u| (entry.value)(&[u])))
+                    }
                     Shape::Within(bounds) => bounds,
                 }
             }

@@ -8,10 +8,13 @@ mod notation;
 mod number;
 mod primitives;
 mod rewrite;
+mod rewrite_special;
+// A link to the runtime's file, so that constants fold to the values that generated code computes.
+mod special;
 #[cfg(test)]
 mod tests;
 
-pub use graph::{Comparison, Graph, Id, Node, Symbol};
+pub use graph::{Comparison, Graph, Id, Node, Summed, Symbol};
 pub use interval::Interval;
 pub use notation::subscript;
 pub use number::Number;

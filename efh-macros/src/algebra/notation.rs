@@ -33,6 +33,12 @@ impl Printer<'_> {
                 let arguments: Vec<&str> = arguments.iter().map(|id| &*self.texts[id]).collect();
                 format!("{}({})", primitive.entry().name, arguments.join(", "))
             }
+            Node::Draw(draw, _, parameters) => {
+                let parameters: Vec<&str> = parameters.iter().map(|id| &*self.texts[id]).collect();
+                format!("{}({})", draw.0, parameters.join(", "))
+            }
+            Node::Loop(_, body) => format!("loop {{ {} }}", self.texts[body]),
+            Node::Retry => "try again".into(),
             Node::Select(comparison, operands) => {
                 let [left, right, yes, no] = operands.map(|id| &self.texts[&id]);
                 let sign = match comparison {

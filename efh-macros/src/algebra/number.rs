@@ -32,7 +32,7 @@ impl Number {
         }
     }
 
-    fn rounded(value: f64) -> Self {
+    pub fn rounded(value: f64) -> Self {
         Self::Rounded(value.to_bits())
     }
 

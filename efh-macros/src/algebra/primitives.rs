@@ -1,6 +1,8 @@
-//! The table of functions and random draws. A new one is a line here, and nothing elsewhere.
+//! The table of functions, and the basic random draws.
 
-use super::{Comparison, Graph, Id, Interval, Number};
+use std::f64::consts::{FRAC_2_SQRT_PI, PI};
+
+use super::{Comparison, Graph, Id, Interval, Number, special};
 
 /// All that the compiler knows about a function.
 pub struct Entry {
@@ -30,6 +32,8 @@ pub enum Shape {
     /// It rises in every argument, or falls in every argument.
     Monotone,
     Magnitude,
+    /// It falls up to this argument, and rises from there.
+    Valley(f64),
     Within(Interval),
 }
 
@@ -95,6 +99,70 @@ primitives! {
     Cos "cos" (u): EachLane("f64::cos"), Within(Interval(-1.0, 1.0)), u.cos(), |g| {
         [multiple_of_power(g, Number::MINUS_ONE, Sin, u, 1)]
     };
+    Acos "acos" (u): EachLane("f64::acos"), Monotone, u.acos(), |g| {
+        let sides = [Number::ONE, Number::MINUS_ONE].map(|sign| (g.sum(Number::ONE, [(u, sign)]), 1));
+        let complement = g.product(sides);
+        [multiple_of_power(g, Number::MINUS_ONE, Sqrt, complement, -1)]
+    };
+    Atan2 "atan2" (u, v): EachLane("f64::atan2"), Within(Interval(-PI, PI)), u.atan2(v), |g| {
+        let squares = [u, v].map(|side| (g.power(side, 2), Number::ONE));
+        let norm = g.sum(Number::ZERO, squares);
+        [v, g.negate(u)].map(|side| g.product([(side, 1), (norm, -1)]))
+    };
+    Floor "floor" (u): Vector, Monotone, u.floor(), |g| flat(g, u);
+    LnGamma "ln_gamma" (u): EachLane("special::ln_gamma"), Valley(1.461_632_144_968_362_3), special::ln_gamma(u),
+        |g| [g.call(Digamma, &[u])];
+    Digamma "digamma" (u): EachLane("special::digamma"), Monotone, special::digamma(u), |g| [g.call(Trigamma, &[u])];
+    Trigamma "trigamma" (u): EachLane("special::trigamma"), Monotone, special::trigamma(u), |g| third(g, u);
+    LnErfc "ln_erfc" (u): EachLane("special::ln_erfc"), Monotone, special::ln_erfc(u), |g| {
+        let exponent = multiple_of_power(g, Number::MINUS_ONE, LnErfcx, u, 1);
+        [multiple_of_power(g, Number::rounded(-FRAC_2_SQRT_PI), Exp, exponent, 1)]
+    };
+    LnErfcx "ln_erfcx" (u): EachLane("special::ln_erfcx"), Monotone, special::ln_erfcx(u),
+        |g| [g.call(LnErfcxSlope, &[u])];
+    LnErfcxSlope "ln_erfcx_slope" (u): EachLane("special::ln_erfcx_slope"), Monotone, special::ln_erfcx_slope(u),
+        |g| [g.call(LnErfcxCurvature, &[u])];
+    LnErfcxCurvature "ln_erfcx_curvature" (u): EachLane("special::ln_erfcx_curvature"), Within(Interval(0.0, 2.0)),
+        special::ln_erfcx_curvature(u), |g| third(g, u);
+    LnExprel "ln_exprel" (u): EachLane("special::ln_exprel"), Monotone, special::ln_exprel(u),
+        |g| [g.call(LnExprelSlope, &[u])];
+    LnExprelSlope "ln_exprel_slope" (u): EachLane("special::ln_exprel_slope"), Monotone, special::ln_exprel_slope(u),
+        |g| [g.call(LnExprelCurvature, &[u])];
+    LnExprelCurvature "ln_exprel_curvature" (u): EachLane("special::ln_exprel_curvature"),
+        Within(Interval(0.0, 1.0 / 12.0)), special::ln_exprel_curvature(u), |g| third(g, u);
+    LnBesselI0 "ln_bessel_i0" (u): EachLane("special::ln_bessel_i0"), Valley(0.0), special::ln_bessel_i0(u), |g| {
+        let square = g.power(u, 2);
+        let slope = multiple_of_power(g, Number::whole(2), LnBesselI0SqrtSlope, square, 1);
+        [g.multiply(u, slope)]
+    };
+    LnBesselI0Sqrt "ln_bessel_i0_sqrt" (u): EachLane("special::ln_bessel_i0_sqrt"), Monotone,
+        special::ln_bessel_i0_sqrt(u), |g| [g.call(LnBesselI0SqrtSlope, &[u])];
+    LnBesselI0SqrtSlope "ln_bessel_i0_sqrt_slope" (u): EachLane("special::ln_bessel_i0_sqrt_slope"), Monotone,
+        special::ln_bessel_i0_sqrt_slope(u), |g| [g.call(LnBesselI0SqrtCurvature, &[u])];
+    LnBesselI0SqrtCurvature "ln_bessel_i0_sqrt_curvature" (u): EachLane("special::ln_bessel_i0_sqrt_curvature"),
+        Monotone, special::ln_bessel_i0_sqrt_curvature(u), |g| third(g, u);
+}
+
+impl Primitive {
+    /// The functions that a declaration may call: those that can be differentiated twice.
+    pub fn written() -> impl Iterator<Item = Self> {
+        use Primitive::*;
+        let derivatives = [
+            [Digamma, Trigamma],
+            [LnErfcxSlope, LnErfcxCurvature],
+            [LnExprelSlope, LnExprelCurvature],
+            [LnBesselI0SqrtSlope, LnBesselI0SqrtCurvature],
+        ];
+        Self::ALL.iter().copied().filter(move |primitive| !derivatives.as_flattened().contains(primitive))
+    }
+}
+
+fn third(_: &mut Graph, _: Id) -> [Id; 1] {
+    unreachable!("a written formula is differentiated twice at most")
+}
+
+fn flat(graph: &mut Graph, _: Id) -> [Id; 1] {
+    [graph.whole(0)]
 }
 
 fn softplus(u: f64) -> f64 {
@@ -142,5 +210,8 @@ pub struct Draw(pub &'static str);
 
 impl Draw {
     pub const UNIFORM: Self = Self("uniform");
-    pub const ALL: &[Self] = &[Self::UNIFORM, Self("normal")];
+    pub const NORMAL: Self = Self("normal");
+    pub const LOG_GAMMA: Self = Self("log_gamma");
+    pub const POISSON: Self = Self("poisson");
+    pub const BINOMIAL: Self = Self("binomial");
 }

@@ -1,7 +1,7 @@
 //! Identities that trade a formula for one which neither overflows nor cancels.
 
 use super::Primitive::{Exp, ExpM1, Ln, Ln1mExp, Ln1p, LnAddExp, Sigmoid, Softplus, Sqrt, Tanh};
-use super::{Graph, Id, Node, Number};
+use super::{Graph, Id, Node, Number, rewrite_special as special};
 
 type Rule = fn(&mut Graph, Id) -> Option<Id>;
 
@@ -21,14 +21,27 @@ const RULES: &[Rule] = &[
     sigmoid_from_fraction,
     exp_times_sigmoid,
     square_of_sqrt,
+    special::ln_of_exprel,
+    special::square_plus_ln_erfc,
+    special::bessel_of_sqrt,
+    special::needless_guard,
+    special::ln_of_exp_factor,
+    special::sqrt_of_exp_factor,
+    special::share_of_two_exps,
+    special::exp_over_exp_m1,
+    special::function_of_every_branch,
 ];
 
 impl Graph {
     /// Applies the rules until none fits.
     pub fn stabilise(&mut self, mut root: Id) -> Id {
         loop {
-            let next =
-                self.rebuild(root, |graph, id| RULES.iter().find_map(|rule| rule(graph, id)).unwrap_or(id));
+            let next = self.rebuild(root, |graph, mut id| {
+                while let Some(rewritten) = RULES.iter().find_map(|rule| rule(graph, id)) {
+                    id = rewritten;
+                }
+                id
+            });
             if next == root {
                 return root;
             }

@@ -1,9 +1,9 @@
 //! Every formula of one block: stabilised, differentiated and stabilised again.
 
 use super::finite_support;
-use crate::algebra::{Code, Graph, Id, Node, Number, Symbol};
+use crate::algebra::{Code, Draw, Graph, Id, Interval, Node, Number, Primitive, Summed, Symbol};
 use crate::errors::Errors;
-use crate::model::{Block, Family, Form, Side};
+use crate::model::{Block, Family, Form, Side, Support};
 
 /// Lists hold an entry for each free statistic.
 pub struct Derived {
@@ -16,6 +16,8 @@ pub struct Derived {
     pub mean: Vec<Id>,
     pub covariance: Vec<Vec<Id>>,
     pub sample: Id,
+    /// `sample`, rounded away from an end of the support where the density is not finite.
+    pub cell: Id,
     pub sample_statistics: Vec<Id>,
     /// Names for the nodes that mean something, best first.
     pub names: Vec<(String, Id)>,
@@ -37,7 +39,13 @@ impl Derived {
 
         let mut constant = None;
         for statistic in &family.statistics {
-            let mean = graph.derivative(log_partition, Symbol::Parameter(statistic.index));
+            // A table holds the free statistics only.
+            let mut declared = log_partition;
+            if statistic.is_constant {
+                let zero = graph.whole(0);
+                declared = graph.substitute(declared, Symbol::Summed(Summed::LogPartition), zero);
+            }
+            let mean = graph.derivative(declared, Symbol::Parameter(statistic.index));
             let gradient = graph.subtract(statistic.formula, mean);
             if graph.as_number(gradient) == Some(Number::ZERO) {
                 constant = Some(statistic.index);
@@ -89,7 +97,7 @@ impl Derived {
             ]);
         }
         names.extend(family.terms.iter().chain(&family.formulas.names).cloned());
-        Some(Self {
+        let mut derived = Self {
             family,
             side,
             constant,
@@ -98,9 +106,36 @@ impl Derived {
             mean,
             covariance,
             sample,
+            cell: sample,
             sample_statistics,
             names,
-        })
+        };
+        derived.keep_cell_inside();
+        Some(derived)
+    }
+
+    /// A draw in the log domain is exact, yet x itself may round to an end that data may not hold.
+    fn keep_cell_inside(&mut self) {
+        let (Support::Reals(Interval(low, high)), true) = (&self.family.support, self.is_lane_by_lane())
+        else {
+            return;
+        };
+        let inside = |end: f64, next: f64| if end == 0.0 { f64::MIN_POSITIVE.copysign(next) } else { next };
+        let graph = &mut self.family.formulas.graph;
+        for (end, next, clamp) in
+            [(*low, low.next_up(), Primitive::Max), (*high, high.next_down(), Primitive::Min)]
+        {
+            let mut formulas = self.statistics.iter().chain([&self.family.log_base]);
+            if end.is_finite() && formulas.any(|&formula| !graph.evaluate(formula, |_| end).is_finite()) {
+                let bound = graph.number(Number::rounded(inside(end, next)));
+                self.cell = graph.call(clamp, &[self.cell, bound]);
+            }
+        }
+    }
+
+    /// Whether the runtime computes `formula` from a table of the support's values.
+    pub fn is_summed(&self, formula: Id) -> bool {
+        self.graph().contains(formula, |node| matches!(node, Node::Symbol(Symbol::Summed(_))))
     }
 
     pub fn graph(&self) -> &Graph {
@@ -114,9 +149,15 @@ impl Derived {
         self.graph().degree(self.log_partition, &coupled) == Some(2)
     }
 
-    /// Whether the means need a function that vectors lack.
+    /// Whether A, a mean or a draw needs what vectors lack, or the range and digits of `f64`.
     pub fn is_lane_by_lane(&self) -> bool {
-        let is_scalar = |node: &Node| matches!(node, Node::Call(primitive, _) if matches!(primitive.entry().code, Code::EachLane(_)));
-        self.mean.iter().any(|&mean| self.graph().contains(mean, is_scalar))
+        let is_scalar = |node: &Node| match node {
+            Node::Call(primitive, _) => matches!(primitive.entry().code, Code::EachLane(_)),
+            Node::Loop(..) | Node::Draw(Draw::LOG_GAMMA, ..) | Node::Symbol(Symbol::Summed(_)) => true,
+            _ => false,
+        };
+        let mut formulas =
+            self.mean.iter().chain(&self.sample_statistics).chain([&self.log_partition, &self.sample]);
+        formulas.any(|&formula| self.graph().contains(formula, is_scalar))
     }
 }

@@ -1,7 +1,10 @@
 //! The log-partition and the sampler of a family whose values can be listed.
 
-use crate::algebra::{Comparison, Draw, Graph, Id, Primitive, Symbol};
+use crate::algebra::{Comparison, Draw, Graph, Id, Primitive, Summed, Symbol};
 use crate::model::Family;
+
+/// The most values whose sums are written out as formulas. More would make the generated code slow to build.
+const MOST_WRITTEN_OUT: usize = 8;
 
 /// Some of the values: the logarithm of their total weight, and a draw from among them.
 #[derive(Clone, Copy)]
@@ -21,6 +24,11 @@ pub fn enumerate(family: &mut Family) -> Option<Choice> {
         *total = graph.add(*total, term);
     }
     let values = family.support.nodes(graph)?;
+    if values.len() > MOST_WRITTEN_OUT {
+        let [sum, sample] =
+            [Summed::LogPartition, Summed::Sample].map(|part| graph.symbol(Symbol::Summed(part)));
+        return Some(Choice { log_weight: graph.add(sum, constant), sample });
+    }
     let mut level: Vec<Choice> = values
         .into_iter()
         .map(|sample| Choice { log_weight: graph.substitute(exponent, Symbol::Value, sample), sample })

@@ -2,9 +2,11 @@
 
 mod family;
 mod finite_support;
+mod placement;
 mod program;
 
 pub use family::Derived;
+pub use placement::{Place, Region, places};
 pub use program::{Operator, Program, Step};
 
 use crate::check::Constraint;

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::algebra::{Code, Comparison, Graph, Id, Node, Number, Primitive, Symbol};
+use crate::algebra::{Code, Comparison, Draw, Graph, Id, Node, Number, Primitive, Symbol};
 
 /// One operation. Operands are the positions of earlier steps.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +17,10 @@ pub enum Step {
     Binary(Operator, [usize; 2]),
     Call(Primitive, Vec<usize>),
     Select(Comparison, [usize; 4]),
+    Draw(Draw, usize, Vec<usize>),
+    /// A serial number, and the body.
+    Loop(usize, usize),
+    Retry,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,10 +34,10 @@ pub enum Operator {
 impl Step {
     pub fn operands(&self) -> &[usize] {
         match self {
-            Self::Literal(_) | Self::Symbol(_) => &[],
-            Self::Negate(operand) => std::slice::from_ref(operand),
+            Self::Literal(_) | Self::Symbol(_) | Self::Retry => &[],
+            Self::Negate(operand) | Self::Loop(_, operand) => std::slice::from_ref(operand),
             Self::Binary(_, operands) => operands,
-            Self::Call(_, operands) => operands,
+            Self::Call(_, operands) | Self::Draw(_, _, operands) => operands,
             Self::Select(_, operands) => operands,
         }
     }
@@ -113,6 +117,15 @@ impl Builder<'_> {
                 let operands = operands.map(|operand| self.node(operand));
                 self.push(Step::Select(comparison, operands))
             }
+            Node::Draw(draw, serial, parameters) => {
+                let parameters = parameters.into_iter().map(|parameter| self.node(parameter)).collect();
+                self.push(Step::Draw(draw, serial, parameters))
+            }
+            Node::Loop(serial, body) => {
+                let body = self.node(body);
+                self.push(Step::Loop(serial, body))
+            }
+            Node::Retry => self.push(Step::Retry),
             // A named product is written in smaller ones only, so that no two are written in each other.
             _ => self.sum(id, if name.is_some() { self.size(id).unwrap_or(u32::MAX) } else { u32::MAX }),
         };

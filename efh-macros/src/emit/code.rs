@@ -1,13 +1,13 @@
 //! Prints a program as Rust. A step gets a `let` if it has a name or is used twice.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::f64::consts;
 
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use crate::algebra::{Code, Comparison, Graph, Id, Symbol};
-use crate::derive::{Derived, Operator, Program, Step};
+use crate::derive::{Derived, Operator, Place, Program, Region, Step, places};
 
 /// The type that a function computes in.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +42,15 @@ impl Body {
         let program = Program::new(graph, names, outputs);
         let mut taken = BTreeSet::from(["draws".to_owned()]);
         let names: Vec<Ident> = inputs.iter().map(|&input| fresh(&identifier(input), &mut taken)).collect();
-        let mut printer = Printer { program: &program, lanes, lender: &names[0], printed: Vec::new() };
+        let places = places(&program);
+        let mut printer = Printer {
+            program: &program,
+            places: &places,
+            lanes,
+            lender: &names[0],
+            printed: Vec::new(),
+            lets: BTreeMap::new(),
+        };
 
         let mut uses = vec![0; program.steps.len()];
         program
@@ -51,8 +59,9 @@ impl Body {
             .flat_map(Step::operands)
             .chain(&program.outputs)
             .for_each(|&step| uses[step] += 1);
-        let (mut lets, mut has_draws) = (TokenStream::new(), false);
+        let mut has_draws = false;
         for (position, step) in program.steps.iter().enumerate() {
+            let place = &places[position];
             let (code, name) = match step {
                 Step::Symbol(draw @ Symbol::Draw(..)) => {
                     has_draws = true;
@@ -64,23 +73,30 @@ impl Body {
                     let input = input.expect("a formula's scope holds only its function's inputs");
                     ((quote!(#input), Precedence::Atom), None)
                 }
-                Step::Literal(_) => (printer.step(step), None),
+                Step::Literal(_) | Step::Retry => (printer.step(position), None),
                 _ => {
                     let is_only_result = uses[position] == 1 && program.outputs == [position];
                     let name = program.names.get(&position).filter(|_| !is_only_result).cloned();
-                    (printer.step(step), name.or_else(|| (uses[position] > 1).then(|| describe(step).into())))
+                    let is_random = matches!(step, Step::Draw(..) | Step::Loop(..));
+                    has_draws |= is_random;
+                    let stays_put = is_random || place.is_hoisted || (place.is_lazy && !place.is_outcome);
+                    let needs_name = uses[position] > 1 || stays_put;
+                    (printer.step(position), name.or_else(|| needs_name.then(|| describe(step).into())))
                 }
             };
-            printer.printed.push(match name {
+            let printed = match name {
                 Some(name) => {
                     let (name, value) = (fresh(&name, &mut taken), code.0);
+                    let lets = printer.lets.entry(place.regions.last().copied()).or_default();
                     lets.extend(quote!(let #name = #value;));
                     (quote!(#name), Precedence::Atom)
                 }
                 None => code,
-            });
+            };
+            printer.printed.push(printed);
         }
 
+        let lets = printer.lets.remove(&None).unwrap_or_default();
         let outputs: Vec<_> =
             program.outputs.iter().map(|&output| printer.value(output, Precedence::Sum)).collect();
         let is_used = |name: &Ident| crate::parse::mentions(quote!(#lets #(#outputs)*), &name.to_string());
@@ -101,6 +117,8 @@ fn describe(step: &Step) -> &'static str {
         Step::Binary(Operator::Multiply, _) => "product",
         Step::Binary(Operator::Divide, _) => "ratio",
         Step::Negate(_) => "negated",
+        Step::Draw(draw, ..) => draw.0,
+        Step::Loop(..) => "accepted",
         _ => "choice",
     }
 }
@@ -124,16 +142,42 @@ enum Precedence {
 
 struct Printer<'a> {
     program: &'a Program,
+    places: &'a [Place],
     lanes: Lanes,
     /// The input that lends its instruction set to constants.
     lender: &'a Ident,
     printed: Vec<(TokenStream, Precedence)>,
+    /// The statements of each region, and of the function itself.
+    lets: BTreeMap<Option<Region>, TokenStream>,
 }
 
 impl Printer<'_> {
-    fn step(&self, step: &Step) -> (TokenStream, Precedence) {
+    fn step(&self, position: usize) -> (TokenStream, Precedence) {
         let real = if self.lanes == Lanes::Generic { quote!(R) } else { quote!(f64) };
-        match step {
+        match &self.program.steps[position] {
+            Step::Retry => (quote!(None), Precedence::Atom),
+            Step::Draw(draw, _, parameters) => {
+                let method = format_ident!("{}", draw.0);
+                let parameters = parameters.iter().map(|&parameter| self.value(parameter, Precedence::Sum));
+                (quote!(draws.#method(#(#parameters),*)), Precedence::Atom)
+            }
+            Step::Loop(..) => {
+                let body = self.region((position, 0), true);
+                let draws =
+                    if crate::parse::mentions(body.clone(), "draws") { quote!(draws) } else { quote!(_) };
+                (quote!(draws.until(|#draws| #body)), Precedence::Atom)
+            }
+            Step::Select(comparison, [left, right, ..]) if self.places[position].is_lazy => {
+                let [left, right] = [left, right].map(|&side| self.value(side, Precedence::Sum));
+                let [yes, no] =
+                    [2, 3].map(|branch| self.region((position, branch), self.places[position].is_outcome));
+                let sign = match comparison {
+                    Comparison::Below => quote!(<),
+                    Comparison::AtMost => quote!(<=),
+                    Comparison::Equals => quote!(==),
+                };
+                (quote!(if #left #sign #right #yes else #no), Precedence::Sum)
+            }
             Step::Symbol(_) => unreachable!("symbols are named by the caller"),
             Step::Literal(bits) => (number(f64::from_bits(*bits)), Precedence::Prefix),
             Step::Negate(operand) => {
@@ -184,6 +228,17 @@ impl Printer<'_> {
                 };
                 (quote!(#real::select(#real::#test(#left, #right), #yes, #no)), Precedence::Atom)
             }
+        }
+    }
+
+    /// A branch or a loop's body, as a block.
+    fn region(&self, region: Region, as_outcome: bool) -> TokenStream {
+        let result = self.program.steps[region.0].operands()[region.1];
+        let (lets, value) = (self.lets.get(&Some(region)), self.value(result, Precedence::Sum));
+        if as_outcome && !self.places[result].is_outcome {
+            quote!({ #lets Some(#value) })
+        } else {
+            quote!({ #lets #value })
         }
     }
 

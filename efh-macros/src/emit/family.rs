@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
-use super::code::{Body, Lanes};
+use super::code::{Body, Lanes, number};
 use super::{docs, equations, structure};
 use crate::algebra::{Id, Node, Number, Symbol};
 use crate::derive::Derived;
@@ -13,6 +13,7 @@ pub fn implementation(block: &Derived, name: &Ident) -> TokenStream {
     let summary =
         docs([format!("One {} unit: {}.", block.side.pick("visible", "hidden"), block.family.name)]);
     let (count, family) = (&methods.count, structure::family(block));
+    let table = methods.table().map(|table| quote!(impl #name { #table }));
     let functions = [
         Some(methods.statistics()),
         methods.log_base(),
@@ -29,6 +30,8 @@ pub fn implementation(block: &Derived, name: &Ident) -> TokenStream {
         #summary
         pub struct #name;
 
+        #table
+
         impl ScalarFamily<#count> for #name {
             const FAMILY: Family = #family;
             #(#functions)*
@@ -42,6 +45,40 @@ struct Methods<'a> {
 }
 
 impl Methods<'_> {
+    fn table(&self) -> Option<TokenStream> {
+        let (block, k) = (self.block, &self.count);
+        if !block.is_summed(block.log_partition) && !block.is_summed(block.sample) {
+            return None;
+        }
+        let row = |x: f64| {
+            let at = |&formula: &Id| number(block.graph().evaluate(formula, |_| x));
+            let (value, log_base, statistics) =
+                (number(x), at(&block.family.log_base), block.statistics.iter().map(at));
+            quote!((#value, #log_base, [#(#statistics),*]))
+        };
+        let rows = block.family.support.values()?.into_iter().map(row);
+        Some(quote! {
+            /// Each value, with the logarithm of its base measure and its statistics.
+            const TABLE: Table<#k> = Table(&[#(#rows),*]);
+        })
+    }
+
+    /// The pattern and the body of a method that gives the log-partition or its derivatives.
+    fn moments(
+        &self,
+        method: TokenStream,
+        lanes: Lanes,
+        formulas: &[Id],
+        arrange: impl FnOnce(&[TokenStream]) -> TokenStream,
+    ) -> (TokenStream, TokenStream) {
+        if self.block.is_summed(self.block.log_partition) {
+            return (quote!(eta), quote!(Self::TABLE.#method(eta)));
+        }
+        let Body { inputs, lets, outputs, .. } = self.in_parameters(lanes, formulas);
+        let result = arrange(&outputs);
+        (quote!([#(#inputs),*]), quote!(#lets #result))
+    }
+
     fn statistics(&self) -> TokenStream {
         let (block, k) = (self.block, &self.count);
         let Body { inputs, lets, outputs, .. } =
@@ -73,26 +110,30 @@ impl Methods<'_> {
 
     fn log_partition(&self) -> TokenStream {
         let (block, k) = (self.block, &self.count);
-        let Body { inputs, lets, outputs, .. } = self.in_parameters(Lanes::Generic, &[block.log_partition]);
+        let (eta, body) =
+            self.moments(quote!(log_partition), Lanes::Generic, &[block.log_partition], |only| {
+                only[0].clone()
+            });
         documented(
             [block.log_partition_equation()],
-            quote!(fn log_partition<R: Real>([#(#inputs),*]: [R; #k]) -> R { #lets #(#outputs)* }),
+            quote!(fn log_partition<R: Real>(#eta: [R; #k]) -> R { #body }),
         )
     }
 
     fn mean(&self) -> TokenStream {
         let k = &self.count;
-        let Body { inputs, lets, outputs, .. } = self.in_parameters(Lanes::Generic, &self.block.mean);
-        documented(
-            self.block.mean_equations(),
-            quote!(fn mean<R: Real>([#(#inputs),*]: [R; #k]) -> [R; #k] { #lets [#(#outputs),*] }),
-        )
+        let (eta, body) =
+            self.moments(quote!(mean), Lanes::Generic, &self.block.mean, |means| quote!([#(#means),*]));
+        documented(self.block.mean_equations(), quote!(fn mean<R: Real>(#eta: [R; #k]) -> [R; #k] { #body }))
     }
 
     fn covariance(&self) -> TokenStream {
         let (block, k, free) = (self.block, &self.count, self.block.free());
-        let Body { inputs, lets, outputs, .. } = self.in_parameters(Lanes::F64, &block.covariance.concat());
-        let rows = outputs.chunks(free.len()).map(|row| quote!([#(#row),*]));
+        let (eta, body) =
+            self.moments(quote!(covariance), Lanes::F64, &block.covariance.concat(), |entries| {
+                let rows = entries.chunks(free.len()).map(|row| quote!([#(#row),*]));
+                quote!([#(#rows),*])
+            });
         let upper = (0..free.len()).flat_map(|row| (row..free.len()).map(move |column| (row, column)));
         let formulas = upper.map(|(row, column)| {
             let (a, b) = (free[row], free[column]);
@@ -102,27 +143,42 @@ impl Methods<'_> {
                 format!("{derivative} = {}", block.notation(block.covariance[row][column])),
             )
         });
-        documented(
-            formulas,
-            quote!(fn covariance([#(#inputs),*]: [f64; #k]) -> [[f64; #k]; #k] { #lets [#(#rows),*] }),
-        )
+        documented(formulas, quote!(fn covariance(#eta: [f64; #k]) -> [[f64; #k]; #k] { #body }))
     }
 
     fn draw(&self) -> TokenStream {
         let (block, k) = (self.block, &self.count);
-        let results = [&[block.sample], &block.sample_statistics[..]].concat();
-        let Body { inputs, lets, outputs, has_draws } = self.in_parameters(Lanes::Generic, &results);
-        let (value, statistics) = (&outputs[0], &outputs[1..]);
-        let draws = if has_draws { quote!(draws) } else { quote!(_draws) };
+        let results = [&[block.cell], &block.sample_statistics[..]].concat();
+        let mut draws = quote!(draws);
+        let body = if block.is_summed(block.sample) {
+            quote! {
+                let value = Self::TABLE.draw(eta, draws);
+                (value, Self::statistics(value))
+            }
+        } else if block.graph().has_loop(block.sample) {
+            let Body { inputs, lets, outputs, .. } = self.in_parameters(Lanes::F64, &results);
+            quote! {
+                let [value, statistics @ ..] = draws.each_lane(eta, |[#(#inputs),*], draws| {
+                    #lets
+                    [#(#outputs),*]
+                });
+                (value, statistics)
+            }
+        } else {
+            let Body { inputs, lets, outputs, has_draws } = self.in_parameters(Lanes::Generic, &results);
+            let (value, statistics) = (&outputs[0], &outputs[1..]);
+            if !has_draws {
+                draws = quote!(_draws);
+            }
+            quote! {
+                let [#(#inputs),*] = eta;
+                #lets
+                (#value, [#(#statistics),*])
+            }
+        };
         documented(
             [block.sample_equation()],
-            quote! {
-                fn draw<R: Real>(eta: [R; #k], #draws: &mut impl Draws<R>) -> (R, [R; #k]) {
-                    let [#(#inputs),*] = eta;
-                    #lets
-                    (#value, [#(#statistics),*])
-                }
-            },
+            quote!(fn draw<R: Real>(eta: [R; #k], #draws: &mut impl Draws<R>) -> (R, [R; #k]) { #body }),
         )
     }
 

@@ -1,6 +1,6 @@
 //! What a block's variables are called, in the mathematics and in code.
 
-use crate::algebra::{Id, Symbol, subscript};
+use crate::algebra::{Id, Summed, Symbol, subscript};
 use crate::derive::Derived;
 use crate::model::Form;
 
@@ -55,6 +55,19 @@ impl Derived {
             Symbol::Moment(index) => format!("E[{}]", self.statistic(index)),
             Symbol::Term(index) => self.family.terms[index].0.clone(),
             Symbol::Draw(draw, _) => format!("{}()", draw.0),
+            Symbol::Summed(Summed::LogPartition) => {
+                let (x, shifted) = (self.side.variable(), self.side.pick('θ', 'λ'));
+                let (base, statistics) = self.side.pick(('r', 'f'), ('s', 'g'));
+                format!("ln Σ {base}({x}) exp({shifted}{HAT}·{statistics}({x}))")
+            }
+            Symbol::Summed(Summed::Mean(index)) => {
+                format!("Σ p({} | {}) {}", self.side.variable(), self.given(), self.statistic(index))
+            }
+            Symbol::Summed(Summed::Covariance(a, b)) => {
+                let [a, b] = [a, b].map(|index| self.statistic(index));
+                format!("Σ p({} | {}) ({a} − E[{a}]) ({b} − E[{b}])", self.side.variable(), self.given())
+            }
+            Symbol::Summed(Summed::Sample) => "a value of the support, drawn by its probability".into(),
         })
     }
 
@@ -71,6 +84,7 @@ impl Derived {
             },
             Symbol::Term(index) => self.family.terms[index].0.clone(),
             Symbol::Draw(draw, _) => draw.0.into(),
+            Symbol::Summed(_) => "sum".into(),
         }
     }
 }

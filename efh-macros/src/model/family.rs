@@ -157,10 +157,7 @@ impl Family {
             if self.statistics.iter().any(|earlier| earlier.formula == formula) {
                 return refuse(written, "this statistic is declared twice: remove one");
             }
-            let range = match self.support.values() {
-                Some(values) => Interval::around(values.into_iter().map(|x| graph.evaluate(formula, |_| x))),
-                None => graph.range(formula, self.support.hull()),
-            };
+            let range = self.support.range_of(graph, formula);
             let parameter = parameter.unraw().to_string();
             let source = written.to_token_stream().to_string();
             let (domain, coupled) = (Interval::ALL, !is_constant);

@@ -3,7 +3,8 @@
 use syn::ext::IdentExt;
 use syn::{BinOp, Expr, ExprCall, ExprIndex, Ident, Lit, Pat, Stmt, UnOp};
 
-use crate::algebra::{Comparison, Draw, Graph, Id, Number, Primitive, Symbol};
+use super::sampler::DRAWS;
+use crate::algebra::{Comparison, Graph, Id, Number, Primitive, Symbol};
 use crate::errors::{refuse, unknown};
 use crate::parse::without_parentheses;
 
@@ -17,7 +18,7 @@ pub struct Scope {
     bindings: Vec<(String, Id)>,
     /// The statistics that may stand in `E[…]`, and the variable that they are written in.
     moments: Option<(String, Vec<Id>)>,
-    allows_draws: bool,
+    pub(super) allows_draws: bool,
 }
 
 impl Scope {
@@ -81,6 +82,7 @@ impl Formulas {
             Expr::Call(call) => self.call(call, scope)?,
             Expr::Index(index) => self.moment(index, scope)?,
             Expr::Block(block) => self.block(&block.block, scope)?,
+            Expr::Loop(written) => self.rejection_loop(written, scope)?,
             Expr::If(choice) => {
                 let Some((_, otherwise)) = &choice.else_branch else {
                     return refuse(
@@ -191,16 +193,19 @@ impl Formulas {
             }
             call.args.iter().map(|argument| self.read(argument, scope)).collect::<syn::Result<Vec<Id>>>()
         };
-        if let Some(&primitive) = Primitive::ALL.iter().find(|primitive| primitive.entry().name == name) {
+        if let Some(primitive) = Primitive::written().find(|primitive| primitive.entry().name == name) {
             let arguments = arguments(primitive.entry().arity)?;
             Ok(self.graph.call(primitive, &arguments))
-        } else if let Some(&draw) = Draw::ALL.iter().find(|draw| draw.0 == name) {
-            arguments(0)?;
+        } else if let Some(draw) = DRAWS.iter().find(|draw| draw.name == name) {
+            let arguments = arguments(draw.arguments.len())?;
             if scope.allows_draws {
-                Ok(self.graph.draw(draw))
+                self.draw(draw, call, &arguments)
             } else {
                 refuse(call, "a random draw belongs in `sample`")
             }
+        } else if name == "powf" {
+            let arguments = arguments(2)?;
+            Ok(self.real_power(arguments[0], arguments[1]))
         } else if name == "powi" {
             let arguments = arguments(2)?;
             match self.graph.as_number(arguments[1]).and_then(Number::as_whole) {
@@ -213,10 +218,24 @@ impl Formulas {
                 ),
             }
         } else {
-            let functions = Primitive::ALL.iter().map(|primitive| primitive.entry().name);
+            let functions = Primitive::written().map(|primitive| primitive.entry().name);
             let known: Vec<_> =
-                functions.chain(["powi"]).chain(Draw::ALL.iter().map(|draw| draw.0)).collect();
+                functions.chain(["powi", "powf"]).chain(DRAWS.iter().map(|draw| draw.name)).collect();
             refuse(&call.func, unknown("function", &name, &known))
+        }
+    }
+
+    /// A small whole exponent suits a base of either sign. Any other needs a base of at least 0.
+    fn real_power(&mut self, base: Id, exponent: Id) -> Id {
+        match self.graph.as_number(exponent).and_then(Number::as_whole) {
+            Some(whole) if whole.unsigned_abs() <= HIGHEST_POWER as u64 => {
+                self.graph.power(base, whole as i32)
+            }
+            _ => {
+                let logarithm = self.graph.call(Primitive::Ln, &[base]);
+                let scaled = self.graph.multiply(exponent, logarithm);
+                self.graph.call(Primitive::Exp, &[scaled])
+            }
         }
     }
 
@@ -236,7 +255,7 @@ impl Formulas {
     }
 
     /// `yes` where `condition` holds, and `no` elsewhere.
-    fn choose(&mut self, condition: &Expr, yes: Id, no: Id, scope: &Scope) -> syn::Result<Id> {
+    pub(super) fn choose(&mut self, condition: &Expr, yes: Id, no: Id, scope: &Scope) -> syn::Result<Id> {
         let expected = "expected a comparison, such as `a < 0`";
         let binary = match without_parentheses(condition) {
             Expr::Unary(unary) if matches!(unary.op, UnOp::Not(_)) => {
@@ -246,6 +265,12 @@ impl Formulas {
             _ => return refuse(condition, expected),
         };
         if let BinOp::And(_) | BinOp::Or(_) = binary.op {
+            if self.graph.has_loop(yes) || self.graph.has_loop(no) {
+                // Nested choices would share a branch, which would then run whether or not it is taken.
+                let (zero, one) = (self.graph.whole(0), self.graph.whole(1));
+                let holds = self.choose(condition, one, zero, scope)?;
+                return Ok(self.graph.select(Comparison::Below, [zero, holds, yes, no]));
+            }
             let second = self.choose(&binary.right, yes, no, scope)?;
             let (yes, no) = if matches!(binary.op, BinOp::And(_)) { (second, no) } else { (yes, second) };
             return self.choose(&binary.left, yes, no, scope);

@@ -3,6 +3,7 @@
 mod catalogue;
 mod family;
 mod formula;
+mod sampler;
 mod structure;
 mod support;
 

@@ -28,7 +28,7 @@ const NAMED: [(&str, Support); 5] = [
 
 impl Support {
     /// The most values that the compiler goes through one by one.
-    pub const MOST_VALUES: usize = 256;
+    pub const MOST_VALUES: usize = 4096;
 
     pub(super) fn read(written: &Expr, formulas: &mut Formulas, constants: &Scope) -> syn::Result<Self> {
         let support = match without_parentheses(written) {
@@ -88,6 +88,21 @@ impl Support {
             Self::Reals(interval) | Self::Integers(interval) => *interval,
             Self::Circle => Interval(-PI, PI),
             Self::List(values) => Interval::around(values.iter().map(|value| value.1)),
+        }
+    }
+
+    /// An interval that holds every value of a formula in x.
+    pub(super) fn range_of(&self, graph: &Graph, formula: Id) -> Interval {
+        // ln_gamma(x + 1) dips below 0 between the first whole numbers, but not at them.
+        const FIRST: u8 = 16;
+        let at = |x: f64| graph.evaluate(formula, |_| x);
+        match (self.values(), self) {
+            (Some(values), _) => Interval::around(values.into_iter().map(at)),
+            (None, &Self::Integers(Interval(low, high))) if low.is_finite() => {
+                let rest = graph.range(formula, Interval(low + f64::from(FIRST), high));
+                Interval::around((0..FIRST).map(|step| at(low + f64::from(step))).chain([rest.0, rest.1]))
+            }
+            _ => graph.range(formula, self.hull()),
         }
     }
 

@@ -24,6 +24,9 @@ fn run(program: &Program, round: fn(f64) -> f64, symbols: impl Fn(Symbol) -> f64
             Step::Call(primitive, _) => (primitive.entry().value)(&operands),
             Step::Select(comparison, _) if comparison.holds(operands[0], operands[1]) => operands[2],
             Step::Select(..) => operands[3],
+            Step::Draw(draw, serial, _) => symbols(Symbol::Draw(*draw, *serial)),
+            Step::Loop(..) => operands[0],
+            Step::Retry => f64::NAN,
         }));
     }
     program.outputs.iter().map(|&output| values[output]).collect()

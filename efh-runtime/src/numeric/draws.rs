@@ -87,6 +87,11 @@ impl<S: Simd, V: Binary<S> + Uniform<S>> Draws<V> for LaneDraws<'_, S, V> {
         V::uniform(&mut self.generator)
     }
 
+    #[inline(always)]
+    fn stream(&mut self) -> &mut Stream {
+        self.stream
+    }
+
     /// Box and Muller's method, from the sine and cosine of half the angle.
     #[inline(always)]
     fn normal(&mut self) -> V {

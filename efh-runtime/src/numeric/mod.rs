@@ -1,4 +1,4 @@
-//! Numbers: the two precisions, vector lanes, elementary functions and random draws.
+//! Numbers: the two precisions, vector lanes, elementary and special functions, and random draws.
 
 mod dispatch;
 mod draws;
@@ -8,9 +8,12 @@ mod format;
 mod lanes;
 mod real;
 mod scalar;
+pub mod special;
 mod stream;
+mod table;
 #[cfg(test)]
 mod tests;
+mod variates;
 mod vector;
 
 #[cfg(test)]
@@ -19,4 +22,5 @@ pub(crate) use dispatch::on_lanes;
 pub use float::Float;
 pub use real::{Draws, Real};
 pub use stream::Stream;
+pub use table::Table;
 pub use vector::{LANES, Vector, padded};

@@ -2,6 +2,8 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
+use super::{Stream, variates};
+
 /// One `f64`, or a vector of `f32` or `f64` lanes. A constant may stand on the right of an operator.
 ///
 /// Every function keeps its relative accuracy over its whole range, and passes NaN on.
@@ -71,4 +73,34 @@ pub trait Draws<R: Real> {
     fn uniform(&mut self) -> R;
     /// Normal with mean 0 and variance 1.
     fn normal(&mut self) -> R;
+
+    /// Runs `sampler` on each lane in turn, in `f64`. A lane with a NaN among its inputs gives NaN.
+    fn each_lane<const N: usize, const M: usize>(
+        &mut self,
+        inputs: [R; N],
+        mut sampler: impl FnMut([f64; N], &mut Stream) -> [f64; M],
+    ) -> [R; M] {
+        let stream = self.stream();
+        R::each_lane(inputs, |lane| {
+            if lane.iter().any(|input| input.is_nan()) { [f64::NAN; M] } else { sampler(lane, stream) }
+        })
+    }
+
+    /// The source of draws that are made one at a time.
+    fn stream(&mut self) -> &mut Stream;
+
+    /// The logarithm of a gamma draw with rate 1. It is finite where the draw itself would round to 0.
+    fn log_gamma(&mut self, shape: R) -> R {
+        self.each_lane([shape], |[shape], stream| [variates::log_gamma(shape, stream)])[0]
+    }
+
+    /// A count with mean and variance `rate`.
+    fn poisson(&mut self, rate: R) -> R {
+        self.each_lane([rate], |[rate], stream| [variates::poisson(rate, stream)])[0]
+    }
+
+    /// The number of successes.
+    fn binomial(&mut self, trials: R, probability: R) -> R {
+        self.each_lane([trials, probability], |[n, p], stream| [variates::binomial(n, p, stream)])[0]
+    }
 }

@@ -74,4 +74,9 @@ impl Draws<f64> for Stream {
     fn normal(&mut self) -> f64 {
         self.sample(StandardNormal)
     }
+
+    #[inline]
+    fn stream(&mut self) -> &mut Stream {
+        self
+    }
 }

@@ -1,0 +1,1 @@
+../../../efh-runtime/src/numeric/special.rs
