@@ -20,16 +20,16 @@ mod files;
 #[cfg(doctest)]
 mod manual;
 
-pub use efh_macros::{Harmonium, family, harmonium};
+pub use efh_macros::{Category, Harmonium, family, harmonium};
 pub use efh_runtime::*;
-pub use files::{Csv, DatasetFiles};
+pub use files::{Csv, DatasetFiles, RecordFiles};
 
 /// What most programs need.
 pub mod prelude {
-    pub use efh_macros::{Harmonium, harmonium};
+    pub use efh_macros::{Category, Harmonium, harmonium};
     pub use efh_runtime::prelude::*;
 
-    pub use crate::{Csv, DatasetFiles};
+    pub use crate::{Csv, DatasetFiles, RecordFiles};
 }
 
 /// What generated code needs. It changes together with the compiler, and is not for programs.

@@ -7,4 +7,4 @@ macro_rules! pages {
     )*};
 }
 
-pages!(data expansion models training);
+pages!(data expansion models records training);

@@ -122,3 +122,39 @@ fn training_steps<H: Classic, T: Float>() {
     }
     check!(Cd, Pcd, Exact);
 }
+
+efh::family! {
+    Sign {
+        support: x in [-1, 1],
+        statistics: { a: x },
+    }
+}
+
+#[derive(Category)]
+enum Hand {
+    Left,
+    Right,
+}
+
+#[harmonium(hidden = [Bernoulli; NARROW])]
+struct Person {
+    #[unit(Gaussian)]
+    height: f32,
+    #[unit(Categorical)]
+    hand: Hand,
+    #[unit(self::Sign)]
+    votes: bool,
+}
+
+#[test]
+fn a_mixed_record_binds_scores_and_sweeps() {
+    let person =
+        |row: usize| Person { height: row as f32, hand: Hand::from_code(row % 2).unwrap(), votes: row < 50 };
+    let data = Dataset::from_records(&(0..ROWS).map(person).collect::<Vec<_>>()).unwrap();
+    let mut model = Person::new().unwrap();
+    model.fit(&data, &Pcd::default().epochs(2)).unwrap();
+    let (mut evaluator, mut scores) = (model.evaluator(), vec![0.0; ROWS]);
+    let mut chains = model.chains(ROWS, 0).unwrap();
+    assert_eq!(when_warm(|| evaluator.free_energies(&data, &mut scores).unwrap()), 0);
+    assert_eq!(when_warm(|| chains.sweep().unwrap()), 0);
+}

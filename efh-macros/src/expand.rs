@@ -16,6 +16,12 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
         return quote!(#item #error);
     };
     parse::remove_derive(&mut target);
+    if parse::Record::is_conditional(&target) {
+        let declaration =
+            parse::declaration(Some(options.clone()), &mut target.clone(), &mut Errors::default());
+        let (runtime, _) = emit::runtime_paths(declaration.runtime.as_ref());
+        return quote!(#[derive(#runtime::Harmonium)] #[harmonium(#options)] #target);
+    }
     let compiled = compile(&Relay::new(options, target.clone()), &mut target);
     quote!(#target #compiled)
 }

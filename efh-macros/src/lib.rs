@@ -3,6 +3,7 @@
 //! Its passes are `parse`, `model`, `check`, `derive` and `emit`. Formulas live in `algebra`.
 
 mod algebra;
+mod category;
 mod check;
 mod derive;
 mod emit;
@@ -18,7 +19,8 @@ mod vector;
 
 use proc_macro::TokenStream;
 
-/// Declares a harmonium. The struct only names the model.
+/// Declares a harmonium. The struct names the model, or is a record: one visible row, with a
+/// `#[unit(Family)]` on each field in place of `visible`.
 ///
 /// | Option | Value |
 /// | --- | --- |
@@ -35,8 +37,17 @@ pub fn harmonium(options: TokenStream, item: TokenStream) -> TokenStream {
     expand::attribute(options.into(), item.into()).into()
 }
 
+/// Makes an enum's variants the categories of a record's field.
+///
+/// A label is its variant's name, or the text in `#[category(label = "…")]`. Where `efh` has another name,
+/// the enum takes `#[category(crate = path)]`.
+#[proc_macro_derive(Category, attributes(category))]
+pub fn derive_category(item: TokenStream) -> TokenStream {
+    category::derive(item.into()).into()
+}
+
 /// Declares a harmonium from the [`#[harmonium(…)]`](macro@harmonium) attribute below it.
-#[proc_macro_derive(Harmonium, attributes(harmonium))]
+#[proc_macro_derive(Harmonium, attributes(harmonium, unit))]
 pub fn derive_harmonium(item: TokenStream) -> TokenStream {
     expand::derive(item.into()).into()
 }

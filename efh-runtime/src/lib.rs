@@ -10,18 +10,20 @@ mod layer;
 mod model;
 mod numeric;
 mod primitives;
+mod record;
 mod state;
 mod train;
 mod verify;
 
 pub use contract::{Harmonium, Side};
+pub use data::{Cell, ColumnKey, Dataset};
 #[doc(hidden)]
-pub use data::DatasetBuilder;
-pub use data::{Cell, Dataset};
+pub use data::{DatasetBuilder, folded, without_underscore};
 pub use error::{Error, ErrorKind, Result};
 pub use model::{Chains, Evaluator, Gradient, Model, Samples, Sampling, StatisticLabel, Terms};
 pub use nalgebra;
 pub use numeric::Float;
+pub use record::{Category, Record};
 pub use state::Input;
 pub use train::{Cd, Exact, Independent, Optimiser, Pcd, Report, Schedule, Trainer, Verdict};
 
@@ -34,6 +36,7 @@ pub mod constructors {
 pub mod prelude {
     pub use crate::constructors::{New0 as _, New1 as _, New2 as _, New3 as _, New4 as _};
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
+    pub use crate::record::{Category, Record};
     pub use crate::{
         Cd, Dataset, Exact, Harmonium, Independent, Model, Optimiser, Pcd, Sampling, Schedule, Side, Terms,
     };
@@ -47,7 +50,10 @@ pub mod codegen {
     pub use crate::layer::{Layer, Scalars, Vectors};
     pub use crate::numeric::{Draws, Float, Real, Stream, Table, special};
     pub use crate::primitives::*;
+    pub use crate::record::{CodeField, CountsField, LabelField, RealField, TwoValuedField, WholeField};
+    pub use crate::record::{Field, FieldInfo, RecordColumn, RecordReader, RecordWriter, record_columns};
     pub use crate::verify::verify;
+    pub use core::iter::Iterator;
     pub use core::option::Option::{self, None, Some};
 }
 

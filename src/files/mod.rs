@@ -6,7 +6,7 @@ mod idx;
 
 use std::path::Path;
 
-use efh_runtime::{Dataset, Result};
+use efh_runtime::{Dataset, Record, Result};
 
 pub use self::csv::Csv;
 
@@ -29,6 +29,16 @@ impl DatasetFiles for Dataset {
         bytes::parse_file(path.as_ref(), idx::parse)
     }
 }
+
+/// Reads [`Record`]s from a file.
+pub trait RecordFiles: Record {
+    /// Reads the record's columns of a CSV or TSV file, by name. [`Csv::read_records`] has the options.
+    fn read_csv(path: impl AsRef<Path>) -> Result<Vec<Self>> {
+        Csv::new().read_records(path)
+    }
+}
+
+impl<R: Record> RecordFiles for R {}
 
 mod sealed {
     pub trait Sealed {}

@@ -38,7 +38,9 @@ pub fn all(
     model: &Model,
     errors: &mut Errors,
 ) -> Vec<Constraint> {
-    target_is_a_bare_struct(target, errors);
+    if declaration.record.is_none() {
+        target_is_a_bare_struct(target, errors);
+    }
     sizes_are_positive(declaration, errors);
     run_time_sizes_are_few(declaration, errors);
     for block in model.visible.iter().chain(&model.hidden) {
@@ -56,8 +58,13 @@ fn target_is_a_bare_struct(target: &DeriveInput, errors: &mut Errors) {
     let remedy = format!("write `struct {};`", target.ident);
     match &target.data {
         Data::Struct(data) if data.fields.is_empty() => {}
-        Data::Struct(data) => errors
-            .add(&data.fields, format!("the struct only names the model, so it has no fields: {remedy}")),
+        Data::Struct(data) => {
+            let record = "or remove `visible` and give each field a `#[unit(Family)]`";
+            errors.add(
+                &data.fields,
+                format!("with `visible`, the struct only names the model: {remedy}, {record}"),
+            );
+        }
         Data::Enum(data) => {
             errors.add(data.enum_token, format!("a model is named by a struct, not an enum: {remedy}"))
         }

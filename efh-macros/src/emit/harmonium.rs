@@ -9,7 +9,7 @@ use syn::spanned::Spanned;
 use syn::{DeriveInput, Expr};
 
 use super::structure::variant;
-use super::{docs, explanation, family, vector};
+use super::{docs, explanation, family, record, vector};
 use crate::check::{Constraint, MOST_RUN_TIME_SIZES, argument};
 use crate::derive::{Derived, DerivedModel};
 use crate::model::AnyBlock;
@@ -35,12 +35,15 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
     });
     let lines = explanation::lines(&target.ident.unraw().to_string(), model, declaration.improper);
     let (docs, text) = (docs(&lines), readable_string(&lines.join("\n")));
+    let fields = declaration.record.as_ref().map(|record| record::fields(record, &runtime));
     let implementation = implementation(
         target,
         declaration,
+        Some(model),
         [visible, hidden],
         [visible_sizes, hidden_sizes],
         quote! {
+            #fields
             #constraints
             #improper
             const EXPLANATION: &'static str = #text;
@@ -90,12 +93,13 @@ pub fn stub(target: &DeriveInput, declaration: &Declaration) -> TokenStream {
     let rest = quote!(
         const EXPLANATION: &'static str = "";
     );
-    implementation(target, declaration, [quote!(()), quote!(())], [quote!(), quote!()], rest)
+    implementation(target, declaration, None, [quote!(()), quote!(())], [quote!(), quote!()], rest)
 }
 
 fn implementation(
     target: &DeriveInput,
     declaration: &Declaration,
+    model: Option<&DerivedModel>,
     [visible, hidden]: [TokenStream; 2],
     [visible_sizes, hidden_sizes]: [TokenStream; 2],
     rest: TokenStream,
@@ -110,6 +114,10 @@ fn implementation(
     let precision = unused_name("T", "T", &quote!(#parameters #runtime));
     let kinds = declaration.blocks().filter_map(argument).take(MOST_RUN_TIME_SIZES).map(variant);
     let counts = kinds.map(|kind| quote!(#runtime::codegen::#kind));
+    let record = declaration
+        .record
+        .as_ref()
+        .map(|record| record::implementation(target, &generics, record, model, &runtime));
     quote! {
         impl #parameters #runtime::Harmonium for #name #arguments #bounds {
             type Visible = #visible;
@@ -121,6 +129,7 @@ fn implementation(
             const HIDDEN: &'static [#runtime::codegen::Size] = &[#hidden_sizes];
             #rest
         }
+        #record
     }
 }
 
@@ -145,7 +154,8 @@ pub fn runtime_paths(path: Option<&syn::Path>) -> (TokenStream, TokenStream) {
 /// Item names have no hygiene, so the module must not hide a name that the user's own tokens need.
 fn module_name(target: &DeriveInput, declaration: &Declaration) -> Ident {
     let (sizes, name, generics) = (fixed_sizes(declaration), &target.ident, &target.generics);
-    unused_name("derived", "_formulas", &quote!(#name #generics #(#sizes)*))
+    let types = declaration.record.iter().flat_map(|record| &record.fields).map(|field| &field.ty);
+    unused_name("derived", "_formulas", &quote!(#name #generics #(#sizes)* #(#types)*))
 }
 
 fn unused_name(wanted: &str, suffix: &str, tokens: &TokenStream) -> Ident {

@@ -7,6 +7,7 @@ mod harmonium;
 mod names;
 mod own_family;
 mod part;
+mod record;
 mod structure;
 mod vector;
 

@@ -5,10 +5,12 @@ mod layer;
 mod limits;
 mod options;
 mod own_family;
+mod record;
 mod tokens;
 
 pub use family::{FamilyDeclaration, Table};
 pub use layer::{Block, Couple, FamilyUse, Layer, Size};
 pub use options::{Declaration, declaration, remove_derive};
 pub use own_family::OwnFamily;
+pub use record::{Field, Record};
 pub use tokens::{mentions, without_parentheses};

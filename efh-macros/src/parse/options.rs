@@ -7,7 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Meta, Path, Token};
 
 use super::tokens::{make_groups_visible, split_at_commas};
-use super::{Block, Layer};
+use super::{Block, Layer, Record};
 use crate::errors::{Errors, closest, unknown};
 
 /// Each option, with an example of its value.
@@ -21,6 +21,8 @@ const IMPROPER: &str = "improper";
 pub struct Declaration {
     pub visible: Layer,
     pub hidden: Layer,
+    /// The struct's fields, if they are the visible layer.
+    pub record: Option<Record>,
     /// The path of the runtime, if it is not `::efh`.
     pub runtime: Option<Path>,
     /// Z need not be finite.
@@ -43,7 +45,8 @@ pub fn declaration(own: Option<TokenStream>, target: &mut DeriveInput, errors: &
     }
 
     let Reader { values: [visible, hidden, runtime], improper, garbled, errors } = reader;
-    let missing = match (&visible, &hidden) {
+    let is_record = Record::is_meant(target, visible.is_some());
+    let missing = match ((visible.is_some() || is_record).then_some(()), &hidden) {
         (None, None) => Some(format!("the model has no layers: {example}")),
         (None, _) => Some("the visible layer is missing: add one, such as `visible = Gaussian`".into()),
         (_, None) => Some("the hidden layer is missing: add one, such as `hidden = Bernoulli`".into()),
@@ -52,13 +55,18 @@ pub fn declaration(own: Option<TokenStream>, target: &mut DeriveInput, errors: &
     if let Some(message) = missing.filter(|_| !garbled) {
         errors.add(place, message);
     }
-    let [visible, hidden] = [visible, hidden]
-        .map(|tokens| tokens.map_or_else(Layer::unknown, |tokens| Layer::parse(tokens, errors)));
+    let (record, fields) = is_record.then(|| Record::take(target, errors)).unzip();
+    if is_record && visible.is_some() {
+        errors.add(&visible, "a record's fields are its visible layer: remove `visible = …`");
+    }
+    let mut layer =
+        |tokens: Option<_>| tokens.map_or_else(Layer::unknown, |tokens| Layer::parse(tokens, errors));
+    let (visible, hidden) = (fields.unwrap_or_else(|| layer(visible)), layer(hidden));
     let runtime = runtime.and_then(|tokens| {
         let path = Path::parse_mod_style.parse2(tokens.clone());
         path.map_err(|_| errors.add(tokens, "expected a path without quotes, such as `crate = my_efh`")).ok()
     });
-    Declaration { visible, hidden, runtime, improper }
+    Declaration { visible, hidden, record, runtime, improper }
 }
 
 struct Reader<'a> {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::layer::Layer;
 use crate::numeric::Float;
+use crate::record::FieldInfo;
 
 /// A declared model. `#[harmonium]` and `#[derive(Harmonium)]` implement it; programs do not.
 pub trait Harmonium: Sized + 'static {
@@ -29,6 +30,9 @@ pub trait Harmonium: Sized + 'static {
     /// The size of each hidden block.
     #[doc(hidden)]
     const HIDDEN: &'static [Size];
+    /// The fields of a record.
+    #[doc(hidden)]
+    const FIELDS: &'static [FieldInfo] = &[];
     /// What keeps Z finite, beyond each parameter's staying in its domain in every state of the other layer.
     #[doc(hidden)]
     const CONSTRAINTS: &'static [Constraint] = &[];

@@ -50,7 +50,7 @@ impl DatasetBuilder {
         Self { header, ..self }
     }
 
-    /// Marks a column as text: its values are places in `labels`, which are sorted and distinct.
+    /// Marks a column as text: its values are places in `labels`, which are distinct.
     pub fn set_labels(&mut self, column: usize, labels: Vec<String>) {
         self.header.labels.insert(column, labels.into());
     }
@@ -138,6 +138,11 @@ impl DatasetBuilder {
 
 pub(super) fn no_rows() -> Error {
     Error::new(ErrorKind::Shape, "the data has no rows", "give at least one row")
+}
+
+/// The value as a cell, if a data set can hold it.
+pub(crate) fn exactly<V: Cell>(value: V) -> Result<f64> {
+    if value.fits_f64() { Ok(value.widened()) } else { Err(unfit(value)) }
 }
 
 fn unfit<V: Cell>(value: V) -> Error {

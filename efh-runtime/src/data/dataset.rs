@@ -118,7 +118,7 @@ impl Dataset {
         self.header.names.as_deref()
     }
 
-    /// The sorted, distinct labels of a text column, whose values are places in this list.
+    /// The distinct labels of a text column, whose values are places in this list.
     /// `None` for a column of numbers.
     pub fn labels(&self, column: usize) -> Option<&[String]> {
         self.header.labels.get(&column).map(|labels| &**labels)

@@ -8,8 +8,12 @@ mod storage;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod words;
 
 pub use builder::DatasetBuilder;
+pub(crate) use builder::exactly;
 pub use cell::Cell;
 pub use dataset::Dataset;
 pub(crate) use summary::ColumnSummary;
+pub(crate) use words::listed;
+pub use words::{ColumnKey, folded, without_underscore};

@@ -69,7 +69,7 @@ impl Dataset {
     }
 }
 
-fn outside(things: &str, count: usize) -> Error {
+pub(super) fn outside(things: &str, count: usize) -> Error {
     let remedy = format!("choose {things} from 0 to {}", count - 1);
-    Error::new(ErrorKind::Shape, format!("the data has only {count} {things}"), remedy)
+    Error::new(ErrorKind::Shape, format!("there are only {count} {things}"), remedy)
 }

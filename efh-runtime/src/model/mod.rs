@@ -25,6 +25,7 @@ pub use terms::Terms;
 use self::normalisers::Normalisers;
 use crate::Result;
 use crate::contract::{Harmonium, Side};
+use crate::data::ColumnKey;
 use crate::numeric::Float;
 use crate::state::{Parameters, Raw, Schema, Source, on_side};
 
@@ -64,9 +65,15 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         self.parameters.halves(side).0.layout.columns
     }
 
-    /// The names of the visible columns, if the data that the model was first trained on had names.
+    /// The names of the visible columns, from the model's record type or else from its first training data.
     pub fn column_names(&self) -> Option<&[String]> {
         self.schema.names.as_deref()
+    }
+
+    /// The labels of a categorical visible column in the order of their codes, from the model's record type
+    /// or else from its first training data. `None` if there is no such column, or it has no labels.
+    pub fn labels(&self, column: impl ColumnKey) -> Option<&[String]> {
+        self.schema.labels(column.find(self.column_names(), self.columns(Side::Visible)).ok()?)
     }
 
     /// The model's mathematics, as the compiler derived it.

@@ -4,7 +4,8 @@ use nalgebra::{DMatrix, DVector};
 
 use super::{Model, Storage};
 use crate::constraints::check;
-use crate::contract::{Harmonium, Side};
+use crate::contract::{Harmonium, Side, Support};
+use crate::data::ColumnKey;
 use crate::layer::{Layer, Layout};
 use crate::numeric::Float;
 use crate::state::{Half, Parameters, on_side};
@@ -16,6 +17,10 @@ use crate::{Error, ErrorKind, Result};
 pub struct StatisticLabel {
     /// The column of the layer.
     pub column: usize,
+    /// The category's code, in a categorical column.
+    pub category: Option<usize>,
+    /// The category's label, if the model has one for it.
+    pub label: Option<String>,
     /// The statistic, such as `x²`.
     pub formula: &'static str,
     /// Its row of W on the visible side, or its column on the hidden side. `None` if it is not coupled.
@@ -28,13 +33,31 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         let mut indices = 0..;
         let mut labels = Vec::new();
         for unit in &self.parameters.halves(side).0.layout.units {
-            labels.extend(unit.entries().map(|(_, statistic)| StatisticLabel {
-                column: unit.columns.start,
-                formula: statistic.formula,
-                index_in_w: if statistic.coupled { indices.next() } else { None },
-            }));
+            let support = unit.family.support;
+            let known = self.schema.labels(unit.columns.start).filter(|_| side == Side::Visible);
+            for (part, statistic) in unit.parts.iter().zip(unit.family.statistics) {
+                labels.extend((0..part.len()).map(|entry| StatisticLabel {
+                    column: unit.columns.start + if support.spans_columns() { entry } else { 0 },
+                    category: (support == Support::Categories).then_some(entry),
+                    label: known.and_then(|known| known.get(entry).cloned()),
+                    formula: statistic.formula,
+                    index_in_w: if statistic.coupled { indices.next() } else { None },
+                }));
+            }
         }
         labels
+    }
+
+    /// One visible column's rows of [`w`](Self::w): a row for each category of a categorical column, and
+    /// otherwise one for each coupled statistic.
+    ///
+    /// # Errors
+    /// The model has no column of this name or index.
+    pub fn weights_of(&self, column: impl ColumnKey) -> Result<DMatrix<f64>> {
+        let column = column.find(self.column_names(), self.columns(Side::Visible))?;
+        let own = self.statistics(Side::Visible).into_iter().filter(|entry| entry.column == column);
+        let rows: Vec<_> = own.filter_map(|entry| entry.index_in_w).collect();
+        Ok(self.w().select_rows(&rows))
     }
 
     /// θ, with an entry for each of the visible [`statistics`](Self::statistics).

@@ -8,6 +8,7 @@ use super::{Given, Model};
 use crate::contract::{Count, CountList, Family, Harmonium, Side, Size, Support};
 use crate::layer::{Extent, Layer, Layout};
 use crate::numeric::Float;
+use crate::record::record_columns;
 use crate::state::{Parameters, Schema};
 use crate::{Error, ErrorKind, Result};
 
@@ -109,7 +110,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         }
         Ok(Self {
             parameters: Parameters::neutral(Arc::new(visible), Arc::new(hidden)),
-            schema: Schema::default(),
+            schema: Schema::of_record(&record_columns::<H>()),
             given: Given::default(),
             epochs: 0,
             total: None,

@@ -5,7 +5,7 @@ use nalgebra::DMatrix;
 use super::evaluator::too_large;
 use super::{Model, Storage};
 use crate::contract::{Harmonium, Side};
-use crate::data::Dataset;
+use crate::data::{Dataset, DatasetBuilder};
 use crate::exact::{MOST_REPEATED_TERMS, Summation, require_proper};
 use crate::kernels::ViewMut;
 use crate::numeric::{Float, Stream};
@@ -127,7 +127,7 @@ impl Sampling {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Samples {
-    /// The visible rows, with the model's column names.
+    /// The visible rows, with the model's column names and labels.
     pub visible: Dataset,
     /// The hidden values that go with each row.
     pub hidden: DMatrix<f64>,
@@ -212,10 +212,9 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             }
         }
         let (columns, hidden_columns) = (self.columns(Side::Visible), self.columns(Side::Hidden));
-        let mut visible = Dataset::from_slice(&visible[..count * columns], columns)?;
-        if let Some(names) = &self.schema.names {
-            visible = visible.with_names(names.clone())?;
-        }
+        let mut builder = DatasetBuilder::new(columns)?;
+        visible.chunks_exact(columns).take(count).try_for_each(|row| builder.push(row))?;
+        let visible = self.schema.with_spare_labels(&self.parameters.visible.layout).finish(builder)?;
         let hidden = DMatrix::from_row_slice(count, hidden_columns, &hidden[..count * hidden_columns]);
         Ok(Samples { visible, hidden, is_exact })
     }

@@ -7,6 +7,7 @@ mod pair;
 mod parameters;
 mod schema;
 mod source;
+mod translation;
 
 pub(crate) use batch::{Batch, CHUNK, Purpose, chunks, streams};
 pub(crate) use half::{Half, dot};
@@ -16,3 +17,4 @@ pub(crate) use parameters::Parameters;
 pub(crate) use schema::Schema;
 pub use source::Input;
 pub(crate) use source::{Raw, Source};
+pub(crate) use translation::Takes;

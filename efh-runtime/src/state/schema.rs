@@ -1,46 +1,113 @@
-//! The names of a model's columns, and how a data set's columns are matched to them.
+//! The names and labels of a model's columns, and how a data set's columns are matched to them.
 
 use std::collections::BTreeMap;
 
-use crate::data::Dataset;
+use super::translation::{Takes, Translation, spare_label};
+use crate::data::{Dataset, DatasetBuilder, folded, listed, without_underscore};
 use crate::layer::Layout;
+use crate::record::RecordColumn;
 use crate::{Error, ErrorKind, Result};
 
-/// What a model remembers of the columns that it was first trained on.
+/// What a model remembers of its record type, or of the columns that it was first trained on.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Schema {
     pub names: Option<Vec<String>>,
+    /// The labels of each categorical column that has any. `None` until a record or training settles them.
+    labels: Option<BTreeMap<usize, Vec<String>>>,
 }
 
-/// Where a layer's columns are in a data set.
+/// Where a layer's columns are in a data set, and what their cells mean.
 #[derive(Default)]
-pub(super) struct Binding {
+pub(crate) struct Binding {
     /// The data's column for each of the layer's; empty when they are the same.
-    pub columns: Vec<usize>,
+    columns: Vec<usize>,
+    /// One for each of the layer's columns; empty when none needs one.
+    translations: Vec<Option<Translation>>,
 }
 
 impl Schema {
+    pub fn of_record(columns: &[RecordColumn]) -> Self {
+        if columns.is_empty() {
+            return Self::default();
+        }
+        let labelled = columns.iter().enumerate().filter(|(_, column)| !column.labels.is_empty());
+        let labels = labelled
+            .map(|(index, column)| (index, column.labels.iter().map(|&label| label.into()).collect()));
+        Self {
+            names: Some(columns.iter().map(|column| column.name.clone()).collect()),
+            labels: Some(labels.collect()),
+        }
+    }
+
+    pub fn labels(&self, column: usize) -> Option<&[String]> {
+        Some(self.labels.as_ref()?.get(&column)?)
+    }
+
     /// Takes what is not known yet from training data.
-    pub fn completed_from(&self, data: &Dataset) -> Self {
-        Self { names: self.names.clone().or_else(|| data.names().map(<[String]>::to_vec)) }
+    pub fn completed_from(&self, data: &Dataset, layout: &Layout) -> Self {
+        let categorical =
+            takes(layout).enumerate().filter(|(_, takes)| matches!(takes, Takes::Categories(_)));
+        let labels = categorical.filter_map(|(column, _)| Some((column, data.labels(column)?.to_vec())));
+        Self {
+            names: self.names.clone().or_else(|| data.names().map(<[String]>::to_vec)),
+            labels: self.labels.clone().or_else(|| Some(labels.collect())),
+        }
+    }
+
+    /// The same with a label for each category that has none in a labelled column.
+    pub fn with_spare_labels(&self, layout: &Layout) -> Self {
+        let mut schema = self.clone();
+        for (column, takes) in takes(layout).enumerate() {
+            if let Takes::Categories(count) = takes
+                && let Some(labels) = schema.labels.as_mut().and_then(|labels| labels.get_mut(&column))
+            {
+                labels.extend((labels.len()..count).map(spare_label));
+            }
+        }
+        schema
+    }
+
+    /// The builder's rows under these names and labels.
+    pub fn finish(self, mut builder: DatasetBuilder) -> Result<Dataset> {
+        self.labels.into_iter().flatten().for_each(|(column, labels)| builder.set_labels(column, labels));
+        let data = builder.finish()?;
+        match self.names {
+            Some(names) => data.with_names(names),
+            None => Ok(data),
+        }
     }
 
     pub(super) fn bind(&self, data: &Dataset, layout: &Layout) -> Result<Binding> {
+        self.bind_columns(data, layout.columns, takes(layout))
+    }
+
+    pub fn bind_columns(
+        &self,
+        data: &Dataset,
+        count: usize,
+        takes: impl Iterator<Item = Takes>,
+    ) -> Result<Binding> {
         let columns = match (&self.names, data.names()) {
             (Some(own), Some(theirs)) if own != theirs => match_names(own, theirs)?,
-            _ if data.columns() == layout.columns => Vec::new(),
+            _ if data.columns() == count => Vec::new(),
             _ => {
                 return Err(Error::new(
                     ErrorKind::Shape,
-                    format!("the data has {} columns and the layer has {}", data.columns(), layout.columns),
+                    format!("the data has {} columns and the layer has {count}", data.columns()),
                     "choose the model's columns when reading the data, or size the model from `data.columns()`",
                 ));
             }
         };
-        let binding = Binding { columns };
-        for column in (0..layout.columns).map(|column| binding.column(column)) {
-            if let Some(labels) = data.labels(column) {
-                return Err(text_for_numbers(data, column, labels));
+        let mut binding = Binding { columns, translations: Vec::new() };
+        for (own, takes) in takes.enumerate() {
+            let column = binding.column(own);
+            if let (None, Takes::Categories(categories), Some(labels)) =
+                (&self.labels, takes, data.labels(column))
+            {
+                expect_room(data, column, labels, categories)?;
+            } else if let Some(translation) = Translation::new(data, column, takes, self.labels(own))? {
+                binding.translations.resize(count, None);
+                binding.translations[own] = Some(translation);
             }
         }
         Ok(binding)
@@ -52,18 +119,42 @@ impl Binding {
         self.columns.get(own).copied().unwrap_or(own)
     }
 
-    pub fn is_identity(&self) -> bool {
-        self.columns.is_empty()
+    /// The value for the layer's column `own`.
+    pub fn cell(&self, data: &Dataset, row: usize, own: usize) -> f64 {
+        let cell = data.get(row, self.column(own));
+        cell.and_then(|cell| self.translation(own).map_or(Some(cell), |to| to.get(cell))).unwrap_or(f64::NAN)
     }
+
+    pub fn translates(&self, own: usize) -> bool {
+        self.translation(own).is_some()
+    }
+
+    pub fn is_identity(&self) -> bool {
+        self.columns.is_empty() && self.translations.is_empty()
+    }
+
+    fn translation(&self, own: usize) -> Option<&Translation> {
+        self.translations.get(own)?.as_ref()
+    }
+}
+
+fn takes(layout: &Layout) -> impl Iterator<Item = Takes> {
+    let units = layout.units.iter();
+    units
+        .flat_map(|unit| std::iter::repeat_n(Takes::new(unit.family.support, unit.len()), unit.columns.len()))
 }
 
 /// The data's column for each of the model's, which must be one to one.
 fn match_names(own: &[String], theirs: &[String]) -> Result<Vec<usize>> {
-    let fold = |name: &String| name.to_lowercase();
     let mut places: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    theirs.iter().enumerate().for_each(|(column, name)| places.entry(fold(name)).or_default().push(column));
+    theirs.iter().enumerate().for_each(|(column, name)| places.entry(folded(name)).or_default().push(column));
     let matched = own.iter().map(|name| {
-        let found = match places.remove(&fold(name)).as_deref() {
+        let wanted = folded(name);
+        let found = match places
+            .remove(&wanted)
+            .or_else(|| places.remove(&without_underscore(&wanted)?))
+            .as_deref()
+        {
             Some(&[column]) => return Ok(column),
             Some(_) => "several",
             None => "none",
@@ -77,14 +168,19 @@ fn match_names(own: &[String], theirs: &[String]) -> Result<Vec<usize>> {
     matched.collect()
 }
 
-fn text_for_numbers(data: &Dataset, column: usize, labels: &[String]) -> Error {
-    let label = |row| data.get(row, column).map_or("", |code| labels[code as usize].as_str());
-    let row = (0..data.rows()).find(|&row| label(row).parse::<f64>().is_err()).unwrap_or(0);
-    Error::new(
-        ErrorKind::Value,
-        format!("{:?} is text, where the model takes a number", label(row)),
-        "correct the cell, or leave the column out",
-    )
-    .at_row(row)
-    .at_column(column, data.names().map(|names| names[column].as_str()))
+fn expect_room(data: &Dataset, column: usize, labels: &[String], categories: usize) -> Result<()> {
+    if labels.len() <= categories {
+        return Ok(());
+    }
+    let cause = format!(
+        "the column has {} labels ({}), and its unit has {categories} categories",
+        labels.len(),
+        listed(labels)
+    );
+    let error = Error::new(
+        ErrorKind::Shape,
+        cause,
+        "correct the labels, or size the model from `data.category_counts()`",
+    );
+    Err(error.at_column(column, data.names().map(|names| names[column].as_str())))
 }

@@ -97,7 +97,9 @@ impl<'a> Source<'a> {
         for unit in &half.layout.units {
             for column in unit.columns.clone() {
                 let origin = half.origin[column];
-                if let Raw::Table(data) = self.raw {
+                if let Raw::Table(data) = self.raw
+                    && !self.binding.translates(column)
+                {
                     let summary = data.summary(self.binding.column(column));
                     if unit.takes_all::<L, T>(Interval(summary.min, summary.max), summary.whole, origin) {
                         continue;
@@ -119,7 +121,7 @@ impl<'a> Source<'a> {
 
     fn cell(&self, row: usize, column: usize, columns: usize) -> f64 {
         match self.raw {
-            Raw::Table(data) => data.get(row, self.binding.column(column)).unwrap_or(f64::NAN),
+            Raw::Table(data) => self.binding.cell(data, row, column),
             Raw::Single(values) => values[row * columns + column].into(),
             Raw::Double(values) => values[row * columns + column],
         }

@@ -38,7 +38,7 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
     mut estimator: impl Estimator<P>,
     callback: Callback<'_, Report, H, T>,
 ) -> Result<Report> {
-    let mut schema = Some(model.schema.completed_from(data));
+    let mut schema = Some(model.schema.completed_from(data, &model.parameters.visible.layout));
     let source = Source::unchecked(data.raw(), &model.schema, &model.parameters.visible)?;
     let (mut parameters, mut ascent) = prepare::<H, T, P>(model, &source, settings)?;
     let mut monitor = Monitor::new::<H>(&parameters, &source);

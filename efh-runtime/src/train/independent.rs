@@ -27,7 +27,7 @@ impl Trainer for Independent {
         data: &Dataset,
         _: Callback<'_, (), H, T>,
     ) -> Result<()> {
-        let schema = model.schema.completed_from(data);
+        let schema = model.schema.completed_from(data, &model.parameters.visible.layout);
         let source = Source::unchecked(data.raw(), &schema, &model.parameters.visible)?;
         let baseline = Baseline::of::<H, _>(&model.parameters, &source)?;
         check_start::<H, T>(&baseline.independent, &source)?;

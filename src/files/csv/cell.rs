@@ -59,11 +59,6 @@ pub(super) fn trimmed(cell: &str) -> &str {
     cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(cell, str::trim)
 }
 
-/// The form in which names and labels are compared: lower case, with single spaces.
-pub(super) fn folded(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
-}
-
 /// A cell for an error message.
 pub(super) fn quoted(cell: &str) -> String {
     match cell.char_indices().nth(40) {

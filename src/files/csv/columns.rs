@@ -1,17 +1,19 @@
 //! Turns the chosen columns into numbers: a survey of what each holds, then the conversion.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use efh_runtime::{Dataset, DatasetBuilder, ErrorKind, Result};
+use efh_runtime::{Dataset, DatasetBuilder, Error, ErrorKind, Result, folded};
 
-use super::Csv;
-use super::cell::{Content, folded, quoted};
+use super::cell::{Content, quoted};
 use super::records::Record;
 use super::table::Table;
+use super::{Choice, Csv};
 
 #[derive(Default)]
 struct Column {
     place: usize,
+    /// The labels that a record's enum declares, folded. They are text, whatever they look like.
+    declared: BTreeSet<String>,
     is_text: bool,
     /// Whether some comma in it can only be a decimal mark.
     has_decimal_comma: bool,
@@ -19,62 +21,122 @@ struct Column {
     labels: Vec<(String, String)>,
 }
 
-pub(super) fn read(table: &Table, options: &Csv) -> Result<Dataset> {
-    let places = table.choose(options)?;
-    let mut builder = DatasetBuilder::new(places.len())?;
-    let columns = survey(table, &places)?;
-    for (index, column) in columns.iter().enumerate().filter(|(_, column)| column.is_text) {
-        builder.set_labels(index, column.labels.iter().map(|(_, spelling)| spelling.clone()).collect());
-    }
-    let decimal_comma =
-        options.decimal_comma || columns.iter().any(|column| column.has_decimal_comma && !column.is_text);
-
-    let mut values = vec![0.0; columns.len()];
-    table.for_each_row(|row| {
-        for (value, column) in values.iter_mut().zip(&columns) {
-            *value = column.convert(table, row, decimal_comma)?;
-        }
-        builder.push(&values)
-    })?;
-    let data = builder.finish()?;
-    match places.iter().map(|&place| table.name(place)).collect::<Option<Vec<_>>>() {
-        Some(names) => data.with_names(names),
-        None => Ok(data),
-    }
+/// The chosen columns of a table.
+pub(super) struct Columns<'a> {
+    table: &'a Table<'a>,
+    options: &'a Csv,
+    columns: Vec<Column>,
 }
 
-fn survey(table: &Table, places: &[usize]) -> Result<Vec<Column>> {
-    let mut columns: Vec<_> = places.iter().map(|&place| Column { place, ..Column::default() }).collect();
-    table.for_each_row(|row| {
-        for column in columns.iter_mut().filter(|column| !column.is_text) {
-            match Content::of(row.cell(column.place)) {
-                Content::Text => column.is_text = true,
-                Content::CommaNumber { may_be_thousands: false, .. } => column.has_decimal_comma = true,
-                _ => {}
+impl<'a> Columns<'a> {
+    pub(super) fn survey(table: &'a Table<'a>, options: &'a Csv) -> Result<Self> {
+        let places = table.choose(options)?;
+        let mut columns: Vec<_> = places.iter().map(|&place| Column { place, ..Column::default() }).collect();
+        if let Choice::Fields(fields) = &options.choice {
+            for (column, (_, labels)) in columns.iter_mut().zip(fields) {
+                column.declared = labels.iter().map(|label| folded(label)).collect();
             }
         }
-        Ok(())
-    })?;
-
-    // A column may prove to be text on its last line, so its labels take a pass of their own.
-    let mut texts: Vec<_> =
-        columns.iter_mut().filter(|column| column.is_text).map(|c| (c, BTreeMap::new())).collect();
-    if !texts.is_empty() {
         table.for_each_row(|row| {
-            for (column, labels) in &mut texts {
-                let cell = row.cell(column.place);
-                if Content::of(cell) != Content::Missing {
-                    labels.entry(folded(cell)).or_insert_with(|| cell.to_owned());
+            if is_dropped(row, &columns, options) {
+                return Ok(());
+            }
+            for column in columns.iter_mut().filter(|column| !column.is_text) {
+                match column.content(row) {
+                    Content::Text => column.is_text = true,
+                    Content::CommaNumber { may_be_thousands: false, .. } => column.has_decimal_comma = true,
+                    _ => {}
                 }
             }
             Ok(())
         })?;
+        let mut surveyed = Self { table, options, columns };
+        surveyed.collect_labels()?;
+        Ok(surveyed)
     }
-    texts.into_iter().for_each(|(column, labels)| column.labels = labels.into_iter().collect());
-    Ok(columns)
+
+    /// A column may prove to be text on its last line, so its labels take a pass of their own.
+    fn collect_labels(&mut self) -> Result<()> {
+        let texts = (0..self.columns.len()).filter(|&index| self.columns[index].is_text);
+        let mut texts: Vec<_> = texts.map(|index| (index, BTreeMap::new())).collect();
+        if !texts.is_empty() {
+            self.for_each_row(|row| {
+                for (index, labels) in &mut texts {
+                    let cell = row.cell(self.columns[*index].place);
+                    labels.entry(folded(cell)).or_insert_with(|| cell.to_owned());
+                }
+                Ok(())
+            })?;
+        }
+        texts
+            .into_iter()
+            .for_each(|(index, labels)| self.columns[index].labels = labels.into_iter().collect());
+        Ok(())
+    }
+
+    pub(super) fn read(&self) -> Result<Dataset> {
+        let Self { table, options, columns } = self;
+        let mut builder = DatasetBuilder::new(columns.len())?;
+        for (index, column) in columns.iter().enumerate().filter(|(_, column)| column.is_text) {
+            builder.set_labels(index, column.labels.iter().map(|(_, spelling)| spelling.clone()).collect());
+        }
+        let decimal_comma =
+            options.decimal_comma || columns.iter().any(|column| column.has_decimal_comma && !column.is_text);
+
+        let (mut values, mut has_rows) = (vec![0.0; columns.len()], false);
+        self.for_each_row(|row| {
+            for (value, column) in values.iter_mut().zip(columns) {
+                *value = column.convert(table, row, decimal_comma)?;
+            }
+            has_rows = true;
+            builder.push(&values)
+        })?;
+        if !has_rows {
+            let cause = "every row has a missing value in a chosen column";
+            return Err(Error::new(ErrorKind::Shape, cause, "leave out the columns with the most gaps"));
+        }
+        let data = builder.finish()?;
+        match columns.iter().map(|column| table.name(column.place)).collect::<Option<Vec<_>>>() {
+            Some(names) => data.with_names(names),
+            None => Ok(data),
+        }
+    }
+
+    /// Moves an error from a cell of the data set to the line and column that it was read from.
+    pub(super) fn place_in_file(&self, error: Error) -> Error {
+        let (Some(wanted), Some(column)) = (error.row(), error.column()) else { return error };
+        let (place, mut rows) = (self.columns[column].place, 0..);
+        let found = self.for_each_row(|row| {
+            if rows.next() != Some(wanted) {
+                return Ok(());
+            }
+            let moved = self.table.error(row, error.kind(), error.cause(), error.remedy());
+            Err(moved.at_column(place, self.table.name(place)))
+        });
+        found.err().unwrap_or(error)
+    }
+
+    fn for_each_row(&self, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<()> {
+        self.table.for_each_row(|row| {
+            if is_dropped(row, &self.columns, self.options) { Ok(()) } else { visit(row) }
+        })
+    }
+}
+
+fn is_dropped(row: &Record, columns: &[Column], options: &Csv) -> bool {
+    options.drop_incomplete_rows && columns.iter().any(|column| column.content(row) == Content::Missing)
 }
 
 impl Column {
+    fn content(&self, row: &Record) -> Content {
+        let cell = row.cell(self.place);
+        if !self.declared.is_empty() && self.declared.contains(&folded(cell)) {
+            Content::Text
+        } else {
+            Content::of(cell)
+        }
+    }
+
     fn code(&self, label: &str) -> f64 {
         let label = folded(label);
         self.labels.partition_point(|(known, _)| *known < label) as f64
@@ -88,11 +150,11 @@ impl Column {
             let error = table.error(row, kind, format!("{} {cause}", quoted(cell)), remedy);
             Err(error.at_column(self.place, table.name(self.place)))
         };
-        match Content::of(cell) {
+        match self.content(row) {
             Content::Missing => refuse(
                 Value,
                 "is a missing value",
-                "fill it in, delete the line, or leave the column out with `Csv::new().without([…])`",
+                "fill it in, skip such lines with `Csv::new().drop_incomplete_rows()`, or leave the column out with `.without([…])`",
             ),
             Content::Text => Ok(self.code(cell)),
             _ if self.is_text => Ok(self.code(cell)),

@@ -9,8 +9,10 @@ mod table;
 use std::ops::Range;
 use std::path::Path;
 
-use efh_runtime::{Dataset, Result};
+use efh_runtime::codegen::record_columns;
+use efh_runtime::{Dataset, Record, Result};
 
+use self::columns::Columns;
 use self::records::Source;
 use self::table::Table;
 use super::bytes::parse_file;
@@ -35,6 +37,7 @@ pub struct Csv {
     delimiter: Option<u8>,
     decimal_comma: bool,
     skip_lines: usize,
+    drop_incomplete_rows: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -43,6 +46,8 @@ enum Choice {
     All,
     Named(Vec<String>),
     Range(Range<usize>),
+    /// A record's columns, each with its declared labels.
+    Fields(Vec<(String, &'static [&'static str])>),
 }
 
 impl Csv {
@@ -87,9 +92,30 @@ impl Csv {
         Self { skip_lines: lines, ..self }
     }
 
+    /// Leaves out each row with a missing value in a chosen column, which is otherwise an error.
+    pub fn drop_incomplete_rows(self) -> Self {
+        Self { drop_incomplete_rows: true, ..self }
+    }
+
     /// Reads the file. The column in an error is its place in the file.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Dataset> {
-        parse_file(path.as_ref(), |bytes| columns::read(&Table::find(Source::new(bytes, self)?, self)?, self))
+        parse_file(path.as_ref(), |bytes| {
+            Columns::survey(&Table::find(Source::new(bytes, self)?, self)?, self)?.read()
+        })
+    }
+
+    /// Reads the columns that the record's fields name, in place of any other choice of columns.
+    ///
+    /// An array's columns are `name_0`, `name_1`, … or `name0`, `name1`, …. An enum's label is never taken
+    /// for a missing value.
+    pub fn read_records<R: Record>(&self, path: impl AsRef<Path>) -> Result<Vec<R>> {
+        let fields = record_columns::<R>().into_iter().map(|column| (column.name, column.labels));
+        let options = Self { choice: Choice::Fields(fields.collect()), ..self.clone() };
+        parse_file(path.as_ref(), |bytes| {
+            let table = Table::find(Source::new(bytes, &options)?, &options)?;
+            let columns = Columns::survey(&table, &options)?;
+            columns.read()?.to_exact_records().map_err(|error| columns.place_in_file(error))
+        })
     }
 }
 

@@ -1,8 +1,8 @@
 //! Finds the table in a file: its header, its rows and the places of the chosen columns.
 
-use efh_runtime::{Error, ErrorKind, Result};
+use efh_runtime::{Error, ErrorKind, Result, folded, without_underscore};
 
-use super::cell::{folded, quoted};
+use super::cell::quoted;
 use super::records::{Record, Source, usual_width};
 use super::{Choice, Csv};
 
@@ -40,7 +40,8 @@ impl<'a> Table<'a> {
         if !first.has_text() {
             return Ok(false);
         }
-        let by_name = matches!(options.choice, Choice::Named(_)) || !options.without.is_empty();
+        let by_name =
+            matches!(options.choice, Choice::Named(_) | Choice::Fields(_)) || !options.without.is_empty();
         if first.has_number() && !by_name {
             let cause = "the line has both numbers and text, so it may be a header or data";
             let remedy =
@@ -93,6 +94,14 @@ impl<'a> Table<'a> {
         let mut chosen: Vec<_> = match &options.choice {
             Choice::All => self.data_columns()?,
             Choice::Named(wanted) => places(wanted)?,
+            Choice::Fields(fields) => {
+                let place = |name: &str| {
+                    let other = || without_underscore(name).filter(|other| names.contains(&folded(other)));
+                    let other = if names.contains(&folded(name)) { None } else { other() };
+                    self.place(other.as_deref().unwrap_or(name), &names)
+                };
+                return fields.iter().map(|(name, _)| place(name)).collect();
+            }
             Choice::Range(range) if range.end <= width => range.clone().collect(),
             Choice::Range(range) => {
                 let cause = format!("columns {range:?} were chosen, but the file has {width}");

@@ -1,0 +1,13 @@
+use efh::prelude::*;
+
+#[harmonium(hidden = [Bernoulli; 4])]
+struct Patient {
+    #[unit(Gaussian)]
+    age: f32,
+    visits: u32,
+}
+
+fn main() {
+    let _ = Patient::new();
+    let _ = Patient::read_csv("patients.csv");
+}

@@ -1,0 +1,12 @@
+use efh::prelude::*;
+
+#[harmonium(hidden = [Bernoulli; 4])]
+struct Patient {
+    #[unit(Bernoulli)]
+    insured: Option<bool>,
+}
+
+fn main() {
+    let _ = Patient::new();
+    let _ = Patient::read_csv("patients.csv");
+}
