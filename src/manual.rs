@@ -1,10 +1,10 @@
 //! Compiles and runs the code in the manual.
 
 macro_rules! pages {
-    ($($page:ident)*) => {$(
-        #[doc = include_str!(concat!("../docs/", stringify!($page), ".md"))]
+    ($($page:ident $(- $rest:ident)*)*) => {$(
+        #[doc = include_str!(concat!("../docs/", stringify!($page), $("-", stringify!($rest),)* ".md"))]
         mod $page {}
     )*};
 }
 
-pages!(data expansion models records training);
+pages!(data expansion models records training family-syntax own-family);

@@ -1,6 +1,7 @@
 //! `verify()` names the line that is wrong.
 
 use efh::ErrorKind;
+use efh::codegen::{Draws, Family, Real, ScalarFamily, Scalars, verify};
 
 /// Each case is a test that declares a family and expects one line to be blamed.
 macro_rules! cases {
@@ -65,7 +66,7 @@ cases! {
     }
     a_missing_domain blames "domain" {
         support: x in count, statistics: { a: x },
-        log_partition: -ln(1 - exp(a)), sample: floor(ln(uniform()) / a),
+        log_partition: -ln(1 - exp(a)), sample: 0,
     }
     a_count_that_is_not_whole blames "sample" {
         support: x in count, statistics: { a: x }, domain: a < 0,
@@ -83,4 +84,44 @@ cases! {
         support: x in real, statistics: { a: sqrt(x) }, domain: a < 0,
         log_partition: -ln(-a), sample: normal(),
     }
+}
+
+/// No declaration can say this, since the compiler derives a draw's statistics from the draw.
+#[test]
+fn statistics_of_another_draw() {
+    struct Crossed<F>(F);
+
+    impl<F: ScalarFamily<1>> ScalarFamily<1> for Crossed<F> {
+        const FAMILY: Family = F::FAMILY;
+
+        fn statistics<R: Real>(x: R) -> [R; 1] {
+            F::statistics(x)
+        }
+
+        fn log_partition<R: Real>(eta: [R; 1]) -> R {
+            F::log_partition(eta)
+        }
+
+        fn mean<R: Real>(eta: [R; 1]) -> [R; 1] {
+            F::mean(eta)
+        }
+
+        fn covariance(eta: [f64; 1]) -> [[f64; 1]; 1] {
+            F::covariance(eta)
+        }
+
+        fn draw<R: Real>(eta: [R; 1], draws: &mut impl Draws<R>) -> (R, [R; 1]) {
+            (F::draw(eta, draws).0, F::draw(eta, draws).1)
+        }
+    }
+
+    fn verify_crossed<M: efh::Harmonium<Visible = Scalars<F, 1>>, F: ScalarFamily<1>>() -> efh::Result<()> {
+        verify::<Crossed<F>, 1>()
+    }
+
+    #[efh::harmonium(visible = Bernoulli, hidden = Bernoulli)]
+    struct Bits;
+
+    let error = verify_crossed::<Bits, _>().unwrap_err();
+    assert!(error.cause().starts_with("`sample`") && error.cause().contains("statistics"), "{error}");
 }

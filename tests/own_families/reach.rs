@@ -65,7 +65,8 @@ fn several_families_mix_on_both_sides() {
     let mut model = Model::<Mixed, f64>::new(1, 1, 1, 1).unwrap();
     model.fit(&data, &Exact::default()).unwrap();
 
-    let total: f64 = model.log_probabilities(&all).unwrap().iter().map(|log_p| log_p.exp()).sum();
+    let total: f64 =
+        model.log_probabilities(Side::Visible, &all).unwrap().iter().map(|log_p| log_p.exp()).sum();
     assert_close(total, 1.0);
     // Independent units give each row a probability of at most 1/16.
     assert!(model.log_likelihood(&data).unwrap() > -2.0);

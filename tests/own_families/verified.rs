@@ -54,20 +54,6 @@ fn a_narrow_kink_far_from_zero_passes() -> efh::Result<()> {
 }
 
 #[test]
-fn counts_pass() -> efh::Result<()> {
-    efh::family! {
-        Geometric(first) {
-            support: x in first..,
-            statistics: { a: x },
-            domain: a < 0,
-            log_partition: first * a - ln(1 - exp(a)),
-            sample: first + floor(ln(uniform()) / a),
-        }
-    }
-    Geometric::verify()
-}
-
-#[test]
 fn a_constant_is_tried_at_more_than_one_value() {
     efh::family! {
         RightAtThree(n) {

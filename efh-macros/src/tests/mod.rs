@@ -2,6 +2,7 @@
 
 mod attributes;
 mod families;
+mod own_families;
 mod properties;
 mod snapshots;
 
