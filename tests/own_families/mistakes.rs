@@ -66,7 +66,7 @@ cases! {
     }
     a_missing_domain blames "domain" {
         support: x in count, statistics: { a: x },
-        log_partition: -ln(1 - exp(a)), sample: 0,
+        log_partition: -ln(1 - exp(a)), sample: floor(ln(uniform()) / a),
     }
     a_count_that_is_not_whole blames "sample" {
         support: x in count, statistics: { a: x }, domain: a < 0,

@@ -3,6 +3,7 @@
 use efh::prelude::*;
 
 use crate::answers::{Answers, Question, answer};
+use crate::own_families;
 
 pub struct Declared {
     pub name: &'static str,
@@ -68,6 +69,9 @@ catalogue! {
     VisibleBeta: "Beta", "Bernoulli", (visible = Beta, hidden = Bernoulli);
     VisibleContinuousBernoulli: "ContinuousBernoulli", "Bernoulli", (visible = ContinuousBernoulli, hidden = Bernoulli);
     VisibleVonMises: "VonMises", "Bernoulli", (visible = VonMises, hidden = Bernoulli);
+    VisibleRayleigh: "Rayleigh", "Bernoulli", (visible = own_families::Rayleigh, hidden = Bernoulli);
+    VisibleInverseGaussian: "InverseGaussian", "Bernoulli", (visible = own_families::InverseGaussian, hidden = Bernoulli);
+    VisibleConwayMaxwell: "ConwayMaxwell", "Bernoulli", (visible = own_families::ConwayMaxwell, hidden = Bernoulli);
     HiddenSpin: "Gaussian(1 stat)", "Spin", (visible = Gaussian(1 stat), hidden = Spin);
     BinomialGaussian: "Binomial(6)", "Gaussian", (visible = Binomial(6), hidden = Gaussian(2 stats));
     HiddenTruncated: "Bernoulli", "TruncatedGaussian", (visible = Bernoulli, hidden = TruncatedGaussian);

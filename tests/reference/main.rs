@@ -8,3 +8,4 @@ mod compare;
 mod families;
 mod json;
 mod models;
+mod own_families;

@@ -44,8 +44,9 @@ pub fn integrate(interval: Interval, log_density: &dyn Fn(f64) -> f64) -> Result
     // Panels shrink towards the summit, so that a narrow peak is not stepped over.
     let offsets = (0..24).map(|halvings| step / f64::from(1 << halvings));
     cuts.extend(offsets.flat_map(|offset| [summit - offset, summit + offset]));
-    cuts.retain(|cut| (first..=last).contains(cut));
+    cuts.iter_mut().for_each(|cut| *cut = cut.clamp(first, last));
     cuts.sort_by(f64::total_cmp);
+    cuts.dedup();
 
     let ends = (integrand.remainder(first, 1.0, peak)?, integrand.remainder(last, -1.0, peak)?);
     let mut nodes = Vec::from_iter(ends.0);
@@ -129,6 +130,22 @@ impl Integrand<'_> {
         {
             let log_weight = height + (width * weight / 90.0).ln();
             nodes.push(Node { x, log_weight, edge: (place == 4).then_some(x) });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_singularity_at_either_end_is_integrated_whole() {
+        for (low, high) in [(0.0, 1.0), (-1.0, 0.0), (0.3, 1.7), (-2.0, 5.0)] {
+            for end in [low, high] {
+                let nodes = integrate(Interval(low, high), &|x| -0.6 * (x - end).abs().ln()).ok().unwrap();
+                let total: f64 = nodes.iter().map(|node| node.log_weight.exp()).sum();
+                assert!((total * 0.4 / (high - low).powf(0.4) - 1.0).abs() < 1e-9, "{total} up to {end}");
+            }
         }
     }
 }
