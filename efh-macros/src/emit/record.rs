@@ -35,7 +35,7 @@ pub fn implementation(
                 let (ty, text) = (&field.ty, field.name.unraw().to_string());
                 let (kind, block) =
                     (format_ident!("{}", kind(model, field)), Literal::usize_unsuffixed(field.block));
-                quote!(#runtime::codegen::Field::<#ty>::#kind(#text, #block))
+                quote!(#runtime::codegen::Field::#kind::<#ty>(#text, #block))
             });
             let constant = quote! {
                 impl #parameters #name #arguments #bounds {

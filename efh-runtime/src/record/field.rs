@@ -44,12 +44,13 @@ macro_rules! kinds {
         #[diagnostic::on_unimplemented(message = $message, label = $label, note = $note)]
         pub trait $kind: Value {}
 
-        impl<T> Field<T> {
+        // As a parameter of the function, `T` is where rustc places the error.
+        impl Field<()> {
             /// A field with this name, in this visible block.
-            pub const fn $constructor(name: &'static str, block: usize) -> Self where T: $kind {
+            pub const fn $constructor<T: $kind>(name: &'static str, block: usize) -> Field<T> {
                 let (labels, is_array, columns) = (T::LABELS, T::IS_ARRAY, T::COLUMNS);
                 let info = FieldInfo { name, block, is_array, labels, columns, categories: labels.len() };
-                Self { info, write: T::write, read: T::read }
+                Field { info, write: T::write, read: T::read }
             }
         }
     )*};
