@@ -29,6 +29,16 @@ fn each_rule_reaches_its_stable_form_and_keeps_the_value() {
         ("1 / (1 + exp(u))", "sigmoid(−u)"),
         ("exp(u) / (1 + exp(u))", "sigmoid(u)"),
         ("sqrt(-u) * sqrt(-u)", "−u"),
+        ("ln((exp(u) - 1) / u)", "ln_exprel(u)"),
+        ("if u == 0 { 0 } else { ln((1 - exp(-u)) / u) }", "ln_exprel(−u)"),
+        ("u * u / 4 + ln_erfc(u / 2)", "ln_erfcx(u / 2)"),
+        ("ln_bessel_i0(2 * sqrt(-u))", "ln_bessel_i0_sqrt(−4 u)"),
+        ("ln(exp(u) / 3)", "u + ln(1 / 3)"),
+        ("ln(sqrt(exp(u)))", "u / 2"),
+        ("ln(powf(exp(u), 1.5))", "3 u / 2"),
+        ("exp(u) / (exp(u) + exp(-u))", "sigmoid(2 u)"),
+        ("exp(u) / (exp(u) - 1)", "−1 / exp_m1(−u)"),
+        ("ln(if u < 0 { exp(u) } else { exp(-u) })", "(u if u < 0, else −u)"),
     ];
     for (written, expected) in cases {
         let (mut graph, before) = read(written);
@@ -51,6 +61,10 @@ fn ranges_follow_from_interval_arithmetic() {
         ("ln(1 - u)", Interval(0.0, 1.0), Interval(-infinity, 0.0)),
         ("2 * cos(u) + 1", Interval::ALL, Interval(-1.0, 3.0)),
         ("max(u, 0)", Interval::ALL, positive),
+        ("min(u, 0)", Interval::ALL, Interval(-infinity, 0.0)),
+        ("powf(u, 1.5)", positive, positive),
+        ("ln_gamma(u + 2)", positive, positive),
+        ("ln_bessel_i0(u)", Interval::ALL, positive),
         ("abs(u)", Interval(-3.0, 2.0), Interval(0.0, 3.0)),
         ("if u < 0 { -1 } else { sigmoid(u) }", Interval::ALL, Interval(-1.0, 1.0)),
     ];

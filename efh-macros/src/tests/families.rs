@@ -116,6 +116,34 @@ fn draws_are_never_shared_and_their_statistics_are_rewritten() {
 }
 
 #[test]
+fn a_gamma_draw_stays_in_the_log_domain_through_a_loop() {
+    let source = "F { support: x in positive, statistics: { a: ln(x) }, log_partition: a * a,
+        sample: loop { let y = gamma(a); if y < 1 { break y } } / 2 }";
+    let block = derived(source, &[]);
+    let logarithm = block.graph().evaluate(block.sample_statistics[0], |_| -5000.0);
+    assert_eq!(logarithm, -5000.0 - std::f64::consts::LN_2);
+}
+
+#[test]
+fn a_statistic_of_counts_has_the_range_of_its_whole_values() {
+    let counts = family("F { support: x in count, statistics: { a: ln_gamma(x + 1) } }", &[]).unwrap();
+    assert_eq!(counts.statistics[0].range, crate::algebra::Interval(0.0, f64::INFINITY));
+}
+
+#[test]
+fn only_families_that_need_scalar_functions_give_up_vectors() {
+    for (source, lane_by_lane) in [
+        (include_str!("../../families/poisson.efh"), false),
+        (include_str!("../../families/spin.efh"), false),
+        (include_str!("../../families/exponential.efh"), false),
+        (include_str!("../../families/continuous_bernoulli.efh"), true),
+        (include_str!("../../families/truncated_gaussian.efh"), true),
+    ] {
+        assert_eq!(derived(source, &[]).is_lane_by_lane(), lane_by_lane, "{source}");
+    }
+}
+
+#[test]
 fn a_mistake_in_a_declaration_says_what_to_write() {
     let cases = [
         ("statistics: { a: x ^ 2 }", "powi(x, 2)"),
@@ -132,6 +160,13 @@ fn a_mistake_in_a_declaration_says_what_to_write() {
         ("statistics: { a: x }, domain: a < 0 && a > 1", "no value for `a`"),
         ("statistics: { a: x }, from_moments: { a: E[x * x] }", "one of the family's statistics"),
         ("statistics: { a: x }, from_moments: {}", "add `a: …`"),
+        ("statistics: { a: loop { break x } }", "belongs in `sample`"),
+        ("statistics: { a: x }, sample: loop { let u = uniform(); }", "never ends"),
+        ("statistics: { a: x }, sample: loop { a += 1; break a }", "nothing carries over"),
+        ("statistics: { a: x }, sample: loop { break a; break 1 }", "never reached"),
+        ("statistics: { a: x }, sample: gamma(0)", "a shape above 0"),
+        ("statistics: { a: x }, sample: binomial(2.5, a)", "a whole number of trials"),
+        ("statistics: { a: x }, log_partition: trigamma(a)", "unknown function"),
         ("statistics: { a: x }, sampel: a", "did you mean `sample`?"),
     ];
     for (parts, remedy) in cases {

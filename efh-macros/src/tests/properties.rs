@@ -12,6 +12,16 @@ use crate::model::{Formulas, Scope};
 #[derive(Clone)]
 struct Dual(String, f64, f64);
 
+/// ln ∫ eᵘ and the mean of v under eᵘ, where `at` gives u and v. The midpoint rule is exact to rounding for
+/// these integrands, which are smooth and either periodic or negligible at both ends.
+fn ln_integral(low: f64, high: f64, at: impl Fn(f64) -> (f64, f64)) -> (f64, f64) {
+    let step = (high - low) / 600.0;
+    let points = (0..600).map(|index| at(low + (f64::from(index) + 0.5) * step));
+    let (mass, moment) =
+        points.fold((0.0, 0.0), |(mass, moment), (u, v)| (mass + u.exp(), moment + v * u.exp()));
+    ((mass * step).ln(), moment / mass)
+}
+
 /// Every function is given an argument inside its domain, and exp a bounded one, so that values stay
 /// moderate and rounding stays far below the tolerance.
 fn random(depth: u32, point: [f64; 2], rng: &mut Xoshiro256PlusPlus) -> Dual {
@@ -28,7 +38,7 @@ fn random(depth: u32, point: [f64; 2], rng: &mut Xoshiro256PlusPlus) -> Dual {
     let (exp, dexp) = (a.sin().exp(), a.sin().exp() * a.cos() * da);
     let (e, positive) = (format!("exp(sin({f}))"), 1.0 + b * b);
     let pick = |first: bool| if first { (a, da) } else { (b + 0.013, db) };
-    let (text, (value, slope)) = match rng.random_range(0..21) {
+    let (text, (value, slope)) = match rng.random_range(0..31) {
         0 => (format!("{f} + {g}"), (a + b, da + db)),
         1 => (format!("{f} - {g}"), (a - b, da - db)),
         2 => (format!("{f} * {g}"), (a * b, da * b + a * db)),
@@ -61,6 +71,54 @@ fn random(depth: u32, point: [f64; 2], rng: &mut Xoshiro256PlusPlus) -> Dual {
         18 => (format!("max({f}, {g} + 0.013)"), pick(a > b + 0.013)),
         19 => (format!("if u > v && !(v <= 0) || u < -1 {{ {f} }} else {{ {g} + 0.013 }}"), {
             pick(point[0] > point[1] && point[1] > 0.0 || point[0] < -1.0)
+        }),
+        20 => (format!("powf(1 + {g} * {g}, sin({f}))"), {
+            let power = positive.powf(a.sin());
+            (power, power * (a.cos() * da * positive.ln() + a.sin() * 2.0 * b * db / positive))
+        }),
+        21 => (format!("acos(sin({f}) / 2)"), {
+            ((a.sin() / 2.0).acos(), -a.cos() * da / (4.0 - a.sin().powi(2)).sqrt())
+        }),
+        22 => (format!("atan2({f}, 1 + {g} * {g})"), {
+            (a.atan2(positive), (positive * da - a * 2.0 * b * db) / (a * a + positive * positive))
+        }),
+        23 => (format!("ln_gamma(3 + {e})"), {
+            // Γ(s) is the integral of exp(s t − eᵗ) over all t.
+            let (value, mean) = ln_integral(-14.0, 5.0, |t| ((3.0 + exp) * t - t.exp(), t));
+            (value, mean * dexp)
+        }),
+        24 | 25 => {
+            // exp(z²) erfc(z) √π / 2 is the integral of exp(−t² − 2 z t) over t > 0; here t = eˢ.
+            let (z, dz) = (4.0 * a.sin(), 4.0 * a.cos() * da);
+            let (value, mean) =
+                ln_integral(-36.0, 3.0, |s| (s - s.exp() * (s.exp() + 2.0 * z), -2.0 * s.exp()));
+            let value = value + std::f64::consts::FRAC_2_SQRT_PI.ln();
+            if rng.random() {
+                (format!("{{ let z = 4 * sin({f}); z * z + ln_erfc(z) }}"), (value, mean * dz))
+            } else {
+                (format!("ln_erfc(4 * sin({f})) / 8"), ((value - z * z) / 8.0, (mean - 2.0 * z) * dz / 8.0))
+            }
+        }
+        26 | 27 => {
+            // I₀(k) is the mean of exp(k cos t) over a circle.
+            let (argument, k, dk) = if rng.random() {
+                (format!("3 * sin({f})"), 3.0 * a.sin(), 3.0 * a.cos() * da)
+            } else {
+                (format!("sqrt({e})"), exp.sqrt(), dexp / (2.0 * exp.sqrt()))
+            };
+            let (value, mean) = ln_integral(0.0, 1.0, |turn| {
+                let cosine = (std::f64::consts::TAU * turn).cos();
+                (k * cosine, cosine)
+            });
+            (format!("ln_bessel_i0({argument})"), (value, mean * dk))
+        }
+        28 => (format!("{{ let w = {e} - 0.2; ln((exp(w) - 1) / w) }}"), {
+            let w = exp - 0.2;
+            ((w.exp_m1() / w).ln(), (w.exp() / w.exp_m1() - 1.0 / w) * dexp)
+        }),
+        29 => (format!("ln({e} / ({e} + exp(cos({g}))))"), {
+            let other = b.cos().exp();
+            ((exp / (exp + other)).ln(), dexp / exp - (dexp - other * b.sin() * db) / (exp + other))
         }),
         _ => (format!("{{ let w = {f} * {g} / 4; w * w * pi }}"), {
             let (w, pi) = (a * b / 4.0, std::f64::consts::PI);
@@ -95,6 +153,14 @@ fn rewriting_and_ordering_keep_values_and_derivatives_match_dual_numbers() {
                 );
             }
         }
+        // Every function that can be written has a second derivative.
+        let curvature = graph.derivative(nodes[3], Symbol::Value);
+        let slope_at = |step: f64| {
+            graph.evaluate(nodes[3], |symbol| at(symbol) + if symbol == Symbol::Value { step } else { 0.0 })
+        };
+        let (found, expected) = (graph.evaluate(curvature, at), (slope_at(1e-6) - slope_at(-1e-6)) / 2e-6);
+        assert!((found - expected).abs() < 1e-5 * (1.0 + expected.abs()), "{text}: {found}, not {expected}");
+
         let range = graph.range(written, crate::algebra::Interval(-2.0, 2.0));
         assert!(range.0 - 1e-9 <= value && value <= range.1 + 1e-9, "{text}: {value} is outside {range:?}");
     }

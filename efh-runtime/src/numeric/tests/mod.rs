@@ -2,3 +2,4 @@
 
 mod draws;
 mod functions;
+mod special;
