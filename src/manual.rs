@@ -7,4 +7,4 @@ macro_rules! pages {
     )*};
 }
 
-pages!(data expansion families models records training family-syntax own-family);
+pages!(data expansion families models records training family-syntax own-family finite-z);

@@ -172,9 +172,8 @@ const _: () = {
     ///   ∂θ       = x − ⟨x⟩
     ///   ∂λ       = E[h | x] − ⟨E[h | x]⟩
     ///   ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
-    /// Blocks of W
-    ///   live:   W(x, h)
-    ///   absent: none
+    /// Live blocks of W:   W(x, h)
+    /// Absent blocks of W: none
     /// Constraints
     ///   none: Z is always finite
     /// ```
@@ -190,7 +189,34 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::fixed(500),
         ];
-        const EXPLANATION: &'static str = "`Mnist` has Bernoulli visible and Bernoulli hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(θ·x + λ·h + x·W(x, h) h)\nShifted parameters\n  θ̂ = θ + W(x, h) h\n  λ̂ = λ + W(x, h)ᵀ x\nConditional of each unit of x given h: Bernoulli\n  A(θ̂)        = softplus(θ̂)\n  E[x | h]    = ∂A/∂θ̂ = sigmoid(θ̂)\n  a draw of x = (1 if uniform() < sigmoid(θ̂), else 0)\nConditional of each unit of h given x: Bernoulli\n  B(λ̂)        = softplus(λ̂)\n  E[h | x]    = ∂B/∂λ̂ = sigmoid(λ̂)\n  a draw of h = (1 if uniform() < sigmoid(λ̂), else 0)\nMarginals\n  ln p(x) = θ·x + Σ B(λ̂) − ln Z\n  ln p(h) = λ·h + Σ A(θ̂) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ       = x − ⟨x⟩\n  ∂λ       = E[h | x] − ⟨E[h | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: none\nConstraints\n  none: Z is always finite\n```";
+        const EXPLANATION: &'static str = r"`Mnist` has Bernoulli visible and Bernoulli hidden units.
+
+```text
+Energy, where p(x, h) = exp(−E(x, h)) / Z
+  E(x, h) = −(θ·x + λ·h + x·W(x, h) h)
+Shifted parameters
+  θ̂ = θ + W(x, h) h
+  λ̂ = λ + W(x, h)ᵀ x
+Conditional of each unit of x given h: Bernoulli
+  A(θ̂)        = softplus(θ̂)
+  E[x | h]    = ∂A/∂θ̂ = sigmoid(θ̂)
+  a draw of x = (1 if uniform() < sigmoid(θ̂), else 0)
+Conditional of each unit of h given x: Bernoulli
+  B(λ̂)        = softplus(λ̂)
+  E[h | x]    = ∂B/∂λ̂ = sigmoid(λ̂)
+  a draw of h = (1 if uniform() < sigmoid(λ̂), else 0)
+Marginals
+  ln p(x) = θ·x + Σ B(λ̂) − ln Z
+  ln p(h) = λ·h + Σ A(θ̂) − ln Z
+Learning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean
+  ∂θ       = x − ⟨x⟩
+  ∂λ       = E[h | x] − ⟨E[h | x]⟩
+  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
+Live blocks of W:   W(x, h)
+Absent blocks of W: none
+Constraints
+  none: Z is always finite
+```";
     }
     let _ = (<Mnist as ::efh::Harmonium>::VISIBLE, <Mnist as ::efh::Harmonium>::HIDDEN);
 };

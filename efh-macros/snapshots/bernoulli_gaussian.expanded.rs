@@ -203,9 +203,8 @@ const _: () = {
     ///   ∂λ₂      = E[h | x] − ⟨E[h | x]⟩
     ///   ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩
     ///   ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
-    /// Blocks of W
-    ///   live:   W(x, h)
-    ///   absent: W(x, 1), W(x, h²)
+    /// Live blocks of W:   W(x, h)
+    /// Absent blocks of W: W(x, 1), W(x, h²)
     /// Constraints
     ///   λ₃ < 0
     /// ```
@@ -221,7 +220,38 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::AT_RUN_TIME,
         ];
-        const EXPLANATION: &'static str = "`Traits` has Bernoulli visible and Gaussian(3 stats) hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(θ·x + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)\nShifted parameters\n  θ̂  = θ + W(x, h) h\n  λ̂₂ = λ₂ + W(x, h)ᵀ x\n  λ̂₃ = λ₃\nConditional of each unit of x given h: Bernoulli\n  A(θ̂)        = softplus(θ̂)\n  E[x | h]    = ∂A/∂θ̂ = sigmoid(θ̂)\n  a draw of x = (1 if uniform() < sigmoid(θ̂), else 0)\nConditional of each unit of h given x: Gaussian(3 stats)\n  B(λ̂₂, λ̂₃)   = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)\n  E[h | x]    = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)\n  E[h² | x]   = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)\n  a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)\nMarginals\n  ln p(x) = θ·x + Σ λ₁ + Σ B(λ̂₂, λ̂₃) − ln Z\n  ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ A(θ̂) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ       = x − ⟨x⟩\n  ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters\n  ∂λ₂      = E[h | x] − ⟨E[h | x]⟩\n  ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(x, 1), W(x, h²)\nConstraints\n  λ₃ < 0\n```";
+        const EXPLANATION: &'static str = r"`Traits` has Bernoulli visible and Gaussian(3 stats) hidden units.
+
+```text
+Energy, where p(x, h) = exp(−E(x, h)) / Z
+  E(x, h) = −(θ·x + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)
+Shifted parameters
+  θ̂  = θ + W(x, h) h
+  λ̂₂ = λ₂ + W(x, h)ᵀ x
+  λ̂₃ = λ₃
+Conditional of each unit of x given h: Bernoulli
+  A(θ̂)        = softplus(θ̂)
+  E[x | h]    = ∂A/∂θ̂ = sigmoid(θ̂)
+  a draw of x = (1 if uniform() < sigmoid(θ̂), else 0)
+Conditional of each unit of h given x: Gaussian(3 stats)
+  B(λ̂₂, λ̂₃)   = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)
+  E[h | x]    = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)
+  E[h² | x]   = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)
+  a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)
+Marginals
+  ln p(x) = θ·x + Σ λ₁ + Σ B(λ̂₂, λ̂₃) − ln Z
+  ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ A(θ̂) − ln Z
+Learning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean
+  ∂θ       = x − ⟨x⟩
+  ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters
+  ∂λ₂      = E[h | x] − ⟨E[h | x]⟩
+  ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩
+  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
+Live blocks of W:   W(x, h)
+Absent blocks of W: W(x, 1), W(x, h²)
+Constraints
+  λ₃ < 0
+```";
     }
     let _ = (
         <Traits as ::efh::Harmonium>::VISIBLE,

@@ -203,9 +203,8 @@ const _: () = {
     ///   ∂θ₃      = x² − ⟨x²⟩
     ///   ∂λ       = E[h | x] − ⟨E[h | x]⟩
     ///   ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
-    /// Blocks of W
-    ///   live:   W(x, h)
-    ///   absent: W(1, h), W(x², h)
+    /// Live blocks of W:   W(x, h)
+    /// Absent blocks of W: W(1, h), W(x², h)
     /// Constraints
     ///   θ₃ < 0
     /// ```
@@ -221,7 +220,38 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::AT_RUN_TIME,
         ];
-        const EXPLANATION: &'static str = "`Digits` has Gaussian(3 stats) visible and Bernoulli hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + λ·h + x·W(x, h) h)\nShifted parameters\n  θ̂₂ = θ₂ + W(x, h) h\n  θ̂₃ = θ₃\n  λ̂  = λ + W(x, h)ᵀ x\nConditional of each unit of x given h: Gaussian(3 stats)\n  A(θ̂₂, θ̂₃)   = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)\n  E[x | h]    = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)\n  E[x² | h]   = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)\n  a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)\nConditional of each unit of h given x: Bernoulli\n  B(λ̂)        = softplus(λ̂)\n  E[h | x]    = ∂B/∂λ̂ = sigmoid(λ̂)\n  a draw of h = (1 if uniform() < sigmoid(λ̂), else 0)\nMarginals\n  ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ B(λ̂) − ln Z\n  ln p(h) = λ·h + Σ θ₁ + Σ A(θ̂₂, θ̂₃) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters\n  ∂θ₂      = x − ⟨x⟩\n  ∂θ₃      = x² − ⟨x²⟩\n  ∂λ       = E[h | x] − ⟨E[h | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(1, h), W(x², h)\nConstraints\n  θ₃ < 0\n```";
+        const EXPLANATION: &'static str = r"`Digits` has Gaussian(3 stats) visible and Bernoulli hidden units.
+
+```text
+Energy, where p(x, h) = exp(−E(x, h)) / Z
+  E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + λ·h + x·W(x, h) h)
+Shifted parameters
+  θ̂₂ = θ₂ + W(x, h) h
+  θ̂₃ = θ₃
+  λ̂  = λ + W(x, h)ᵀ x
+Conditional of each unit of x given h: Gaussian(3 stats)
+  A(θ̂₂, θ̂₃)   = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)
+  E[x | h]    = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)
+  E[x² | h]   = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)
+  a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)
+Conditional of each unit of h given x: Bernoulli
+  B(λ̂)        = softplus(λ̂)
+  E[h | x]    = ∂B/∂λ̂ = sigmoid(λ̂)
+  a draw of h = (1 if uniform() < sigmoid(λ̂), else 0)
+Marginals
+  ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ B(λ̂) − ln Z
+  ln p(h) = λ·h + Σ θ₁ + Σ A(θ̂₂, θ̂₃) − ln Z
+Learning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean
+  ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters
+  ∂θ₂      = x − ⟨x⟩
+  ∂θ₃      = x² − ⟨x²⟩
+  ∂λ       = E[h | x] − ⟨E[h | x]⟩
+  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
+Live blocks of W:   W(x, h)
+Absent blocks of W: W(1, h), W(x², h)
+Constraints
+  θ₃ < 0
+```";
     }
     let _ = (
         <Digits as ::efh::Harmonium>::VISIBLE,

@@ -234,12 +234,10 @@ const _: () = {
     ///   ∂λ₂      = E[h | x] − ⟨E[h | x]⟩
     ///   ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩
     ///   ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
-    /// Blocks of W
-    ///   live:   W(x, h)
-    ///   absent: W(1, 1), W(1, h), W(1, h²), W(x, 1), W(x, h²), W(x², 1), W(x², h), W(x², h²)
+    /// Live blocks of W:   W(x, h)
+    /// Absent blocks of W: W(1, 1), W(1, h), W(1, h²), W(x, 1), W(x, h²), W(x², 1), W(x², h), W(x², h²)
     /// Constraints
-    ///   θ₃ < 0
-    ///   λ₃ < 0
+    ///   θ₃ < 0, λ₃ < 0
     ///   the joint precision of the Gaussian-tailed units is positive definite
     /// ```
     impl ::efh::Harmonium for Factors {
@@ -257,7 +255,43 @@ const _: () = {
         const CONSTRAINTS: &'static [::efh::codegen::Constraint] = &[
             ::efh::codegen::Constraint::JointPrecision,
         ];
-        const EXPLANATION: &'static str = "`Factors` has Gaussian(3 stats) visible and Gaussian(3 stats) hidden units.\n\n```text\nEnergy, where p(x, h) = exp(−E(x, h)) / Z\n  E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)\nShifted parameters\n  θ̂₂ = θ₂ + W(x, h) h\n  θ̂₃ = θ₃\n  λ̂₂ = λ₂ + W(x, h)ᵀ x\n  λ̂₃ = λ₃\nConditional of each unit of x given h: Gaussian(3 stats)\n  A(θ̂₂, θ̂₃)   = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)\n  E[x | h]    = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)\n  E[x² | h]   = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)\n  a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)\nConditional of each unit of h given x: Gaussian(3 stats)\n  B(λ̂₂, λ̂₃)   = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)\n  E[h | x]    = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)\n  E[h² | x]   = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)\n  a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)\nMarginals\n  ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + Σ B(λ̂₂, λ̂₃) − ln Z\n  ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ θ₁ + Σ A(θ̂₂, θ̂₃) − ln Z\nLearning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean\n  ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters\n  ∂θ₂      = x − ⟨x⟩\n  ∂θ₃      = x² − ⟨x²⟩\n  ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters\n  ∂λ₂      = E[h | x] − ⟨E[h | x]⟩\n  ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩\n  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩\nBlocks of W\n  live:   W(x, h)\n  absent: W(1, 1), W(1, h), W(1, h²), W(x, 1), W(x, h²), W(x², 1), W(x², h), W(x², h²)\nConstraints\n  θ₃ < 0\n  λ₃ < 0\n  the joint precision of the Gaussian-tailed units is positive definite\n```";
+        const EXPLANATION: &'static str = r"`Factors` has Gaussian(3 stats) visible and Gaussian(3 stats) hidden units.
+
+```text
+Energy, where p(x, h) = exp(−E(x, h)) / Z
+  E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)
+Shifted parameters
+  θ̂₂ = θ₂ + W(x, h) h
+  θ̂₃ = θ₃
+  λ̂₂ = λ₂ + W(x, h)ᵀ x
+  λ̂₃ = λ₃
+Conditional of each unit of x given h: Gaussian(3 stats)
+  A(θ̂₂, θ̂₃)   = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)
+  E[x | h]    = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)
+  E[x² | h]   = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)
+  a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)
+Conditional of each unit of h given x: Gaussian(3 stats)
+  B(λ̂₂, λ̂₃)   = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)
+  E[h | x]    = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)
+  E[h² | x]   = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)
+  a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)
+Marginals
+  ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + Σ B(λ̂₂, λ̂₃) − ln Z
+  ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ θ₁ + Σ A(θ̂₂, θ̂₃) − ln Z
+Learning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean
+  ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters
+  ∂θ₂      = x − ⟨x⟩
+  ∂θ₃      = x² − ⟨x²⟩
+  ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters
+  ∂λ₂      = E[h | x] − ⟨E[h | x]⟩
+  ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩
+  ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
+Live blocks of W:   W(x, h)
+Absent blocks of W: W(1, 1), W(1, h), W(1, h²), W(x, 1), W(x, h²), W(x², 1), W(x², h), W(x², h²)
+Constraints
+  θ₃ < 0, λ₃ < 0
+  the joint precision of the Gaussian-tailed units is positive definite
+```";
     }
     let _ = (
         <Factors as ::efh::Harmonium>::VISIBLE,

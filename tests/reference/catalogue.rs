@@ -33,16 +33,22 @@ macro_rules! catalogue {
                 hidden: $hidden,
                 couple_all: stringify!($($options)*).contains("couple = all"),
                 has_constant: stringify!($($options)*).contains("3 stats"),
-                precisions: [catalogue!(@in $name, f64, 1e-9), catalogue!(@in $name, f32, 1e-4)],
+                precisions: [
+                    catalogue!(@in $name, $visible, $hidden, f64, 1e-9),
+                    catalogue!(@in $name, $visible, $hidden, f32, 1e-4),
+                ],
             }),*]
         }
     };
-    (@in $name:ident, $float:ident, $tolerance:literal) => {
+    (@in $name:ident, $visible:literal, $hidden:literal, $float:ident, $tolerance:literal) => {
         Precision {
             name: stringify!($float),
             tolerance: $tolerance,
             least_normal: $float::MIN_POSITIVE.into(),
-            answer: |asked| answer(Model::<$name, $float>::new(asked.x.columns(), asked.h.columns()), asked),
+            answer: |asked| {
+                let (visible, hidden) = (last_block($visible, &asked.x), last_block($hidden, &asked.h));
+                answer(Model::<$name, $float>::new(visible, hidden), asked)
+            },
         }
     };
 }
@@ -75,6 +81,18 @@ catalogue! {
     HiddenSpin: "Gaussian(1 stat)", "Spin", (visible = Gaussian(1 stat), hidden = Spin);
     BinomialGaussian: "Binomial(6)", "Gaussian", (visible = Binomial(6), hidden = Gaussian(2 stats));
     HiddenTruncated: "Bernoulli", "TruncatedGaussian", (visible = Bernoulli, hidden = TruncatedGaussian);
+    VisibleCategorical: "Categorical(3)", "Bernoulli", (visible = Categorical(3), hidden = Bernoulli);
+    HiddenCategorical: "Bernoulli", "Categorical(3)", (visible = Bernoulli, hidden = Categorical(3));
+    GaussianMixture: "Gaussian", "Categorical(3)", (visible = Gaussian(2 stats, couple = all), hidden = Categorical(3));
+    Mixed: "Gaussian, Bernoulli, Categorical(3), Poisson, VonMises", "Bernoulli, Categorical(3)", (
+        visible = ([Gaussian(2 stats); 1], [Bernoulli; 1], [Categorical(3); 1], [Poisson; 1], VonMises),
+        hidden = ([Bernoulli; 1], Categorical(3))
+    );
+}
+
+/// In a layer of several families, all blocks but the last are declared with one column.
+fn last_block(families: &str, rows: &Dataset) -> usize {
+    rows.columns() - families.matches(", ").count()
 }
 
 impl Declared {

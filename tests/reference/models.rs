@@ -13,14 +13,16 @@ use crate::json::{entries, list, names, numbers};
 fn models_match_their_reference_values() {
     let mut misses = Misses::default();
     for (name, entry) in entries("models.json") {
-        let (visible, hidden) = (names(&entry["visible"]), names(&entry["hidden"]));
+        let (mut visible, mut hidden) = (names(&entry["visible"]), names(&entry["hidden"]));
+        visible.dedup();
+        hidden.dedup();
         if !visible.iter().chain(&hidden).all(|family| has_family(family)) {
             continue;
         }
         let mut matching = declarations();
         matching.retain(|declared| {
-            visible.iter().all(|&family| family == declared.visible)
-                && hidden.iter().all(|&family| family == declared.hidden)
+            visible.join(", ") == declared.visible
+                && hidden.join(", ") == declared.hidden
                 && entry["couple_all"] == declared.couple_all
         });
         assert!(!matching.is_empty(), "the catalogue has the families of {name}, but no declaration of it");

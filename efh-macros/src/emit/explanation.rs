@@ -1,5 +1,7 @@
 //! A model's account of itself, printed from its derived expressions.
 
+use std::collections::BTreeSet;
+
 use super::part::{Part, Term};
 use super::{Equation, equations};
 use crate::check::Constraint;
@@ -24,7 +26,7 @@ pub fn lines(name: &str, model: &DerivedModel, improper: bool) -> Vec<String> {
     ];
     lines.extend(text.parts().filter_map(|part| part.note.clone()));
     let mut section = |title: &str, body: Vec<String>| {
-        lines.push(title.into());
+        lines.extend(title.lines().map(String::from));
         lines.extend(body.iter().flat_map(|line| line.lines()).map(|line| format!("  {line}")));
     };
     let energy = match improper {
@@ -48,7 +50,7 @@ pub fn lines(name: &str, model: &DerivedModel, improper: bool) -> Vec<String> {
         )
     };
     section(&rules, text.learning_rules());
-    section("Blocks of W", text.blocks_of_w());
+    text.blocks_of_w().iter().for_each(|line| section(line, Vec::new()));
     let mut constraints = text.constraints(&model.constraints);
     if constraints.is_empty() {
         constraints.push(if improper { "none" } else { "none: Z is always finite" }.into());
@@ -224,10 +226,12 @@ impl Text {
 
     fn blocks_of_w(&self) -> Vec<String> {
         let list = |(title, live)| {
-            let blocks = self.pairs(live, weights);
+            // Every block's constant statistic is written 1, so its weights would be listed many times.
+            let (mut blocks, mut seen) = (self.pairs(live, weights), BTreeSet::new());
+            blocks.retain(|block| seen.insert(block.clone()));
             format!("{title} {}", if blocks.is_empty() { "none".into() } else { join(&blocks, ", ") })
         };
-        [("live:  ", true), ("absent:", false)].map(list).into()
+        [("Live blocks of W:  ", true), ("Absent blocks of W:", false)].map(list).into()
     }
 
     fn constraints(&self, constraints: &[Constraint]) -> Vec<String> {
@@ -247,6 +251,7 @@ impl Text {
                 Some(format!("{block} {} 0 in every entry", if signs_agree { '≤' } else { '≥' }))
             }
         });
-        domains.chain(joint).collect()
+        let domains: Vec<String> = domains.collect();
+        (!domains.is_empty()).then(|| join(&domains, ", ")).into_iter().chain(joint).collect()
     }
 }

@@ -34,7 +34,7 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
         )
     });
     let lines = explanation::lines(&target.ident.unraw().to_string(), model, declaration.improper);
-    let (docs, text) = (docs(&lines), readable_string(&lines.join("\n")));
+    let (docs, text) = (docs(&lines), raw_string(&lines.join("\n")));
     let fields = declaration.record.as_ref().map(|record| record::fields(record, &runtime));
     let implementation = implementation(
         target,
@@ -82,10 +82,13 @@ pub(super) fn located_at(place: Span, tokens: TokenStream) -> TokenStream {
     tokens.into_iter().map(relocate).collect()
 }
 
-/// Unlike `Literal::string`, this leaves the hat of θ̂ unescaped.
-fn readable_string(text: &str) -> Literal {
-    let escaped = text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-    format!("\"{escaped}\"").parse().expect("every special character is escaped")
+/// Unlike `Literal::string`, this keeps real line breaks and leaves the hat of θ̂ unescaped.
+fn raw_string(text: &str) -> Literal {
+    let mut fence = String::new();
+    while text.contains(&format!("\"{fence}")) {
+        fence.push('#');
+    }
+    format!("r{fence}\"{text}\"{fence}").parse().expect("the fence is longer than any in the text")
 }
 
 /// Stands in after an error, so that uses of the model add no errors of their own.

@@ -1,10 +1,12 @@
 //! The compiler's tests that run in process.
 
 mod attributes;
+mod explanations;
 mod families;
 mod own_families;
 mod properties;
 mod snapshots;
+mod verdicts;
 
 use crate::algebra::Symbol;
 use crate::derive::{Operator, Program, Step};
