@@ -3,13 +3,17 @@
 #![forbid(missing_docs, unsafe_code)]
 #![deny(warnings, clippy::pedantic, unused_qualifications, unused_results)]
 
-use efh::codegen::{Constraint, Count, Draws, ScalarFamily, Scalars, Side, Size};
+use efh::codegen::{Constraint, Count, Draws, ScalarFamily, Scalars, Size, Stream};
 use efh::{Harmonium, harmonium};
 
 /// Draws that are always the same number.
 struct Fixed(f64);
 
 impl Draws<f64> for Fixed {
+    fn stream(&mut self) -> &mut Stream {
+        unreachable!("these families draw only uniforms and normals")
+    }
+
     fn uniform(&mut self) -> f64 {
         self.0
     }

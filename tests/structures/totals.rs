@@ -12,7 +12,8 @@ const LAMBDA: [f64; 2] = [-0.4, 0.2];
 const W: [f64; 6] = [0.7, -0.3, -0.6, 0.5, 0.1, 0.8];
 
 fn model(parameters: &[f64]) -> Model<Words, f64> {
-    with(Model::<Words, f64>::new(3, 2).unwrap(), &parameters[..3], &parameters[3..5], &parameters[5..]).unwrap()
+    with(Model::<Words, f64>::new(3, 2).unwrap(), &parameters[..3], &parameters[3..5], &parameters[5..])
+        .unwrap()
 }
 
 fn parameters() -> Vec<f64> {

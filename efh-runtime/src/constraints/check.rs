@@ -1,5 +1,6 @@
 //! Whether parameters are valid, and if not, why.
 
+use super::definite::Definite;
 use super::signs::SignedBlock;
 use super::{End, JointPrecision, worst};
 use crate::contract::{Constraint, Interval, Side, Statistic};
@@ -65,6 +66,13 @@ pub(crate) fn check<T: Float>(
                 }
             }
         }
+    }
+    if let Some((side, unit)) =
+        Definite::units(parameters).find(|&(side, unit)| !Definite::holds(parameters, side, unit))
+    {
+        let cause = format!("a covariance of this {side} {} unit is not positive definite", unit.family.name);
+        let error = Error::new(ErrorKind::Constraint, cause, "add a little to its diagonal");
+        return Err(error.at_column(unit.columns.start, None));
     }
     if constraints.contains(&Constraint::JointPrecision) {
         let definite = match joint {

@@ -4,6 +4,7 @@
 //! step may take a centre at most halfway to a bound, and weights shrink about the mean until the worst
 //! state fits. Moving θ alone would also fit, but would undo the mean that training has matched.
 
+use super::definite::Definite;
 use super::signs::SignedBlock;
 use super::{End, JointPrecision, check, worst};
 use crate::Result;
@@ -57,7 +58,12 @@ impl<T: Float> Centres<T> {
 
     /// The inverse of the mean total, by which λ is multiplied; 1 in a model without one.
     pub fn per_total(&self, visible: &Layout) -> T {
-        T::from_f64(visible.total.map_or(1.0, |position| self.visible[position].to_f64().max(1.0).recip()))
+        T::from_f64(
+            visible
+                .total
+                .filter(|_| visible.total_scales_lambda)
+                .map_or(1.0, |position| self.visible[position].to_f64().max(1.0).recip()),
+        )
     }
 }
 
@@ -73,6 +79,7 @@ pub(crate) struct Keeper {
     constraints: &'static [Constraint],
     signed: Vec<SignedBlock>,
     bounded: Vec<Bounded>,
+    definite: Vec<Definite>,
     joint: Option<JointPrecision>,
 }
 
@@ -89,12 +96,12 @@ impl Keeper {
             constraints.contains(&Constraint::JointPrecision).then(|| JointPrecision::new(parameters));
         let signed =
             constraints.iter().filter_map(|constraint| SignedBlock::of(parameters, constraint)).collect();
-        Self { constraints, signed, bounded, joint }
+        Self { constraints, signed, bounded, definite: Definite::all(parameters), joint }
     }
 
     /// Whether any parameters at all are valid.
     pub fn is_idle(&self) -> bool {
-        self.bounded.is_empty() && self.constraints.is_empty()
+        self.bounded.is_empty() && self.definite.is_empty() && self.constraints.is_empty()
     }
 
     pub fn check<T: Float>(&mut self, parameters: &Parameters<T>) -> Result<()> {
@@ -103,6 +110,7 @@ impl Keeper {
 
     /// Notes the centres of valid parameters, before a step.
     pub fn note<T: Float>(&mut self, parameters: &Parameters<T>, centres: &Centres<T>) {
+        self.definite.iter_mut().for_each(|definite| definite.note(parameters));
         for bounded in &mut self.bounded {
             bounded.centre = centres.parameter(parameters, bounded.side, bounded.position);
         }
@@ -120,6 +128,7 @@ impl Keeper {
         for bounded in &self.bounded {
             bounded.restore(parameters, centres);
         }
+        self.definite.iter().for_each(|definite| definite.restore(parameters));
         let Some(joint) = &mut self.joint else { return };
         // The first tries are gentle; the last sets the weights to zero.
         for shrink in [0.99, 0.98, 0.96, 0.92, 0.8, 0.5, 0.5, 0.25, 0.1, 0.01, 0.0] {

@@ -1,13 +1,14 @@
 //! The conditions that keep conditionals valid and Z finite: checking them, and keeping them in training.
 
 mod check;
+mod definite;
 mod keeper;
 mod precision;
 mod signs;
 
 pub(crate) use check::check;
 pub(crate) use keeper::{Centres, Keeper};
-pub(crate) use precision::{JointPrecision, unit_precision};
+pub(crate) use precision::JointPrecision;
 
 use crate::contract::{Side, Support};
 use crate::numeric::Float;

@@ -3,15 +3,9 @@
 use super::{End, worst};
 use crate::contract::{Form, Side};
 use crate::kernels::definite;
-use crate::layer::{Layout, Unit};
+use crate::layer::Layout;
 use crate::numeric::Float;
 use crate::state::Parameters;
-
-/// Writes the precision of a Gaussian-tailed unit's columns, given its parameter at each position.
-pub(crate) fn unit_precision(unit: &Unit, parameter: impl Fn(usize) -> f64, precision: &mut [f64]) {
-    let square = unit.part(Form::Square).map_or(0.0, |(part, _)| parameter(part.start));
-    precision[0] = -2.0 * (square + unit.family.gaussian_tail.unwrap_or(0.0));
-}
 
 /// The units of a layer that take part, and the positions of their x.
 pub(crate) struct Members {
@@ -56,8 +50,13 @@ impl JointPrecision {
             (Side::Visible, visible, hidden)
         };
         let size = kept.positions.len();
-        let widest =
-            layouts.iter().flat_map(|layout| &layout.units).map(|unit| unit.columns.len()).max().unwrap_or(0);
+        let widest = layouts
+            .iter()
+            .flat_map(|layout| &layout.units)
+            .filter(|unit| unit.family.gaussian_tail.is_some())
+            .map(|unit| unit.columns.len())
+            .max()
+            .unwrap_or(0);
         let (own, whitened) = (vec![0.0; widest * widest], vec![0.0; widest * size]);
         Self { side, kept, integrated, factor: vec![0.0; size * size], own, whitened }
     }
@@ -71,11 +70,7 @@ impl JointPrecision {
         let mut corner = 0;
         for unit in self.kept.units.iter().map(|&index| &kept.layout.units[index]) {
             let columns = unit.columns.len();
-            unit_precision(
-                unit,
-                |position| worst(parameters, self.side, position, End::Upper),
-                &mut self.own,
-            );
+            unit.precision(|position| worst(parameters, self.side, position, End::Upper), &mut self.own);
             for (index, precision) in self.own[..columns * columns].iter().enumerate() {
                 self.factor[(corner + index / columns) * size + corner + index % columns] =
                     precision * (1.0 - margin);
@@ -86,7 +81,7 @@ impl JointPrecision {
         for unit in self.integrated.units.iter().map(|&index| &integrated.layout.units[index]) {
             let columns = unit.columns.len();
             let own = &mut self.own[..columns * columns];
-            unit_precision(unit, |position| worst(parameters, self.side.other(), position, End::Upper), own);
+            unit.precision(|position| worst(parameters, self.side.other(), position, End::Upper), own);
             if !definite::cholesky(own, columns) {
                 return false;
             }

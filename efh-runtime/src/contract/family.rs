@@ -41,6 +41,8 @@ pub enum Support {
     Categories,
     /// A count in each of the block's columns, given their total. Its one vector of statistics is x.
     Counts,
+    /// A real number in each of the block's columns. Its statistics are x, then one of second order.
+    Vector,
 }
 
 /// The numbers from `.0` to `.1`, either of which may be infinite.
@@ -74,6 +76,10 @@ pub enum Form {
     Identity,
     /// x².
     Square,
+    /// x xᵀ: the products xᵢ xⱼ with i ≤ j, row by row.
+    Outer,
+    /// ‖x‖².
+    SquaredNorm,
     /// Anything else.
     Other,
 }

@@ -108,6 +108,7 @@ impl DatasetBuilder {
         self.storage.shrink_to_fit();
         Ok(Dataset {
             rows: self.rows,
+            weights: None,
             columns: self.columns,
             summaries: summarise(&self.storage, self.rows, self.columns).into(),
             storage: Arc::new(self.storage),

@@ -30,6 +30,7 @@ pub struct Dataset {
     pub(super) storage: Arc<Storage>,
     pub(super) summaries: Arc<[ColumnSummary]>,
     pub(super) header: Header,
+    pub(super) weights: Option<super::weights::Weights>,
 }
 
 /// The words that go with the numbers.

@@ -8,6 +8,7 @@ mod storage;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod weights;
 mod words;
 
 pub use builder::DatasetBuilder;

@@ -9,15 +9,17 @@ impl Dataset {
     /// that their codes mean the same in every part of one table.
     pub fn select_rows(&self, rows: impl IntoIterator<Item = usize>) -> Result<Self> {
         let mut builder = DatasetBuilder::new(self.columns)?.with_header(self.header.clone());
-        let mut values = vec![0.0; self.columns];
+        let (mut values, mut weights) = (vec![0.0; self.columns], Vec::new());
         for row in rows {
             if row >= self.rows {
                 return Err(outside("rows", self.rows).at_row(row));
             }
             self.read_row(row, &mut values);
             builder.push(&values)?;
+            weights.extend(self.weights().map(|weights| weights[row]));
         }
-        builder.finish()
+        let selected = builder.finish()?;
+        if self.weights.is_some() { selected.with_weights(weights) } else { Ok(selected) }
     }
 
     /// The given columns, in the given order, with their names and labels.
@@ -40,7 +42,7 @@ impl Dataset {
             chosen.extend(columns.iter().map(|&column| all[column]));
             builder.push(&chosen)?;
         }
-        builder.finish()
+        Ok(Self { weights: self.weights.clone(), ..builder.finish()? })
     }
 
     /// Splits the rows into those for training and those held out: rows n − 1, 2n − 1 and so on.
@@ -65,7 +67,7 @@ impl Dataset {
             numeric.iter().for_each(|&column| values[column] = change(values[column]));
             builder.push(&values)?;
         }
-        builder.finish()
+        Ok(Self { weights: self.weights.clone(), ..builder.finish()? })
     }
 }
 

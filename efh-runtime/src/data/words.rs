@@ -100,7 +100,7 @@ impl Dataset {
             }
             builder.push(&cells)?;
         }
-        builder.finish()
+        Ok(Self { weights: self.weights.clone(), ..builder.finish()? })
     }
 
     pub(crate) fn at_cell(&self, error: Error, row: usize, column: usize) -> Error {

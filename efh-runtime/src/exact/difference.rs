@@ -25,22 +25,23 @@ impl Difference {
         &mut self,
         parameters: &Parameters<f64>,
         source: &Source<'_>,
-        rows: (usize, impl Fn(usize) -> usize),
+        (count, rows): (usize, impl Iterator<Item = usize>),
         gain: f64,
     ) -> Result<f64> {
         let Self { hybrid, summation, sums } = self;
-        let share = 1.0 / rows.0 as f64;
+        let share = 1.0 / count as f64;
         sums.clear();
         let mut mean = share * hybrid.add_moments::<H>(parameters, source, rows, gain * share, sums);
         if parameters.visible.layout.total.is_none() {
-            mean -= summation.add_moments::<H>(parameters, -gain, sums)?;
+            let mass = sums.mass;
+            mean -= mass / gain * summation.add_moments::<H>(parameters, -mass, sums)?;
         }
         // Each total has a model of its own, which counts for its share of the rows.
-        hybrid.totals.sort_unstable_by(f64::total_cmp);
-        for equal in hybrid.totals.chunk_by(|a, b| a == b) {
-            let share = share * equal.len() as f64;
-            summation.total = equal[0];
-            mean -= share * summation.add_moments::<H>(parameters, -gain * share, sums)?;
+        hybrid.totals.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        for equal in hybrid.totals.chunk_by(|a, b| a.0 == b.0) {
+            let mass: f64 = equal.iter().map(|(_, weight)| weight).sum();
+            summation.total = equal[0].0;
+            mean -= mass / gain * summation.add_moments::<H>(parameters, -mass, sums)?;
         }
         // Both sides have the same mass; only rounding is left, which an origin's square would magnify.
         sums.mass = 0.0;

@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use crate::constraints::{JointPrecision, unit_precision};
-use crate::contract::{Harmonium, Interval, Side, Support};
+use crate::constraints::JointPrecision;
+use crate::contract::{Harmonium, Side};
 use crate::kernels::{View, ViewMut, definite};
 use crate::layer::Layout;
 use crate::numeric::{Draws, Stream};
@@ -12,11 +12,7 @@ use crate::state::Parameters;
 impl Layout {
     /// Every unit is Gaussian given the other layer, with only its x coupled.
     pub(crate) fn is_quadratic(&self) -> bool {
-        self.blocks.iter().map(|block| block.family).all(|family| {
-            family.quadratic
-                && family.gaussian_tail.is_some()
-                && family.support == Support::Reals(Interval::ALL)
-        })
+        self.blocks.iter().map(|block| block.family).all(|family| family.quadratic && family.is_normal())
     }
 }
 
@@ -56,7 +52,7 @@ impl Marginal {
         let (own_means, other_means) = side.order(&self.visible_means, &self.hidden_means);
         let own = parameters.halves(side).0;
         for unit in &own.layout.units {
-            unit_precision(unit, |position| own.bias[position], &mut self.precision);
+            unit.precision(|position| own.bias[position], &mut self.precision);
             let positions = &self.joint.kept.positions[unit.columns.clone()];
             let rows = self.precision.chunks_exact(positions.len());
             for ((slope, &j), row) in self.mean[unit.columns.clone()].iter_mut().zip(positions).zip(rows) {

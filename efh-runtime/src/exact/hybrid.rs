@@ -1,15 +1,15 @@
 //! The moments of the hybrid joint: the data's marginal times the model's posterior.
 
 use crate::contract::{Harmonium, Side};
-use crate::state::{CHUNK, Factors, Pair, Parameters, Source, Sums, chunks};
+use crate::state::{CHUNK, Factors, Pair, Parameters, Source, Sums};
 
 /// The workspace for summing over rows of data in `f64`.
 pub(crate) struct Hybrid {
     pub pair: Pair<f64>,
     /// How many rows of `pair` the last chunk filled.
     pub filled: usize,
-    /// The totals of the last rows, in a model that is conditional on them.
-    pub totals: Vec<f64>,
+    /// The total and the scaled weight of each of the last rows, in a model that is conditional on them.
+    pub totals: Vec<(f64, f64)>,
     factors: Factors<f64>,
     cells: Vec<f64>,
     values: Vec<f64>,
@@ -28,31 +28,44 @@ impl Hybrid {
         }
     }
 
-    /// Adds `scale` times the moments of each row, and returns the rows' summed log-marginals but for log Z.
+    /// Adds `scale` times the weighted moments of each row, and returns the weighted sum of the rows'
+    /// log-marginals but for log Z.
     pub fn add_moments<H: Harmonium>(
         &mut self,
         parameters: &Parameters<f64>,
         source: &Source<'_>,
-        (count, row_at): (usize, impl Fn(usize) -> usize),
+        rows: impl Iterator<Item = usize>,
         scale: f64,
         sums: &mut Sums,
     ) -> f64 {
         let mut total = 0.0;
         self.totals.clear();
-        for chunk in chunks(count, CHUNK) {
-            let (rows, picked) = (0..chunk.len(), chunk.map(&row_at));
+        let (mut left, mut chunk) = (rows.peekable(), [0; CHUNK]);
+        while left.peek().is_some() {
+            let rows = 0..chunk.iter_mut().zip(&mut left).map(|(place, row)| *place = row).count();
+            let picked = chunk[rows.clone()].iter().copied();
             let values = &mut self.values[rows.clone()];
             let statistics = self.pair.visible.statistics.view_mut(rows.clone());
             source.read::<H::Visible, _>(&parameters.visible, picked.clone(), &mut self.cells, statistics);
-            source.log_bases::<H::Visible, _>(&parameters.visible, picked, &mut self.cells, values);
+            source.log_bases::<H::Visible, _>(&parameters.visible, picked.clone(), &mut self.cells, values);
             self.pair.add_log_marginals::<H>(parameters, Side::Visible, values);
-            total += values.iter().sum::<f64>();
+            for (value, row) in values.iter_mut().zip(picked) {
+                total += source.weight(row) * *value;
+                *value = source.weight(row) * scale;
+            }
             self.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
-            values.fill(scale);
+
             self.filled = rows.len();
             let Pair { visible, hidden } = &self.pair;
             if let Some(position) = parameters.visible.layout.total {
-                self.totals.extend(visible.statistics.view(rows.clone()).iter().map(|row| row[position]));
+                self.totals.extend(
+                    visible
+                        .statistics
+                        .view(rows.clone())
+                        .iter()
+                        .map(|row| row[position])
+                        .zip(values.iter().copied()),
+                );
             }
             sums.add(
                 &mut self.factors,

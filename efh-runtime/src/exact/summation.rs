@@ -10,7 +10,7 @@ use crate::{Error, ErrorKind, Result};
 
 enum States {
     Finite(usize),
-    Gaussian(Box<Marginal>),
+    Quadratic(Box<Marginal>),
 }
 
 /// The plan and the workspace for exact sums over models of one shape.
@@ -54,7 +54,7 @@ impl Summation {
             }
             None if visible.is_quadratic() && hidden.is_quadratic() => {
                 let marginal = Marginal::new(parameters);
-                (marginal.side(), States::Gaussian(Box::new(marginal)))
+                (marginal.side(), States::Quadratic(Box::new(marginal)))
             }
             None => {
                 return Err(Error::new(
@@ -87,7 +87,7 @@ impl Summation {
             &mut States::Finite(count) => chunks(count, CHUNK).fold(f64::NEG_INFINITY, |total, states| {
                 log_sum_exp(&[total, log_sum_exp(self.weigh::<H>(parameters, states))])
             }),
-            States::Gaussian(marginal) => {
+            States::Quadratic(marginal) => {
                 let volume =
                     if marginal.solve::<H>(parameters) { marginal.log_volume() } else { f64::INFINITY };
                 marginal.write_mean(&half.origin, &mut self.cells[..half.layout.columns]);
@@ -114,7 +114,7 @@ impl Summation {
         let log_z = self.log_z::<H>(parameters)?;
         let count = match &self.states {
             States::Finite(count) => *count,
-            States::Gaussian(marginal) => marginal.points(),
+            States::Quadratic(marginal) => marginal.points(),
         };
         for states in chunks(count, CHUNK) {
             let rows = 0..states.len();
@@ -124,7 +124,7 @@ impl Summation {
                 States::Finite(_) => {
                     weights.iter_mut().for_each(|weight| *weight = scale * (*weight - log_z).exp())
                 }
-                States::Gaussian(_) => weights.fill(scale / count as f64),
+                States::Quadratic(_) => weights.fill(scale / count as f64),
             }
             self.pair.take_means::<H>(parameters, self.side.other(), rows.clone());
             let Pair { visible, hidden } = &self.pair;
@@ -150,7 +150,7 @@ impl Summation {
         let rows = cells.chunks_exact_mut(half.layout.columns);
         let count = match &self.states {
             States::Finite(count) => *count,
-            States::Gaussian(marginal) => {
+            States::Quadratic(marginal) => {
                 rows.for_each(|cells| marginal.write_draw(stream, &half.origin, cells));
                 return Ok(());
             }
@@ -176,7 +176,7 @@ impl Summation {
         for (number, cells) in states.clone().zip(self.cells.chunks_exact_mut(half.layout.columns)) {
             match &self.states {
                 States::Finite(_) => half.layout.write_state(number, cells),
-                States::Gaussian(marginal) => marginal.write_point(number, &half.origin, cells),
+                States::Quadratic(marginal) => marginal.write_point(number, &half.origin, cells),
             }
         }
         self.weigh_cells::<H>(parameters, states.len())

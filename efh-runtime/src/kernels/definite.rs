@@ -71,7 +71,6 @@ pub fn solve(factor: &[f64], n: usize, b: &mut [f64]) {
 }
 
 /// Writes the whole of (L Lᵀ)⁻¹, exactly symmetric.
-#[cfg(test)]
 pub fn invert(factor: &[f64], n: usize, out: &mut [f64]) {
     for i in 0..n {
         // From the diagonal on, a row of the inverse depends only on the factor's trailing block.

@@ -10,6 +10,7 @@ mod panels;
 mod product;
 mod row_sums;
 mod rows;
+mod scratch;
 #[cfg(test)]
 mod tests;
 mod transpose;
@@ -20,4 +21,5 @@ pub use outer::Outer;
 pub use panels::{Panel, PanelMut, Panels};
 pub use product::{multiply, multiply_sparse};
 pub use rows::{Rows, View, ViewMut};
+pub use scratch::with_scratch;
 pub use transpose::transpose;

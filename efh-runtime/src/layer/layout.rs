@@ -101,6 +101,8 @@ pub struct Layout {
     /// Where rows of both layers carry the visible row's total, in a model that is conditional on one. It
     /// passes from states to shifted parameters and back, so each chain keeps its own.
     pub(crate) total: Option<usize>,
+    /// The total multiplies the coupled hidden biases, as it does unless the model is a mixture.
+    pub(crate) total_scales_lambda: bool,
     /// In a model whose Z may be infinite, the runs of shifted parameters that could leave their domains, each
     /// with the closed interval that it is held in.
     pub(crate) confined: Vec<(Range<usize>, Interval)>,
@@ -118,7 +120,8 @@ impl Layout {
             let (first_column, first_unit) = (columns, units.len());
             let mut runs = vec![0..0; family.statistics.len()];
             for (count, length) in extent.units(family) {
-                let parts = runs.iter_mut().map(|run| {
+                let parts = runs.iter_mut().zip(family.statistics).map(|(run, statistic)| {
+                    let length = statistic.form.length(length);
                     run.end += length;
                     run.end - length..run.end
                 });
@@ -153,6 +156,7 @@ impl Layout {
             coupled,
             width,
             total,
+            total_scales_lambda: carries_total,
             confined: Vec::new(),
             largest_unit,
             coupled_order,
@@ -179,7 +183,7 @@ impl Layout {
 
     /// The units that are measured from an origin. A total multiplies λ, which then cannot absorb one.
     pub(crate) fn units_with_origins(&self) -> impl Iterator<Item = &Unit> {
-        self.units.iter().filter(|unit| unit.has_origin() && self.total.is_none())
+        self.units.iter().filter(|unit| unit.has_origin() && !self.total_scales_lambda)
     }
 
     /// The positions that hold statistics or padding, and not the total.
@@ -189,8 +193,13 @@ impl Layout {
 
     /// The positions whose bias the total multiplies: the coupled ones of the layer opposite the counts.
     pub(crate) fn scaled_by_total(&self) -> Range<usize> {
-        let opposite = self.total.is_some() && self.blocks.iter().all(|block| block.total.is_none());
+        let opposite = self.total_scales_lambda && self.blocks.iter().all(|block| block.total.is_none());
         0..if opposite { self.coupled } else { 0 }
+    }
+
+    /// The layer is one categorical unit. As the hidden layer, it makes the model a mixture.
+    pub(crate) fn is_one_category(&self) -> bool {
+        matches!(&*self.units, [only] if only.family.support == Support::Categories)
     }
 
     /// Every position, in the order that users see: unit by unit.
@@ -211,6 +220,9 @@ impl Layout {
         for block in &self.blocks {
             for (run, statistic) in block.runs.iter().zip(block.family.statistics) {
                 bias[run.start..padded(run.end)].fill(T::from_f64(statistic.neutral_parameter()));
+            }
+            for unit in &block.vector_units {
+                unit.products(|position, i, j| bias[position] = T::from_f64(if i == j { -0.5 } else { 0.0 }));
             }
         }
         bias

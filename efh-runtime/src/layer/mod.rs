@@ -2,8 +2,8 @@
 
 mod blocks;
 mod layout;
-mod newton;
-mod origin;
+pub mod newton;
+mod quadratic;
 mod scalars;
 mod support;
 mod vectors;
@@ -11,4 +11,5 @@ mod vectors;
 pub use blocks::{Layer, Matched};
 pub use layout::{Block, Extent, Layout, MAX_STATISTICS, Unit};
 pub use scalars::Scalars;
+pub(crate) use support::LARGEST_TOTAL;
 pub use vectors::Vectors;

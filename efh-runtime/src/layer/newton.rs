@@ -4,11 +4,11 @@ use super::{MAX_STATISTICS, Matched};
 use crate::contract::Interval;
 use crate::kernels::definite;
 
-pub(super) type Point = [f64; MAX_STATISTICS];
+pub(crate) type Point = [f64; MAX_STATISTICS];
 
 /// A function's value, gradient and Hessian at one point.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Expansion {
+pub(crate) struct Expansion {
     pub value: f64,
     pub gradient: Point,
     pub hessian: [Point; MAX_STATISTICS],
@@ -24,7 +24,7 @@ const TRUSTED: f64 = 1e-8;
 const TO_BOUND: f64 = 0.9;
 
 /// Minimises over the coordinates that have a domain, from a point inside it.
-pub(super) fn minimise(
+pub(crate) fn minimise(
     point: &mut Point,
     domains: &[Option<Interval>],
     expand: &mut dyn FnMut(&Point) -> Expansion,
@@ -82,7 +82,7 @@ fn bounded_step(point: &Point, domains: &[Option<Interval>], here: &Expansion) -
 }
 
 /// Solves the part of a positive semi-definite system that `free` picks; the rest of the result is zero.
-pub(super) fn solve_free(
+pub(crate) fn solve_free(
     matrix: &[Point; MAX_STATISTICS],
     free: &[bool; MAX_STATISTICS],
     right: &Point,

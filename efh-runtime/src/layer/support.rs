@@ -4,12 +4,12 @@ use std::f64::consts::TAU;
 use std::fmt;
 
 use super::{Layer, MAX_STATISTICS, Unit};
-use crate::contract::{Form, Interval, Support};
+use crate::contract::{Family, Form, Interval, Support};
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
 
-/// The largest count among others with a total. A draw takes time in proportion to the total.
-const LARGEST_COUNT: f64 = 16_777_216.0;
+/// The largest total of a row's counts. `f32` holds it exactly, and a draw takes time in proportion to it.
+pub(crate) const LARGEST_TOTAL: f64 = 16_777_216.0;
 
 impl Interval {
     pub(crate) fn holds(self, value: f64) -> bool {
@@ -24,16 +24,17 @@ impl Interval {
 impl Support {
     /// The statistics are vectors.
     pub(crate) fn has_vectors(self) -> bool {
-        matches!(self, Self::Categories | Self::Counts)
+        matches!(self, Self::Categories | Self::Counts | Self::Vector)
     }
 
     /// One unit fills all of its block's columns.
     pub(crate) fn spans_columns(self) -> bool {
-        self == Self::Counts
+        matches!(self, Self::Counts | Self::Vector)
     }
 
     pub(crate) fn holds(self, value: f64) -> bool {
         match self {
+            Self::Vector => value.is_finite(),
             Self::Reals(interval) => value.is_finite() && interval.holds(value),
             // Both conventions fit, while degrees are caught.
             Self::Circle => value.abs() <= TAU + 1e-6,
@@ -46,10 +47,18 @@ impl Support {
     /// The smallest step between two values, which is 0 on a continuous support.
     pub(crate) fn step(self) -> f64 {
         match self {
-            Self::Reals(_) | Self::Circle => 0.0,
+            Self::Reals(_) | Self::Circle | Self::Vector => 0.0,
             Self::Integers(_) | Self::Categories | Self::Counts => 1.0,
             Self::List(values) => values.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min),
         }
+    }
+}
+
+impl Family {
+    /// A unit is normally distributed: Gaussian-tailed, on the whole line or the whole space.
+    pub(crate) fn is_normal(&self) -> bool {
+        self.gaussian_tail.is_some()
+            && matches!(self.support, Support::Vector | Support::Reals(Interval::ALL))
     }
 }
 
@@ -59,6 +68,7 @@ impl fmt::Display for Support {
             Self::Circle => return formatter.write_str("angles in radians, from −2π to 2π"),
             Self::List(values) => return write!(formatter, "the values {values:?}"),
             Self::Categories | Self::Counts => ("whole numbers", Interval(0.0, f64::INFINITY)),
+            Self::Vector => ("finite numbers", Interval::ALL),
             Self::Reals(interval) => ("finite numbers", interval),
             Self::Integers(interval) => ("whole numbers", interval),
         };
@@ -76,7 +86,7 @@ impl Unit {
     pub(crate) fn cell_support(&self) -> Support {
         match self.family.support {
             Support::Categories => Support::Integers(Interval(0.0, self.len() as f64 - 1.0)),
-            Support::Counts => Support::Integers(Interval(0.0, LARGEST_COUNT)),
+            Support::Counts => Support::Integers(Interval(0.0, LARGEST_TOTAL)),
             scalar => scalar,
         }
     }
@@ -108,7 +118,8 @@ impl Unit {
             return Err(self.outside_support(cell));
         }
         if self.family.support.has_vectors() {
-            return Ok(());
+            let fits = (cell - origin).powi(2) * self.columns.len() as f64 <= T::LARGEST;
+            return if fits { Ok(()) } else { Err(self.beyond_numbers(cell, T::NAME)) };
         }
         let mut statistics = [0.0; MAX_STATISTICS];
         L::unit_statistics(self.block, self, &[cell - origin], &mut statistics);
@@ -130,7 +141,7 @@ impl Unit {
         let polynomial = self.family.support.has_vectors()
             || self.family.statistics.iter().all(|statistic| statistic.form != Form::Other);
         let between = match self.cell_support() {
-            Support::Reals(_) | Support::Circle => true,
+            Support::Reals(_) | Support::Circle | Support::Vector => true,
             Support::Integers(_) | Support::Categories | Support::Counts => whole,
             Support::List(values) => {
                 let listed =

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::{Block, Layer, Matched, Unit};
-use crate::contract::{Family, Support, VectorFamily};
-use crate::kernels::{View, ViewMut};
+use crate::contract::{Family, Form, Support, VectorFamily};
+use crate::kernels::{View, ViewMut, with_scratch};
 use crate::numeric::{Float, Stream};
 
 /// A block of independent units of the family `F`.
@@ -65,6 +65,7 @@ impl<F: VectorFamily<K>, const K: usize> Layer for Vectors<F, K> {
                 if let Some(cells) = &mut cells {
                     write_cells(unit, first, &mut cells.row_mut(row)[unit.columns.clone()]);
                 }
+                write_products::<T, K>(unit, parts_mut(unit, statistics));
             }
         }
     }
@@ -87,13 +88,29 @@ impl<F: VectorFamily<K>, const K: usize> Layer for Vectors<F, K> {
 
     fn unit_variances(index: usize, unit: &Unit, eta: &[f64], variances: &mut [f64]) {
         Self::unit_mean(index, unit, eta, variances);
-        variances[..unit.len()].iter_mut().for_each(|share| *share *= 1.0 - *share);
+        if F::FAMILY.support != Support::Vector {
+            return variances[..unit.len()].iter_mut().for_each(|share| *share *= 1.0 - *share);
+        }
+        // Those of the products are about the mean, which is close enough to scale a step by.
+        let (columns, form) = (unit.columns.len(), F::FAMILY.statistics[K - 1].form);
+        let (linear, second) = variances[..unit.len()].split_at_mut(columns);
+        form.products(columns, |entry, i, j| second[entry] -= linear[i] * linear[j]);
+        let sharers = if form == Form::SquaredNorm { columns as f64 } else { 1.0 };
+        form.products(columns, |entry, i, j| {
+            if i == j {
+                linear[i] = second[entry] / sharers;
+            }
+        });
+        form.products(columns, |entry, i, j| second[entry] = 2.0 * sharers * linear[i] * linear[j]);
     }
 
     fn unit_expected_cells(index: usize, unit: &Unit, eta: &[f64], cells: &mut [f64]) {
         match F::FAMILY.support {
             Support::Categories => write_cells(unit, eta, cells),
-            _ => Self::unit_mean(index, unit, eta, cells),
+            _ => with_scratch(unit.len(), |mean| {
+                Self::unit_mean(index, unit, eta, mean);
+                cells.copy_from_slice(&mean[..cells.len()]);
+            }),
         }
     }
 
@@ -128,6 +145,22 @@ fn write_statistics<T: Float, const K: usize>(
             first.for_each(|(category, f)| *f = if category as f64 == cell(0) { T::ONE } else { T::ZERO })
         }
         _ => first.for_each(|(column, f)| *f = T::from_f64(cell(column))),
+    }
+    write_products(unit, parts);
+}
+
+/// Fills in the second vector of statistics, if there is one, from x in the first.
+fn write_products<T: Float, const K: usize>(unit: &Unit, mut parts: [&mut [T]; K]) {
+    let [x, second] = &mut parts[..] else { return };
+    if unit.family.statistics[1].form == Form::SquaredNorm {
+        second[0] = x.iter().fold(T::ZERO, |sum, &x| sum + x * x);
+        return;
+    }
+    let mut rest = &mut **second;
+    for (i, &left) in x.iter().enumerate() {
+        let (row, later) = rest.split_at_mut(x.len() - i);
+        row.iter_mut().zip(&x[i..]).for_each(|(product, &right)| *product = left * right);
+        rest = later;
     }
 }
 

@@ -132,8 +132,9 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         scores: &mut [f64],
     ) -> Result<()> {
         let source = self.model.source(side, rows.raw())?;
-        if side == Side::Hidden {
-            self.model.chosen_total()?;
+        match side {
+            Side::Visible => self.model.expect_affordable_totals(&source)?,
+            Side::Hidden => _ = self.model.chosen_total()?,
         }
         self.log_marginals(side, &source, true, scores)
     }

@@ -25,8 +25,9 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// As for [`log_likelihood`](Self::log_likelihood).
     pub fn gradient(&self, rows: &(impl Input + ?Sized)) -> Result<Gradient> {
         let parameters = self.parameters.converted();
+        let totals = self.source(Side::Visible, rows.raw())?.distinct_totals(&parameters.visible.layout);
         let mut gradient = Gradient {
-            difference: Difference::new::<H>(&parameters, MOST_TERMS)?,
+            difference: Difference::new::<H>(&parameters, MOST_TERMS / totals)?,
             parameters,
             log_likelihood: f64::NAN,
         };
@@ -49,7 +50,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         }
         let source = self.source(Side::Visible, rows.raw())?;
         parameters.copy_from(&self.parameters);
-        *log_likelihood = difference.compute::<H>(parameters, &source, (source.rows(), |row| row), 1.0)?;
+        *log_likelihood =
+            difference.compute::<H>(parameters, &source, (source.counted(), source.counted_rows()), 1.0)?;
         if !log_likelihood.is_finite() {
             return Err(too_large::<f64>("the gradient"));
         }

@@ -78,7 +78,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         coupled_matrix(&parameters.visible.layout, &parameters.hidden.layout, |i, j| parameters.w().get(i, j))
     }
 
-    /// The parameter −A of each constant statistic in the layer, such as θ₁ of `Gaussian(3 stats)`.
+    /// The parameter −A of each constant statistic in the layer, in column order.
     pub fn constant_parameters(&self, side: Side) -> DVector<f64> {
         let parameters = self.about_zero();
         DVector::from_vec(on_side!(side, L => constants::<L<H>, _>(parameters.halves(side).0)))

@@ -94,6 +94,9 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         let carries_total = visible.iter().any(|(family, _)| family.support == Support::Counts);
         let (mut visible, mut hidden) =
             (Layout::new(&visible, carries_total), Layout::new(&hidden, carries_total));
+        if hidden.is_one_category() {
+            (visible.total_scales_lambda, hidden.total_scales_lambda) = (false, false);
+        }
         if !H::IS_PROPER {
             visible.confine();
             hidden.confine();
@@ -155,7 +158,10 @@ fn extents<'a, L: Layer>(
             Some(counts) => counts.iter().fold(0, |sum, &count| count.saturating_add(sum)),
             None => columns.saturating_mul(size.categories.unwrap_or(1)),
         };
-        statistics = statistics.saturating_add(length.saturating_mul(family.statistics.len()));
+        statistics = family
+            .statistics
+            .iter()
+            .fold(statistics, |sum, statistic| sum.saturating_add(statistic.form.length(length)));
         if statistics > MOST_STATISTICS {
             let cause =
                 format!("the {side} layer would have more statistics than the limit of {MOST_STATISTICS}");

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::contract::Harmonium;
 use crate::exact::{MOST_TERMS, Summation};
 use crate::numeric::Float;
+use crate::state::Source;
 
 #[derive(Default)]
 pub(super) struct Normalisers(Mutex<BTreeMap<u64, f64>>);
@@ -25,6 +26,16 @@ impl Clone for Normalisers {
 }
 
 impl<H: Harmonium, T: Float> Model<H, T> {
+    /// Refuses at once rows whose totals together need more than one sum may take.
+    pub(super) fn expect_affordable_totals(&self, source: &Source<'_>) -> Result<()> {
+        let layout = &self.parameters.visible.layout;
+        if source.totals(layout).all(|total| self.normalisers.known().contains_key(&total.to_bits())) {
+            return Ok(());
+        }
+        Summation::new::<H>(&self.parameters.converted(), MOST_TERMS / source.distinct_totals(layout))
+            .map(drop)
+    }
+
     /// log Z for statistics measured from the origins. `total` is 0 for a model that needs none.
     pub(crate) fn log_z_about_origins(&self, total: f64) -> Result<f64> {
         if let Some(&known) = self.normalisers.known().get(&total.to_bits()) {

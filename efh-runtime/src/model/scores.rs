@@ -26,7 +26,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
 
     /// The exact mean log-likelihood, in nats a row. It also fails where [`log_z`](Self::log_z) does.
     pub fn log_likelihood(&self, data: &Dataset) -> Result<f64> {
-        Ok(self.log_probabilities(Side::Visible, data)?.mean())
+        Ok(data.mean_of(self.log_probabilities(Side::Visible, data)?.as_slice()))
     }
 
     /// The exact log-probability of each row of `side`, with the other layer summed out.
@@ -47,7 +47,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// The mean over the rows of Σᵢ log p(xᵢ given the other columns), exactly. It needs no log Z, and
     /// fails unless every visible unit has a finite support.
     pub fn pseudo_likelihood(&self, data: &Dataset) -> Result<f64> {
-        Ok(vector(data, |scores| self.evaluator().pseudo_likelihoods(data, scores))?.mean())
+        Ok(data.mean_of(vector(data, |scores| self.evaluator().pseudo_likelihoods(data, scores))?.as_slice()))
     }
 
     /// The number of features, which is the number of columns of W.

@@ -2,11 +2,9 @@
 
 use super::Model;
 use crate::contract::Harmonium;
+use crate::layer::LARGEST_TOTAL;
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
-
-/// The largest total that can be chosen. A draw takes time in proportion to it.
-const LARGEST_TOTAL: usize = 1 << 24;
 
 impl<H: Harmonium, T: Float> Model<H, T> {
     /// A copy of a model with a block of counts, for rows whose counts add up to `total`.
@@ -21,7 +19,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             let cause = "no block of this model is conditional on a total";
             return Err(Error::new(ErrorKind::Unavailable, cause, "use the model as it is"));
         }
-        if total > LARGEST_TOTAL {
+        if total as f64 > LARGEST_TOTAL {
             let cause = format!("the total is {total}, and the limit is {LARGEST_TOTAL}");
             return Err(Error::new(ErrorKind::Limit, cause, "use a smaller one"));
         }

@@ -128,7 +128,7 @@ impl Dataset {
     fn records<R: Record>(&self, rounds: bool) -> Result<Vec<R>> {
         let columns = record_columns::<R>();
         let takes = columns.iter().map(|column| column.takes);
-        let binding = Schema::of_record(&columns).bind_columns(self, columns.len(), takes)?;
+        let binding = Schema::of_record(&columns).bind_columns(self, columns.len(), takes, false)?;
         let mut cells = vec![0.0; columns.len()];
         let record = |row| {
             cells.iter_mut().enumerate().for_each(|(column, cell)| *cell = binding.cell(self, row, column));

@@ -139,6 +139,7 @@ impl<T: Float> Half<T> {
                     let inside = Interval(low.next_up().max(low + f64::MIN_POSITIVE), high.next_down());
                     row[block.columns.clone()]
                         .iter_mut()
+                        .filter(|cell| cell.is_finite())
                         .for_each(|cell| *cell = cell.clamp(inside.0, inside.1));
                 }
             }

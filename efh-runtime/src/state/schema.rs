@@ -77,8 +77,9 @@ impl Schema {
         }
     }
 
-    pub(super) fn bind(&self, data: &Dataset, layout: &Layout) -> Result<Binding> {
-        self.bind_columns(data, layout.columns, takes(layout))
+    /// Only training may settle labels: other data could lack one, and shift the codes of the rest.
+    pub(super) fn bind(&self, data: &Dataset, layout: &Layout, settles_labels: bool) -> Result<Binding> {
+        self.bind_columns(data, layout.columns, takes(layout), settles_labels)
     }
 
     pub fn bind_columns(
@@ -86,6 +87,7 @@ impl Schema {
         data: &Dataset,
         count: usize,
         takes: impl Iterator<Item = Takes>,
+        settles_labels: bool,
     ) -> Result<Binding> {
         let columns = match (&self.names, data.names()) {
             (Some(own), Some(theirs)) if own != theirs => match_names(own, theirs)?,
@@ -103,6 +105,7 @@ impl Schema {
             let column = binding.column(own);
             if let (None, Takes::Categories(categories), Some(labels)) =
                 (&self.labels, takes, data.labels(column))
+                && settles_labels
             {
                 expect_room(data, column, labels, categories)?;
             } else if let Some(translation) = Translation::new(data, column, takes, self.labels(own))? {

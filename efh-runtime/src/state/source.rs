@@ -1,11 +1,13 @@
 //! Rows that were checked against a layer, and are read as its statistics.
 
+use std::collections::BTreeSet;
+
 use super::schema::Binding;
 use super::{Half, Schema};
 use crate::contract::Interval;
 use crate::data::Dataset;
 use crate::kernels::ViewMut;
-use crate::layer::Layer;
+use crate::layer::{LARGEST_TOTAL, Layer, Layout};
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
 
@@ -73,12 +75,17 @@ impl<'a> Source<'a> {
         Ok(source)
     }
 
-    /// Matches the columns only, for a caller that needs the cells to choose the origins.
-    pub fn unchecked<T: Float>(raw: Raw<'a>, schema: &Schema, half: &Half<T>) -> Result<Self> {
+    /// Matches the columns only, for a trainer, which needs the cells to choose the origins.
+    pub fn for_training<T: Float>(data: &'a Dataset, schema: &Schema, half: &Half<T>) -> Result<Self> {
+        let binding = schema.bind(data, &half.layout, true)?;
+        Ok(Self { raw: Raw::Table(data), binding, rows: data.rows() })
+    }
+
+    fn unchecked<T: Float>(raw: Raw<'a>, schema: &Schema, half: &Half<T>) -> Result<Self> {
         let columns = half.layout.columns;
         let length = match raw {
             Raw::Table(data) => {
-                return Ok(Self { raw, binding: schema.bind(data, &half.layout)?, rows: data.rows() });
+                return Ok(Self { raw, binding: schema.bind(data, &half.layout, false)?, rows: data.rows() });
             }
             Raw::Single(values) => values.len(),
             Raw::Double(values) => values.len(),
@@ -112,11 +119,55 @@ impl<'a> Source<'a> {
                 }
             }
         }
+        if let Some((row, total)) =
+            self.totals(&half.layout).enumerate().find(|(_, total)| *total > LARGEST_TOTAL)
+        {
+            let cause = format!("the counts add up to {total}, and the limit is {LARGEST_TOTAL}");
+            return Err(
+                Error::new(ErrorKind::Limit, cause, "split the row, or scale its counts down").at_row(row)
+            );
+        }
         Ok(())
+    }
+
+    /// Each row's total, or nothing for a layer without one.
+    pub fn totals(&self, layout: &Layout) -> impl Iterator<Item = f64> {
+        let counts = layout.blocks.iter().filter(|block| block.total.is_some());
+        counts.flat_map(move |block| {
+            (0..self.rows).map(move |row| match self.raw {
+                Raw::Table(data) if self.binding.is_identity() => {
+                    let mut total = 0.0;
+                    data.for_each_nonzero(row, |column, count| {
+                        total += if block.columns.contains(&column) { count } else { 0.0 }
+                    });
+                    total
+                }
+                _ => block.columns.clone().map(|column| self.cell(row, column, layout.columns)).sum(),
+            })
+        })
+    }
+
+    /// The number of models that the rows need, one for each total.
+    pub fn distinct_totals(&self, layout: &Layout) -> u64 {
+        self.totals(layout).map(f64::to_bits).collect::<BTreeSet<_>>().len().max(1) as u64
     }
 
     pub fn rows(&self) -> usize {
         self.rows
+    }
+
+    /// A row's weight, on a scale where the counted rows' average 1.
+    pub fn weight(&self, row: usize) -> f64 {
+        if let Raw::Table(data) = self.raw { data.relative_weight(row) } else { 1.0 }
+    }
+
+    /// The number of rows whose weight is not zero.
+    pub fn counted(&self) -> usize {
+        if let Raw::Table(data) = self.raw { data.counted_rows() } else { self.rows }
+    }
+
+    pub fn counted_rows(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.rows).filter(|&row| self.weight(row) > 0.0)
     }
 
     fn cell(&self, row: usize, column: usize, columns: usize) -> f64 {

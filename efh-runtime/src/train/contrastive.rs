@@ -1,7 +1,5 @@
 //! CD-k and PCD: the model's moments come from short or persistent Gibbs chains.
 
-use std::ops::Range;
-
 use super::ascent::Slope;
 use super::epochs::{self, Estimator};
 use super::jumps::Jumps;
@@ -131,8 +129,8 @@ fn train<H: Harmonium, T: Float>(
     callback: Callback<'_, Report, H, T>,
 ) -> Result<Report> {
     require(sweeps > 0, "the number of sweeps", 0, "use at least 1")?;
-    let batch_size = (data.rows() / 40).clamp(32, 100);
-    let plan = settings.plan(data.rows(), model.parameters.weights(), batch_size, DEFAULT_UPDATES)?;
+    let batch_size = (data.counted_rows() / 40).clamp(32, 100);
+    let plan = settings.plan(data.counted_rows(), model.parameters.weights(), batch_size, DEFAULT_UPDATES)?;
     let chains = match start {
         Start::Persistent { chains, .. } => chains.unwrap_or(plan.batch_size.max(32)),
         Start::AtData => plan.batch_size,
@@ -173,7 +171,13 @@ struct Contrast<T: Float> {
 }
 
 impl<T: Float> Estimator<T> for Contrast<T> {
-    fn begin_epoch<H: Harmonium>(&mut self, parameters: &Parameters<T>, source: &Source<'_>, epoch: usize) {
+    fn begin_epoch<H: Harmonium>(
+        &mut self,
+        parameters: &Parameters<T>,
+        source: &Source<'_>,
+        rows: &[usize],
+        epoch: usize,
+    ) {
         for (chain, stream) in self.streams.iter_mut().enumerate() {
             *stream = Purpose::Training.stream(self.seed, epoch, chain);
         }
@@ -181,7 +185,7 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         if let (0, Some(states)) = (self.data_rows, &mut self.persistent) {
             let chains = 0..states.rows();
             let picked =
-                self.streams.iter_mut().map(|stream| (stream.uniform() * source.rows() as f64) as usize);
+                self.streams.iter_mut().map(|stream| rows[(stream.uniform() * rows.len() as f64) as usize]);
             let statistics = self.pair.visible.statistics.view_mut(chains.clone());
             source.read::<H::Visible, T>(&parameters.visible, picked, &mut self.cells, statistics);
             self.pair.resample::<H>(parameters, Side::Hidden, chains.clone(), &mut self.streams, None);
@@ -226,14 +230,21 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         }
         self.data_rows = data.len();
         self.weights.clear();
-        self.weights.resize(data.end, gain / data.len() as f64);
+        self.weights.extend(rows.iter().map(|&row| source.weight(row) * gain / data.len() as f64));
         // Both sides get the same mass, counted in words where rows have totals.
-        let mass = |rows: Range<usize>| match parameters.visible.layout.total {
-            Some(total) => pair.visible.statistics.view(rows).iter().map(|row| row[total].to_f64()).sum(),
-            None => rows.len() as f64,
+        let size = |row| {
+            parameters
+                .visible
+                .layout
+                .total
+                .map_or(1.0, |total| pair.visible.statistics.row(row)[total].to_f64())
         };
-        let balance = mass(data.clone()).max(1.0) / mass(chains.clone()).max(1.0);
-        self.weights.resize(chains.end, -gain * balance / data.len() as f64);
+        if self.persistent.is_some() {
+            let mass: f64 = data.clone().map(|row| self.weights[row] * size(row)).sum();
+            self.weights.resize(chains.end, -mass / chains.clone().map(size).sum::<f64>().max(1.0));
+        } else {
+            data.clone().for_each(|row| self.weights.push(-self.weights[row]));
+        }
         let all = 0..chains.end;
         self.factors.set(
             pair.visible.statistics.view(all.clone()),

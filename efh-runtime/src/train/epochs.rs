@@ -12,13 +12,19 @@ use crate::contract::Harmonium;
 use crate::data::Dataset;
 use crate::model::{Given, Model, Storage};
 use crate::numeric::Float;
-use crate::state::{Input, Parameters, Purpose, Source};
+use crate::state::{Parameters, Purpose, Source};
 use crate::{Error, ErrorKind, Result};
 
 /// One way to the model's moments.
 pub(super) trait Estimator<T: Float>: Slope<T> {
     /// Called before each epoch, with the number of epochs that the model has had.
-    fn begin_epoch<H: Harmonium>(&mut self, parameters: &Parameters<T>, source: &Source<'_>, epoch: usize);
+    fn begin_epoch<H: Harmonium>(
+        &mut self,
+        parameters: &Parameters<T>,
+        source: &Source<'_>,
+        rows: &[usize],
+        epoch: usize,
+    );
 
     /// Makes the slope `gain` times the gradient on these rows. Returns their summed log-likelihood if known.
     fn estimate<H: Harmonium>(
@@ -39,20 +45,20 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
     callback: Callback<'_, Report, H, T>,
 ) -> Result<Report> {
     let mut schema = Some(model.schema.completed_from(data, &model.parameters.visible.layout));
-    let source = Source::unchecked(data.raw(), &model.schema, &model.parameters.visible)?;
+    let source = Source::for_training(data, &model.schema, &model.parameters.visible)?;
     let (mut parameters, mut ascent) = prepare::<H, T, P>(model, &source, settings)?;
     let mut monitor = Monitor::new::<H>(&parameters, &source);
-    let mut order: Vec<usize> = (0..source.rows()).collect();
-    let all_updates = plan.epochs as f64 * source.rows().div_ceil(plan.batch_size) as f64;
+    let mut order: Vec<usize> = source.counted_rows().collect();
+    let all_updates = plan.epochs as f64 * source.counted().div_ceil(plan.batch_size) as f64;
     let mut report = Report { epochs: plan.epochs, ..Report::default() };
     // What the model will hold must be checked as it will hold it.
     let mut rounded = (size_of::<P>() != size_of::<Storage<H, T>>()).then(|| model.parameters.clone());
     for epoch in 0..plan.epochs {
         if settings.shuffled {
-            order.iter_mut().enumerate().for_each(|(index, row)| *row = index);
+            order.iter_mut().zip(source.counted_rows()).for_each(|(place, row)| *place = row);
             order.shuffle(&mut Purpose::Shuffle.stream(settings.seed, model.epochs, 0));
         }
-        estimator.begin_epoch::<H>(&parameters, &source, model.epochs);
+        estimator.begin_epoch::<H>(&parameters, &source, &order, model.epochs);
         report.log_likelihood = None;
         for rows in order.chunks(plan.batch_size) {
             let rate = plan.learning_rate * settings.schedule.factor(report.updates as f64 / all_updates);
@@ -67,7 +73,7 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
                 return Err(diverged(&report, "the gradient is not finite"));
             }
             if let Some(score) = score {
-                *report.log_likelihood.get_or_insert(0.0) += score / source.rows() as f64;
+                *report.log_likelihood.get_or_insert(0.0) += score / source.counted() as f64;
             }
             ascent.step::<H>(&mut parameters, &mut estimator, rate);
         }

@@ -38,15 +38,21 @@ impl Trainer for Exact {
         data: &Dataset,
         callback: Callback<'_, Report, H, T>,
     ) -> Result<Report> {
-        let plan =
-            self.settings.plan(data.rows(), model.parameters.weights(), DEFAULT_BATCH, DEFAULT_UPDATES)?;
-        let estimator = Difference::new::<H>(&model.parameters.converted(), MOST_REPEATED_TERMS)?;
+        let plan = self.settings.plan(
+            data.counted_rows(),
+            model.parameters.weights(),
+            DEFAULT_BATCH,
+            DEFAULT_UPDATES,
+        )?;
+        let visible = &model.parameters.visible;
+        let totals = Source::for_training(data, &model.schema, visible)?.distinct_totals(&visible.layout);
+        let estimator = Difference::new::<H>(&model.parameters.converted(), MOST_REPEATED_TERMS / totals)?;
         epochs::run(model, data, (&self.settings, plan), estimator, callback)
     }
 }
 
 impl Estimator<f64> for Difference {
-    fn begin_epoch<H: Harmonium>(&mut self, _: &Parameters<f64>, _: &Source<'_>, _: usize) {}
+    fn begin_epoch<H: Harmonium>(&mut self, _: &Parameters<f64>, _: &Source<'_>, _: &[usize], _: usize) {}
 
     fn estimate<H: Harmonium>(
         &mut self,
@@ -55,7 +61,7 @@ impl Estimator<f64> for Difference {
         rows: &[usize],
         gain: f64,
     ) -> Result<Option<f64>> {
-        let mean = self.compute::<H>(parameters, source, (rows.len(), |index| rows[index]), gain)?;
+        let mean = self.compute::<H>(parameters, source, (rows.len(), rows.iter().copied()), gain)?;
         Ok(Some(mean * rows.len() as f64))
     }
 }

@@ -7,7 +7,7 @@ use crate::contract::Harmonium;
 use crate::data::Dataset;
 use crate::model::Model;
 use crate::numeric::Float;
-use crate::state::{Input, Source};
+use crate::state::Source;
 
 /// Sets W to zero, and each visible unit to match its column's moments: the baseline that a model must beat.
 ///
@@ -28,7 +28,7 @@ impl Trainer for Independent {
         _: Callback<'_, (), H, T>,
     ) -> Result<()> {
         let schema = model.schema.completed_from(data, &model.parameters.visible.layout);
-        let source = Source::unchecked(data.raw(), &schema, &model.parameters.visible)?;
+        let source = Source::for_training(data, &schema, &model.parameters.visible)?;
         let baseline = Baseline::of::<H, _>(&model.parameters, &source)?;
         check_start::<H, T>(&baseline.independent, &source)?;
         model.adopt(&baseline.independent);

@@ -14,9 +14,9 @@ pub(super) struct Monitor<T: Float> {
 
 impl<T: Float> Monitor<T> {
     pub fn new<H: Harmonium>(parameters: &Parameters<T>, source: &Source<'_>) -> Self {
-        let (half, count) = (&parameters.visible, source.rows().min(CHUNK));
+        let (half, count) = (&parameters.visible, source.counted().min(CHUNK));
         let mut rows = Rows::new(count, half.layout.width);
-        let picked = (0..count).map(|row| row * source.rows() / count);
+        let picked = source.counted_rows().step_by(source.counted() / count).take(count);
         source.read::<H::Visible, T>(
             half,
             picked,

@@ -10,7 +10,7 @@ use crate::state::{Half, Parameters, Source};
 use crate::{Error, ErrorKind, Result};
 
 /// What training takes from the data before its first step.
-pub(super) struct Baseline {
+pub(crate) struct Baseline {
     /// Independent units with the data's moments, and their origins at its means.
     pub independent: Parameters<f64>,
     /// The mean of each visible statistic, measured from those origins.
@@ -26,13 +26,13 @@ impl Baseline {
         survey.set_origins(visible);
         source.check::<H::Visible, T>(&visible.converted())?;
         let means = mean_statistics::<H::Visible>(source, visible);
-        match_moments::<H::Visible>(visible, &means, &survey, source.rows());
+        match_moments::<H::Visible>(visible, &means, &survey, source.counted());
         Ok(Self { independent, means })
     }
 }
 
 /// Refuses starting parameters that the model's precision cannot hold.
-pub(super) fn check_start<H: Harmonium, T: Float>(
+pub(crate) fn check_start<H: Harmonium, T: Float>(
     start: &Parameters<f64>,
     source: &Source<'_>,
 ) -> Result<()> {
@@ -55,8 +55,9 @@ impl Survey {
             means: vec![0.0; columns],
             ranges: vec![Interval(f64::INFINITY, f64::NEG_INFINITY); columns],
         };
-        let (mut cells, share) = (vec![0.0; columns], 1.0 / source.rows() as f64);
-        for row in 0..source.rows() {
+        let (mut cells, share) = (vec![0.0; columns], 1.0 / source.counted() as f64);
+        for row in source.counted_rows() {
+            let share = share * source.weight(row);
             source.read_cells(row, &mut cells);
             for ((mean, range), &cell) in survey.means.iter_mut().zip(&mut survey.ranges).zip(&cells) {
                 *mean += share * cell;
@@ -79,7 +80,7 @@ impl Survey {
             (self.means[unit.columns.start], self.ranges[unit.columns.start]);
         match unit.family.support {
             Support::List(values) => values.to_vec(),
-            Support::Categories | Support::Counts => Vec::new(),
+            Support::Categories | Support::Counts | Support::Vector => Vec::new(),
             Support::Integers(Interval(low, high)) => {
                 [-1.0, 0.0, 1.0].map(|step| (mean.round() + step).clamp(low, high)).to_vec()
             }
@@ -97,8 +98,9 @@ impl Survey {
 /// The mean of each statistic over the rows.
 fn mean_statistics<L: Layer>(source: &Source<'_>, half: &Half<f64>) -> Vec<f64> {
     let (mut cells, mut statistics) = (vec![0.0; half.layout.columns], vec![0.0; half.layout.width]);
-    let (mut means, share) = (statistics.clone(), 1.0 / source.rows() as f64);
-    for row in 0..source.rows() {
+    let (mut means, share) = (statistics.clone(), 1.0 / source.counted() as f64);
+    for row in source.counted_rows() {
+        let share = share * source.weight(row);
         source.read::<L, f64>(half, row..row + 1, &mut cells, ViewMut::single(&mut statistics));
         means.iter_mut().zip(&statistics).for_each(|(mean, statistic)| *mean += share * statistic);
     }
@@ -117,7 +119,16 @@ fn match_moments<L: Layer>(half: &mut Half<f64>, means: &[f64], survey: &Survey,
             let share = 1.0 / (rows * cells.len() + index + 1) as f64;
             target.iter_mut().zip(&pseudo).for_each(|(target, pseudo)| *target += share * (pseudo - *target));
         }
-        if unit.family.support.has_vectors() {
+        if unit.family.support == Support::Vector {
+            // Constant or collinear columns would leave the covariance singular.
+            let (columns, second) = (unit.columns.len(), unit.family.statistics[1].form);
+            second.products(columns, |entry, i, j| {
+                let Interval(least, greatest) = survey.ranges[unit.columns.start + i];
+                let more =
+                    if least < greatest { 1e-9 * target[columns + entry] } else { 1.0 / (rows + 1) as f64 };
+                target[columns + entry] += if i == j { more } else { 0.0 };
+            });
+        } else if unit.family.support.has_vectors() {
             // One more observation, spread evenly over the categories or words.
             let (total, even) = (target.iter().sum::<f64>() * rows as f64, 1.0 / target.len() as f64);
             target.iter_mut().for_each(|target| *target = (*target * rows as f64 + even) / (total + 1.0));
