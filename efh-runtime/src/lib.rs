@@ -24,7 +24,7 @@ pub use model::{Chains, Evaluator, Gradient, Model, Samples, Sampling, Statistic
 pub use nalgebra;
 pub use numeric::Float;
 pub use record::{Category, Record};
-pub use state::Input;
+pub use state::{Input, OddValues};
 pub use train::{Cd, Exact, Independent, Optimiser, Pcd, Report, Schedule, Trainer, Verdict};
 
 /// The traits behind `new`, one for each number of sizes. The prelude brings them into scope.
@@ -38,7 +38,8 @@ pub mod prelude {
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::record::{Category, Record};
     pub use crate::{
-        Cd, Dataset, Exact, Harmonium, Independent, Model, Optimiser, Pcd, Sampling, Schedule, Side, Terms,
+        Cd, Dataset, Exact, Harmonium, Independent, Model, OddValues, Optimiser, Pcd, Sampling, Schedule,
+        Side, Terms,
     };
 }
 

@@ -60,7 +60,13 @@ impl DatasetBuilder {
         V::append(row, self)
     }
 
-    pub(super) fn append<V: Cell>(&mut self, row: &[V]) -> Result<()> {
+    /// The same for a row in which NaN is a missing cell.
+    pub fn push_with_gaps(&mut self, row: &[f64]) -> Result<()> {
+        self.append(row, f64::is_nan)
+    }
+
+    /// `is_gap` admits values that would be refused.
+    pub(super) fn append<V: Cell>(&mut self, row: &[V], is_gap: fn(V) -> bool) -> Result<()> {
         if row.len() != self.columns {
             let cause =
                 format!("the row has {} values, and those before it have {}", row.len(), self.columns);
@@ -69,21 +75,23 @@ impl DatasetBuilder {
         }
         match self.storage.try_push_bits(row) {
             Some(ones) => self.nonzeros += ones,
-            None => self.append_numbers(row)?,
+            None => self.append_numbers(row, is_gap)?,
         }
         self.rows += 1;
         Ok(())
     }
 
-    fn append_numbers<V: Cell>(&mut self, row: &[V]) -> Result<()> {
+    fn append_numbers<V: Cell>(&mut self, row: &[V], is_gap: fn(V) -> bool) -> Result<()> {
         // Counts and not `all`, whose early exit would not vectorise.
         let count =
             |test: fn(V) -> bool| row.iter().map(|&value| u32::from(test(value))).sum::<u32>() as usize;
-        if count(V::fits_f64) < row.len() {
-            let column = row.iter().take_while(|value| value.fits_f64()).count();
+        let gaps = row.len() - count(V::fits_f64);
+        if gaps > 0
+            && let Some(column) = row.iter().position(|&value| !value.fits_f64() && !is_gap(value))
+        {
             return Err(unfit(row[column]).at_row(self.rows).at_column(column, self.header.name(column)));
         }
-        self.fits_f32 &= count(V::fits_f32) == row.len();
+        self.fits_f32 &= count(V::fits_f32) + gaps == row.len();
         self.nonzeros += count(|value| value != V::ZERO);
 
         // Dense rows turn sparse only in `finish`, so that data near the threshold is not copied to and fro.
@@ -149,6 +157,11 @@ pub(crate) fn exactly<V: Cell>(value: V) -> Result<f64> {
 fn unfit<V: Cell>(value: V) -> Error {
     let (cause, remedy) = if value.widened().is_finite() {
         ("has more digits than an f64 holds", "subtract an offset from the column, or round it with `as f64`")
+    } else if value.widened().is_nan() {
+        (
+            "is not a finite number",
+            "write a missing cell as `None` among `Option`s, or hide it with `with_missing`",
+        )
     } else {
         ("is not a finite number", "replace it, or leave its row out")
     };

@@ -5,7 +5,8 @@ use std::fmt::Debug;
 use super::DatasetBuilder;
 use crate::Result;
 
-/// A type that a [`Dataset`](super::Dataset) is built from: any primitive number type, or `bool`.
+/// A type that a [`Dataset`](super::Dataset) is built from: any primitive number type, `bool`, or an
+/// `Option` of one, whose `None` is a missing cell.
 pub trait Cell: Sealed {}
 
 pub trait Sealed: Copy + PartialEq + Debug + 'static {
@@ -14,7 +15,7 @@ pub trait Sealed: Copy + PartialEq + Debug + 'static {
 
     fn widened(self) -> f64;
     fn narrowed(self) -> f32;
-    /// Whether the value is finite and an `f64` holds it exactly.
+    /// Whether the value is `None`, or is finite and an `f64` holds it exactly.
     fn fits_f64(self) -> bool;
     /// Whether an `f32` holds the value exactly.
     fn fits_f32(self) -> bool;
@@ -55,7 +56,7 @@ macro_rules! cells {
             }
 
             fn append(row: &[Self], builder: &mut DatasetBuilder) -> Result<()> {
-                builder.append(row)
+                builder.append(row, |_| false)
             }
         }
     )*};
@@ -68,6 +69,33 @@ cells!(u32, i32, u64, i64, u128, i128, usize, isize => 0, 1, |x| x,
     fits_mantissa(x.abs_diff(0), f32::MANTISSA_DIGITS));
 cells!(f32 => 0.0, 1.0, |_x| _x, _x.is_finite(), true);
 cells!(f64 => 0.0, 1.0, |x| x, x.is_finite(), f64::from(x as f32) == x);
+
+impl<V: Cell> Cell for Option<V> {}
+
+impl<V: Cell> Sealed for Option<V> {
+    const ZERO: Self = Some(V::ZERO);
+    const ONE: Self = Some(V::ONE);
+
+    fn widened(self) -> f64 {
+        self.map_or(f64::NAN, V::widened)
+    }
+
+    fn narrowed(self) -> f32 {
+        self.map_or(f32::NAN, V::narrowed)
+    }
+
+    fn fits_f64(self) -> bool {
+        self.is_none_or(V::fits_f64)
+    }
+
+    fn fits_f32(self) -> bool {
+        self.is_none_or(V::fits_f32)
+    }
+
+    fn append(row: &[Self], builder: &mut DatasetBuilder) -> Result<()> {
+        builder.append(row, |_| false)
+    }
+}
 
 #[inline(always)]
 fn fits_mantissa(magnitude: impl TryInto<u128>, digits: u32) -> bool {

@@ -12,7 +12,8 @@ use super::{Cell, ColumnSummary, DatasetBuilder};
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
 
-/// A table of finite numbers with a row for each observation, and at least one row and one column.
+/// A table with a row for each observation, and at least one row and one column. Each cell is a finite
+/// number, or is missing.
 ///
 /// The values are kept exactly, in the smallest of four layouts: bits, sparse rows, `f32` or `f64`.
 /// A clone shares them.
@@ -50,7 +51,8 @@ impl Header {
 impl Dataset {
     /// Copies `values`, which holds one row of `columns` values after another.
     ///
-    /// NaN, an infinity and an integer that an `f64` cannot hold exactly are errors.
+    /// `None` is a missing cell. NaN, an infinity and an integer that an `f64` cannot hold exactly
+    /// are errors.
     pub fn from_slice<V: Cell>(values: &[V], columns: usize) -> Result<Self> {
         let mut builder = DatasetBuilder::new(columns)?;
         let (rows, rest) = (values.len() / columns, values.len() % columns);
@@ -125,12 +127,13 @@ impl Dataset {
         self.header.labels.get(&column).map(|labels| &**labels)
     }
 
-    /// One value, or `None` outside the table.
+    /// One value, or `None` if it is missing or outside the table.
     pub fn get(&self, row: usize, column: usize) -> Option<f64> {
-        (row < self.rows && column < self.columns).then(|| self.storage.get(row, column, self.columns))
+        let inside = row < self.rows && column < self.columns;
+        inside.then(|| self.storage.get(row, column, self.columns)).filter(|value| !value.is_nan())
     }
 
-    /// All the values, as a dense matrix with a row for each observation.
+    /// All the values, as a dense matrix with a row for each observation. A missing cell is NaN.
     pub fn to_matrix(&self) -> DMatrix<f64> {
         let mut matrix = DMatrix::zeros(self.rows, self.columns);
         for row in 0..self.rows {
@@ -140,7 +143,7 @@ impl Dataset {
     }
 }
 
-/// What the drivers read with. None of these allocates.
+/// What the drivers read with. None of these allocates, and a missing cell is NaN.
 impl Dataset {
     /// Fills `out`, which has exactly one place for each column.
     pub(crate) fn read_row(&self, row: usize, out: &mut [f64]) {

@@ -3,6 +3,7 @@
 mod builder;
 mod cell;
 mod dataset;
+mod gaps;
 mod select;
 mod storage;
 mod summary;

@@ -1,7 +1,7 @@
 //! New data sets from old: chosen rows, chosen columns and changed values.
 
 use super::dataset::Header;
-use super::{Dataset, DatasetBuilder};
+use super::{Dataset, DatasetBuilder, exactly};
 use crate::{Error, ErrorKind, Result};
 
 impl Dataset {
@@ -15,7 +15,7 @@ impl Dataset {
                 return Err(outside("rows", self.rows).at_row(row));
             }
             self.read_row(row, &mut values);
-            builder.push(&values)?;
+            builder.push_with_gaps(&values)?;
             weights.extend(self.weights().map(|weights| weights[row]));
         }
         let selected = builder.finish()?;
@@ -40,7 +40,7 @@ impl Dataset {
             self.read_row(row, &mut all);
             chosen.clear();
             chosen.extend(columns.iter().map(|&column| all[column]));
-            builder.push(&chosen)?;
+            builder.push_with_gaps(&chosen)?;
         }
         Ok(Self { weights: self.weights.clone(), ..builder.finish()? })
     }
@@ -55,7 +55,8 @@ impl Dataset {
         Ok((part(false)?, part(true)?))
     }
 
-    /// Replaces each number by `change` of it, row by row. Names and text columns stay as they are.
+    /// Replaces each number by `change` of it, row by row. Names, text columns and missing cells stay as
+    /// they are.
     ///
     /// A result that is not finite is an error.
     pub fn map(&self, mut change: impl FnMut(f64) -> f64) -> Result<Self> {
@@ -64,8 +65,13 @@ impl Dataset {
         let mut values = vec![0.0; self.columns];
         for row in 0..self.rows {
             self.read_row(row, &mut values);
-            numeric.iter().for_each(|&column| values[column] = change(values[column]));
-            builder.push(&values)?;
+            for &column in &numeric {
+                if !values[column].is_nan() {
+                    values[column] =
+                        exactly(change(values[column])).map_err(|error| self.at_cell(error, row, column))?;
+                }
+            }
+            builder.push_with_gaps(&values)?;
         }
         Ok(Self { weights: self.weights.clone(), ..builder.finish()? })
     }

@@ -5,12 +5,14 @@ use std::ops::{Add, Neg, Sub};
 use super::Cell;
 use super::storage::{SparseRows, Storage, WORD_BITS, bit};
 
+/// Of the observed cells. Without any, `min` is +∞ and `max` is −∞.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ColumnSummary {
     pub(crate) min: f64,
     pub(crate) max: f64,
     /// Whether every value is a whole number.
     pub(crate) whole: bool,
+    pub(crate) has_gaps: bool,
 }
 
 /// Summarises every column of at least one row.
@@ -18,8 +20,8 @@ pub(super) fn summarise(storage: &Storage, rows: usize, columns: usize) -> Vec<C
     match storage {
         Storage::Bits(words) => of_bits(words, columns),
         Storage::Sparse(sparse) => of_sparse(sparse, rows, columns),
-        Storage::Single(values) => of_dense(values, columns, 1.0 / f32::EPSILON),
-        Storage::Double(values) => of_dense(values, columns, 1.0 / f64::EPSILON),
+        Storage::Single(values) => of_dense(values, columns, 1.0 / f32::EPSILON, f32::INFINITY),
+        Storage::Double(values) => of_dense(values, columns, 1.0 / f64::EPSILON, f64::INFINITY),
     }
 }
 
@@ -32,14 +34,21 @@ fn of_bits(words: &[u64], columns: usize) -> Vec<ColumnSummary> {
             *any |= word;
         }
     }
-    let summary =
-        |column| ColumnSummary { min: bit(&all, column).into(), max: bit(&any, column).into(), whole: true };
+    let summary = |column| ColumnSummary {
+        min: bit(&all, column).into(),
+        max: bit(&any, column).into(),
+        whole: true,
+        has_gaps: false,
+    };
     (0..columns).map(summary).collect()
 }
 
 fn of_sparse(sparse: &SparseRows, rows: usize, columns: usize) -> Vec<ColumnSummary> {
     let mut summaries =
-        vec![ColumnSummary { min: f64::INFINITY, max: f64::NEG_INFINITY, whole: true }; columns];
+        vec![
+            ColumnSummary { min: f64::INFINITY, max: f64::NEG_INFINITY, whole: true, has_gaps: false };
+            columns
+        ];
     let mut zeros = vec![rows; columns];
     for (column, value) in (0..rows).flat_map(|row| sparse.row(row)) {
         summaries[column].include(value);
@@ -55,32 +64,39 @@ impl ColumnSummary {
     fn include(&mut self, value: f64) {
         self.min = self.min.min(value);
         self.max = self.max.max(value);
-        self.whole &= value.fract() == 0.0;
+        self.whole &= value.fract() == 0.0 || value.is_nan();
+        self.has_gaps |= value.is_nan();
     }
 }
 
 /// From `all_whole` up the type has no fractions, so adding it rounds; unlike `floor`, that vectorises
 /// on every processor.
-fn of_dense<T>(values: &[T], columns: usize, all_whole: T) -> Vec<ColumnSummary>
+fn of_dense<T>(values: &[T], columns: usize, all_whole: T, infinity: T) -> Vec<ColumnSummary>
 where
     T: Cell + PartialOrd + Add<Output = T> + Sub<Output = T> + Neg<Output = T>,
 {
+    const FRACTION: u32 = 1;
+    const GAP: u32 = 2;
+
+    // Both pass over NaN as their first argument.
     let smaller = |a: T, b: T| if a < b { a } else { b };
     let larger = |a: T, b: T| if a > b { a } else { b };
-    let (mut min, mut max) = (values[..columns].to_vec(), values[..columns].to_vec());
-    let mut fractions = vec![0u32; columns];
+    let (mut min, mut max) = (vec![infinity; columns], vec![-infinity; columns]);
+    let mut seen = vec![0u32; columns];
     for row in values.chunks_exact(columns) {
-        for (((min, max), fraction), &value) in min.iter_mut().zip(&mut max).zip(&mut fractions).zip(row) {
-            *min = smaller(*min, value);
-            *max = larger(*max, value);
+        for (((min, max), seen), &value) in min.iter_mut().zip(&mut max).zip(&mut seen).zip(row) {
+            *min = smaller(value, *min);
+            *max = larger(value, *max);
             let size = smaller(larger(value, -value), all_whole);
-            *fraction |= u32::from(size + all_whole - all_whole != size);
+            *seen |= FRACTION * u32::from(size + all_whole - all_whole != size);
+            *seen |= GAP * u32::from(value.partial_cmp(&value).is_none());
         }
     }
     let summary = |column: usize| ColumnSummary {
         min: min[column].widened(),
         max: max[column].widened(),
-        whole: fractions[column] == 0,
+        whole: seen[column] & FRACTION == 0,
+        has_gaps: seen[column] & GAP != 0,
     };
     (0..columns).map(summary).collect()
 }

@@ -26,7 +26,10 @@ fn check(matrix: DMatrix<f64>, layout: Layout) {
         }
         for (column, values) in matrix.column_iter().enumerate() {
             let whole = values.iter().all(|value| value.fract() == 0.0);
-            assert_eq!(data.summary(column), ColumnSummary { min: values.min(), max: values.max(), whole });
+            assert_eq!(
+                data.summary(column),
+                ColumnSummary { min: values.min(), max: values.max(), whole, has_gaps: false }
+            );
         }
     }
 }

@@ -82,8 +82,8 @@ impl Dataset {
             let column = key.find(self.names(), self.columns)?;
             header.labels.entry(column).or_insert_with(|| {
                 // Adding zero turns −0 into 0.
-                let cell = |row| self.storage.get(row, column, self.columns) + 0.0;
-                let mut values: Vec<f64> = (0..self.rows).map(cell).collect();
+                let cell = |row| Some(self.get(row, column)? + 0.0);
+                let mut values: Vec<f64> = (0..self.rows).filter_map(cell).collect();
                 values.sort_by(f64::total_cmp);
                 values.dedup();
                 let labels = values.iter().map(f64::to_string).collect();
@@ -96,9 +96,11 @@ impl Dataset {
         for row in 0..self.rows {
             self.read_row(row, &mut cells);
             for (column, values) in &distinct {
-                cells[*column] = values.partition_point(|&value| value < cells[*column]) as f64;
+                if !cells[*column].is_nan() {
+                    cells[*column] = values.partition_point(|&value| value < cells[*column]) as f64;
+                }
             }
-            builder.push(&cells)?;
+            builder.push_with_gaps(&cells)?;
         }
         Ok(Self { weights: self.weights.clone(), ..builder.finish()? })
     }

@@ -27,7 +27,7 @@ use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::data::ColumnKey;
 use crate::numeric::Float;
-use crate::state::{Parameters, Raw, Schema, Source, on_side};
+use crate::state::{OddValues, Parameters, Raw, Schema, Source, on_side};
 
 /// The precision in which a `Model<H, T>` keeps its parameters.
 pub(crate) type Storage<H, T> = <H as Harmonium>::Storage<T>;
@@ -55,6 +55,7 @@ pub struct Model<H: Harmonium, T: Float = f32> {
     pub(crate) epochs: usize,
     /// The total for whatever does not start from a visible row.
     total: Option<f64>,
+    odd_values: OddValues,
     normalisers: Normalisers,
     declaration: PhantomData<fn() -> (H, T)>,
 }
@@ -81,6 +82,12 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         H::EXPLANATION
     }
 
+    /// Chooses what becomes of a visible value that the model cannot take, so that one odd row need not stop
+    /// the scoring of the rest. Training refuses such values whatever is chosen here.
+    pub fn set_odd_values(&mut self, odd_values: OddValues) {
+        self.odd_values = odd_values;
+    }
+
     /// Takes parameters that are known to be valid.
     pub(crate) fn adopt<U: Float>(&mut self, parameters: &Parameters<U>) {
         self.parameters.copy_from(parameters);
@@ -92,7 +99,12 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     pub(crate) fn source<'a>(&self, side: Side, raw: Raw<'a>) -> Result<Source<'a>> {
         let nameless = Schema::default();
         let (schema, half) = (side.order(&self.schema, &nameless).0, self.parameters.halves(side).0);
-        on_side!(side, L => Source::new::<L<H>, _>(raw, schema, half))
+        let odd_values = if side == Side::Visible { self.odd_values } else { OddValues::Refuse };
+        let source = on_side!(side, L => Source::new::<L<H>, _>(raw, schema, half, odd_values))?;
+        if side == Side::Hidden {
+            source.expect_observed(0..half.layout.columns, "a hidden row must be complete")?;
+        }
+        Ok(source)
     }
 }
 

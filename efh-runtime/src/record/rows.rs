@@ -4,7 +4,7 @@ use super::Record;
 use crate::contract::{Harmonium, Support};
 use crate::data::{Dataset, DatasetBuilder};
 use crate::layer::Layer;
-use crate::state::{Schema, Takes};
+use crate::state::{NewLabels, Schema, Takes};
 use crate::{Error, ErrorKind, Result};
 
 /// One column of a record.
@@ -128,7 +128,8 @@ impl Dataset {
     fn records<R: Record>(&self, rounds: bool) -> Result<Vec<R>> {
         let columns = record_columns::<R>();
         let takes = columns.iter().map(|column| column.takes);
-        let binding = Schema::of_record(&columns).bind_columns(self, columns.len(), takes, false)?;
+        let binding =
+            Schema::of_record(&columns).bind_columns(self, columns.len(), takes, NewLabels::Refuse)?;
         let mut cells = vec![0.0; columns.len()];
         let record = |row| {
             cells.iter_mut().enumerate().for_each(|(column, cell)| *cell = binding.cell(self, row, column));

@@ -25,6 +25,17 @@ pub(crate) struct Binding {
     translations: Vec<Option<Translation>>,
 }
 
+/// What becomes of labels that the model does not know.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum NewLabels {
+    /// A model without labels takes them. Only training may: other data could lack one, and shift the codes
+    /// of the rest.
+    Settle,
+    Refuse,
+    /// Their cells read as NaN.
+    Pass,
+}
+
 impl Schema {
     pub fn of_record(columns: &[RecordColumn]) -> Self {
         if columns.is_empty() {
@@ -77,9 +88,8 @@ impl Schema {
         }
     }
 
-    /// Only training may settle labels: other data could lack one, and shift the codes of the rest.
-    pub(super) fn bind(&self, data: &Dataset, layout: &Layout, settles_labels: bool) -> Result<Binding> {
-        self.bind_columns(data, layout.columns, takes(layout), settles_labels)
+    pub(super) fn bind(&self, data: &Dataset, layout: &Layout, new_labels: NewLabels) -> Result<Binding> {
+        self.bind_columns(data, layout.columns, takes(layout), new_labels)
     }
 
     pub fn bind_columns(
@@ -87,7 +97,7 @@ impl Schema {
         data: &Dataset,
         count: usize,
         takes: impl Iterator<Item = Takes>,
-        settles_labels: bool,
+        new_labels: NewLabels,
     ) -> Result<Binding> {
         let columns = match (&self.names, data.names()) {
             (Some(own), Some(theirs)) if own != theirs => match_names(own, theirs)?,
@@ -105,10 +115,13 @@ impl Schema {
             let column = binding.column(own);
             if let (None, Takes::Categories(categories), Some(labels)) =
                 (&self.labels, takes, data.labels(column))
-                && settles_labels
+                && new_labels == NewLabels::Settle
             {
                 expect_room(data, column, labels, categories)?;
-            } else if let Some(translation) = Translation::new(data, column, takes, self.labels(own))? {
+            } else if let Some(translation) = Translation::new(data, column, takes, self.labels(own)) {
+                if new_labels != NewLabels::Pass {
+                    translation.expect_known(data, column, takes, self.labels(own))?;
+                }
                 binding.translations.resize(count, None);
                 binding.translations[own] = Some(translation);
             }
@@ -122,7 +135,7 @@ impl Binding {
         self.columns.get(own).copied().unwrap_or(own)
     }
 
-    /// The value for the layer's column `own`.
+    /// The value for the layer's column `own`, or NaN if it is missing or an unknown label.
     pub fn cell(&self, data: &Dataset, row: usize, own: usize) -> f64 {
         let cell = data.get(row, self.column(own));
         cell.and_then(|cell| self.translation(own).map_or(Some(cell), |to| to.get(cell))).unwrap_or(f64::NAN)

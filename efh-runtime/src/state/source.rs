@@ -1,9 +1,10 @@
 //! Rows that were checked against a layer, and are read as its statistics.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::schema::Binding;
-use super::{Half, Schema};
+use super::{Half, NewLabels, OddValues, Schema};
 use crate::contract::Interval;
 use crate::data::Dataset;
 use crate::kernels::ViewMut;
@@ -65,27 +66,50 @@ pub(crate) struct Source<'a> {
     raw: Raw<'a>,
     binding: Binding,
     rows: usize,
+    odd_values: OddValues,
+    /// The row and the layer's column of each odd value that was let through, in ascending order.
+    odd_cells: Vec<(usize, usize)>,
+    has_gaps: bool,
 }
 
 impl<'a> Source<'a> {
     /// Matches the columns and checks every cell.
-    pub fn new<L: Layer, T: Float>(raw: Raw<'a>, schema: &Schema, half: &Half<T>) -> Result<Self> {
-        let source = Self::unchecked(raw, schema, half)?;
-        source.check::<L, T>(half)?;
+    pub fn new<L: Layer, T: Float>(
+        raw: Raw<'a>,
+        schema: &Schema,
+        half: &Half<T>,
+        odd_values: OddValues,
+    ) -> Result<Self> {
+        let new_labels = if odd_values == OddValues::Refuse { NewLabels::Refuse } else { NewLabels::Pass };
+        let mut source = Self { odd_values, ..Self::unchecked(raw, schema, &half.layout, new_labels)? };
+        source.odd_cells = source.find_odd_cells::<L, T>(half)?;
+        source.has_gaps |= !source.odd_cells.is_empty();
+        source.check_totals(&half.layout)?;
         Ok(source)
     }
 
     /// Matches the columns only, for a trainer, which needs the cells to choose the origins.
     pub fn for_training<T: Float>(data: &'a Dataset, schema: &Schema, half: &Half<T>) -> Result<Self> {
-        let binding = schema.bind(data, &half.layout, true)?;
-        Ok(Self { raw: Raw::Table(data), binding, rows: data.rows() })
+        let source = Self::unchecked(Raw::Table(data), schema, &half.layout, NewLabels::Settle)?;
+        source.expect_known_totals(&half.layout)?;
+        Ok(source)
     }
 
-    fn unchecked<T: Float>(raw: Raw<'a>, schema: &Schema, half: &Half<T>) -> Result<Self> {
-        let columns = half.layout.columns;
+    fn unchecked(raw: Raw<'a>, schema: &Schema, layout: &Layout, new_labels: NewLabels) -> Result<Self> {
+        let columns = layout.columns;
+        let source = |binding, rows, has_gaps| Self {
+            raw,
+            binding,
+            rows,
+            odd_values: OddValues::Refuse,
+            odd_cells: Vec::new(),
+            has_gaps,
+        };
         let length = match raw {
             Raw::Table(data) => {
-                return Ok(Self { raw, binding: schema.bind(data, &half.layout, false)?, rows: data.rows() });
+                let binding = schema.bind(data, layout, new_labels)?;
+                let has_gaps = (0..columns).any(|column| data.summary(binding.column(column)).has_gaps);
+                return Ok(source(binding, data.rows(), has_gaps));
             }
             Raw::Single(values) => values.len(),
             Raw::Double(values) => values.len(),
@@ -97,11 +121,21 @@ impl<'a> Source<'a> {
                 "give whole rows, one after another",
             ));
         }
-        Ok(Self { raw, binding: Binding::default(), rows: length / columns })
+        Ok(source(Binding::default(), length / columns, false))
     }
 
+    /// Checks every observed cell.
     pub fn check<L: Layer, T: Float>(&self, half: &Half<T>) -> Result<()> {
+        self.find_odd_cells::<L, T>(half)?;
+        self.check_totals(&half.layout)
+    }
+
+    /// Fails at the first odd value that may not pass.
+    fn find_odd_cells<L: Layer, T: Float>(&self, half: &Half<T>) -> Result<Vec<(usize, usize)>> {
+        let mut odd_cells = Vec::new();
         for unit in &half.layout.units {
+            let may_pass =
+                self.odd_values != OddValues::Refuse && half.layout.blocks[unit.block].total.is_none();
             for column in unit.columns.clone() {
                 let origin = half.origin[column];
                 if let Raw::Table(data) = self.raw
@@ -113,14 +147,72 @@ impl<'a> Source<'a> {
                     }
                 }
                 for row in 0..self.rows {
-                    let cell = self.cell(row, column, half.layout.columns);
-                    unit.check_cell::<L, T>(cell, origin)
-                        .map_err(|error| self.at_column(error.at_row(row), column))?;
+                    let cell = self.given_cell(row, column, half.layout.columns);
+                    let error = match self.raw {
+                        Raw::Table(data)
+                            if cell.is_nan() && data.is_missing(row, self.binding.column(column)) =>
+                        {
+                            continue;
+                        }
+                        Raw::Single(_) | Raw::Double(_) if cell.is_nan() => {
+                            return Err(self.at_column(nan_in_slice().at_row(row), column));
+                        }
+                        _ => unit.check_cell::<L, T>(cell, origin).err(),
+                    };
+                    match error {
+                        Some(_) if may_pass => odd_cells.push((row, column)),
+                        Some(error) => return Err(self.at_column(error.at_row(row), column)),
+                        None => {}
+                    }
                 }
             }
         }
-        if let Some((row, total)) =
-            self.totals(&half.layout).enumerate().find(|(_, total)| *total > LARGEST_TOTAL)
+        odd_cells.sort_unstable();
+        Ok(odd_cells)
+    }
+
+    /// Whether [`read_cells`](Self::read_cells) gives NaN anywhere.
+    pub fn has_gaps(&self) -> bool {
+        self.has_gaps
+    }
+
+    /// Whether the row has an odd value, and the model gives such rows a probability of zero.
+    pub fn is_impossible(&self, row: usize) -> bool {
+        self.odd_values == OddValues::Impossible && self.odd_columns(row).next().is_some()
+    }
+
+    fn odd_columns(&self, row: usize) -> impl Iterator<Item = usize> {
+        let from_row = &self.odd_cells[self.odd_cells.partition_point(|cell| cell.0 < row)..];
+        from_row.iter().take_while(move |cell| cell.0 == row).map(|cell| cell.1)
+    }
+
+    /// Refuses a missing cell in `columns`. `reason` completes "the cell is missing, and".
+    pub fn expect_observed(&self, columns: Range<usize>, reason: &str) -> Result<()> {
+        if !self.has_gaps() {
+            return Ok(());
+        }
+        let given = columns.clone().find_map(|column| {
+            let (Raw::Table(data), theirs) = (self.raw, self.binding.column(column)) else { return None };
+            let rows = if data.summary(theirs).has_gaps { self.rows } else { 0 };
+            (0..rows).find(|&row| data.is_missing(row, theirs)).map(|row| (row, column))
+        });
+        let odd = || self.odd_cells.iter().copied().find(|cell| columns.contains(&cell.1));
+        let Some((row, column)) = given.or_else(odd) else { return Ok(()) };
+        let remedy = "fill the cell in, or leave such rows out with `complete_rows`";
+        let error = Error::new(ErrorKind::Value, format!("the cell is missing, and {reason}"), remedy);
+        Err(self.at_column(error.at_row(row), column))
+    }
+
+    fn expect_known_totals(&self, layout: &Layout) -> Result<()> {
+        let mut counts = layout.blocks.iter().filter(|block| block.total.is_some());
+        counts.try_for_each(|block| {
+            self.expect_observed(block.columns.clone(), "without it the total of the row's counts is unknown")
+        })
+    }
+
+    fn check_totals(&self, layout: &Layout) -> Result<()> {
+        self.expect_known_totals(layout)?;
+        if let Some((row, total)) = self.totals(layout).enumerate().find(|(_, total)| *total > LARGEST_TOTAL)
         {
             let cause = format!("the counts add up to {total}, and the limit is {LARGEST_TOTAL}");
             return Err(
@@ -142,7 +234,7 @@ impl<'a> Source<'a> {
                     });
                     total
                 }
-                _ => block.columns.clone().map(|column| self.cell(row, column, layout.columns)).sum(),
+                _ => block.columns.clone().map(|column| self.given_cell(row, column, layout.columns)).sum(),
             })
         })
     }
@@ -170,7 +262,8 @@ impl<'a> Source<'a> {
         (0..self.rows).filter(|&row| self.weight(row) > 0.0)
     }
 
-    fn cell(&self, row: usize, column: usize, columns: usize) -> f64 {
+    /// The cell before odd values are taken out.
+    fn given_cell(&self, row: usize, column: usize, columns: usize) -> f64 {
         match self.raw {
             Raw::Table(data) => self.binding.cell(data, row, column),
             Raw::Single(values) => values[row * columns + column].into(),
@@ -185,6 +278,7 @@ impl<'a> Source<'a> {
         error.at_column(column, names.map(|names| names[column].as_str()))
     }
 
+    /// A missing cell is NaN, and so is an odd value that was let through.
     pub fn read_cells(&self, row: usize, cells: &mut [f64]) {
         let columns = cells.len();
         match self.raw {
@@ -192,8 +286,9 @@ impl<'a> Source<'a> {
             _ => cells
                 .iter_mut()
                 .enumerate()
-                .for_each(|(column, cell)| *cell = self.cell(row, column, columns)),
+                .for_each(|(column, cell)| *cell = self.given_cell(row, column, columns)),
         }
+        self.odd_columns(row).for_each(|column| cells[column] = f64::NAN);
     }
 
     /// Writes the statistics of `rows`. `cells` is scratch for one row.
@@ -204,7 +299,7 @@ impl<'a> Source<'a> {
         cells: &mut [f64],
         mut statistics: ViewMut<'_, T>,
     ) {
-        let plain = self.binding.is_identity() && half.layout.is_plain();
+        let plain = self.binding.is_identity() && half.layout.is_plain() && self.odd_cells.is_empty();
         for (row, statistics) in rows.zip(statistics.iter_mut()) {
             match self.raw {
                 Raw::Table(data) if plain => data.read_row_as(row, &mut statistics[..cells.len()]),
@@ -229,4 +324,9 @@ impl<'a> Source<'a> {
             *log_base = half.log_base::<L>(cells);
         }
     }
+}
+
+fn nan_in_slice() -> Error {
+    let remedy = "give rows with missing cells as a `Dataset`, built from `Option`s or by `with_missing`";
+    Error::new(ErrorKind::Value, "NaN is not a number", remedy)
 }

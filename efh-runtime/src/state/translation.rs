@@ -53,26 +53,36 @@ pub(super) struct Translation(Vec<(f64, f64)>);
 
 impl Translation {
     /// `None` where the cells are the unit's values already, which is found without allocating.
-    pub fn new(data: &Dataset, column: usize, takes: Takes, own: Option<&[String]>) -> Result<Option<Self>> {
+    pub fn new(data: &Dataset, column: usize, takes: Takes, own: Option<&[String]>) -> Option<Self> {
         let theirs = data.labels(column);
-        let translation = match (own, theirs, takes) {
-            (Some(own), Some(theirs), _) if own.starts_with(theirs) => return Ok(None),
+        Some(match (own, theirs, takes) {
+            (Some(own), Some(theirs), _) if own.starts_with(theirs) => return None,
             (Some(own), Some(theirs), Takes::Categories(count)) => Self::between_labels(own, theirs, count),
             (Some(own), None, _) if own.iter().any(|label| number(label).is_some()) => Self::of_numbers(own),
-            (_, None, _) => return Ok(None),
+            (_, None, _) => return None,
             (_, Some(theirs), _) => {
                 let values = || theirs.iter().map(|label| takes.value_of(label));
                 if values().enumerate().all(|(code, value)| value == Some(code as f64)) {
-                    return Ok(None);
+                    return None;
                 }
                 Self::of_codes(values())
             }
+        })
+    }
+
+    /// A label that no row uses does no harm: a part of a table keeps the labels of the whole.
+    pub fn expect_known(
+        &self,
+        data: &Dataset,
+        column: usize,
+        takes: Takes,
+        own: Option<&[String]>,
+    ) -> Result<()> {
+        let mut cells = (0..data.rows()).filter_map(|row| Some((row, data.get(row, column)?)));
+        let Some((row, cell)) = cells.find(|&(_, cell)| self.get(cell).is_none()) else {
+            return Ok(());
         };
-        // A label that no row uses does no harm: a part of a table keeps the labels of the whole.
-        let cells = (0..data.rows()).filter_map(|row| data.get(row, column));
-        let Some((row, cell)) = cells.enumerate().find(|&(_, cell)| translation.get(cell).is_none()) else {
-            return Ok(Some(translation));
-        };
+        let theirs = data.labels(column);
         let value = theirs.map_or_else(|| cell.to_string(), |labels| format!("{:?}", labels[cell as usize]));
         Err(data.at_cell(refusal(&value, takes, own), row, column))
     }
