@@ -122,9 +122,8 @@ fn one_word_makes_a_column_text() -> Result<()> {
 
 #[test]
 fn a_bad_cell_is_refused_with_its_line_and_column() {
-    let missing = ["", "NA", "n/a", "NaN", "null", "?", "#DIV/0!"].map(|cell| (cell, "missing"));
-    let others = [("inf", "finite"), ("1e999", "finite"), ("1.234,5", "thousands"), ("2.5", "decimal mark")];
-    for (cell, cause) in missing.into_iter().chain(others) {
+    let cases = [("inf", "finite"), ("1e999", "finite"), ("1.234,5", "thousands"), ("2.5", "decimal mark")];
+    for (cell, cause) in cases {
         for end in ["\n", "\r\n", "\r"] {
             let table = file(format!("a;b\n\"two\nlines\";0,5\n\nc;{cell}\n").replace('\n', end));
             let error = Dataset::from_csv(&table).unwrap_err();
@@ -132,8 +131,49 @@ fn a_bad_cell_is_refused_with_its_line_and_column() {
             assert!(error.cause().contains(cause), "{error}");
         }
     }
-    assert_eq!(Dataset::from_csv(file("1,,2\n3,,4\n")).unwrap_err().column(), Some(1));
-    assert_eq!(Dataset::from_csv(file("a,b\n1,x\n2,NA\n")).unwrap_err().line(), Some(3));
+}
+
+fn column(data: &Dataset, column: usize) -> Vec<Option<f64>> {
+    (0..data.rows()).map(|row| data.get(row, column)).collect()
+}
+
+#[test]
+fn every_spelling_of_a_gap_is_a_missing_cell() -> Result<()> {
+    for gap in ["", "NA", "n/a", "NaN", "null", "?", "#DIV/0!"] {
+        let table = file(format!("size,pet,void\n{gap},dog,{gap}\n2,{gap},{gap}\n3,cat,{gap}\n"));
+        let data = Dataset::from_csv(&table)?;
+        assert_eq!(column(&data, 0), [None, Some(2.0), Some(3.0)], "{gap:?}");
+        assert_eq!(column(&data, 1), [Some(1.0), None, Some(0.0)], "{gap:?}");
+        assert_eq!((data.missing_cells(), data.category_counts()), (5, vec![2]));
+        assert_eq!(rows(&Csv::new().without(["void"]).drop_incomplete_rows().read(&table)?), [[3.0, 0.0]]);
+    }
+    assert_eq!(column(&Dataset::from_csv(file("1,,2\n3,,4\n"))?, 1), [None, None]);
+    Ok(())
+}
+
+#[test]
+fn f1_declared_labels_are_not_missing_cells() -> Result<()> {
+    let table = file("region,size\nNA,NA\nNone,1\n-,2\n,3\n");
+    let data = Csv::new().labels("Region", ["NA"]).read(&table)?;
+    assert_eq!(data.labels(0).unwrap(), ["-", "NA", "None"]);
+    assert_eq!((column(&data, 0), data.get(0, 1)), (vec![Some(1.0), Some(2.0), Some(0.0), None], None));
+    assert_eq!(Csv::new().labels("land", ["NA"]).read(&table).unwrap_err().kind(), ErrorKind::Shape);
+    Ok(())
+}
+
+#[test]
+fn a_blank_line_in_one_column_is_not_guessed_at() -> Result<()> {
+    for end in ["\n", "\r\n", "\r"] {
+        let file = |text: &str| file(text.replace('\n', end));
+        for text in ["x\n1\n\n2\n", "x\n1\n \n2\n"] {
+            assert_eq!(Dataset::from_csv(file(text)).unwrap_err().line(), Some(4));
+            assert_eq!(rows(&Csv::new().drop_incomplete_rows().read(file(text))?), [[1.0], [2.0]]);
+        }
+        for text in ["\nx\n1\nNA\n2\n\n", "x\n1\n\"\"\n2\n", "\n1\nNA\n2"] {
+            assert_eq!(column(&Dataset::from_csv(file(text))?, 0), [Some(1.0), None, Some(2.0)], "{text:?}");
+        }
+    }
+    Ok(())
 }
 
 #[test]

@@ -287,3 +287,110 @@ fn truth_is_the_higher_value_of_a_family_of_the_users() {
     assert_eq!(Dataset::from_records(&rows).unwrap().to_matrix().as_slice(), [-1.0, 1.0, 1.0, -1.0]);
     assert!(format!("{:?}", Vote::new().unwrap()).contains("visible = [Sign; 2] hidden"));
 }
+
+#[test]
+fn an_option_is_a_cell_that_may_be_missing() {
+    #[derive(Harmonium, Debug, PartialEq)]
+    #[harmonium(hidden = [Bernoulli; 12])]
+    struct Patient {
+        #[unit(Gaussian)]
+        age: f32,
+        #[unit(Poisson)]
+        visits: u32,
+        #[unit(Categorical)]
+        region: Region,
+        #[unit(Bernoulli)]
+        insured: Option<bool>,
+    }
+
+    let rows = Patient::read_csv(file("age,visits,region,insured\n30,2,NA,NA\n41,0,east,yes\n")).unwrap();
+    let first = Patient { age: 30.0, visits: 2, region: Region::NorthAmerica, insured: None };
+    assert_eq!((&rows[0], rows[1].insured), (&first, Some(true)));
+    let data = Dataset::from_records(&rows).unwrap();
+    assert_eq!((data.missing_cells(), data.is_missing(0, 3)), (1, true));
+    assert_eq!(data.to_records::<Patient>().unwrap(), rows);
+    assert_eq!(Patient::new().unwrap().columns(Side::Visible), 4);
+
+    for column in 0..3 {
+        let error = data
+            .with_missing(|row, at| (row, at) == (1, column))
+            .unwrap()
+            .to_records::<Patient>()
+            .unwrap_err();
+        assert_eq!((error.row(), error.column()), (Some(1), Some(column)));
+        assert!(error.remedy().contains("Option"), "{error}");
+    }
+}
+
+#[test]
+fn arrays_hold_options() {
+    #[derive(Harmonium, Debug, PartialEq)]
+    #[harmonium(hidden = [Bernoulli; 1])]
+    struct Moves {
+        #[unit(Categorical)]
+        homes: [Option<Region>; 2],
+    }
+
+    let rows = Moves::read_csv(file("homes0,homes1\nNA,\n?,South\n")).unwrap();
+    let homes = [[Some(Region::NorthAmerica), None], [None, Some(Region::South)]];
+    assert_eq!(rows, homes.map(|homes| Moves { homes }));
+    assert_eq!(Dataset::from_records(&rows).unwrap().to_records::<Moves>().unwrap(), rows);
+}
+
+efh::family! {
+    Rayleigh {
+        support: x in positive,
+        statistics: { a: x * x },
+        log_base: ln(x),
+        domain: a < 0,
+        log_partition: -ln(-2 * a),
+        sample: sqrt(ln(uniform()) / a),
+    }
+}
+
+#[test]
+fn rounding_to_a_fields_type_stays_inside_the_support() {
+    #[derive(Harmonium, Debug, PartialEq)]
+    #[harmonium(hidden = [Bernoulli; 1])]
+    struct Edges {
+        #[unit(Beta)]
+        share: f32,
+        #[unit(Gamma)]
+        wait: f32,
+        #[unit(Gamma)]
+        days: u8,
+        #[unit(self::Rayleigh)]
+        range: Option<u8>,
+        #[unit(TruncatedGaussian)]
+        rain: u8,
+    }
+
+    let drawn = Dataset::from_rows([[1.0 - 1e-9, 1e-60, 0.3, 0.3, 0.3]]).unwrap();
+    let rows = drawn.to_records::<Edges>().unwrap();
+    assert_eq!(
+        rows,
+        [Edges { share: 1f32.next_down(), wait: f32::MIN_POSITIVE, days: 1, range: Some(1), rain: 0 }]
+    );
+    let model = Edges::new().unwrap();
+    assert!(model.log_likelihood(&Dataset::from_records(&rows).unwrap()).unwrap().is_finite());
+
+    let outside = Dataset::from_rows([[1.0, 0.0, 0.0, 0.0, 0.0]]).unwrap().to_records::<Edges>().unwrap();
+    assert_eq!(outside, [Edges { share: 1.0, wait: 0.0, days: 0, range: Some(0), rain: 0 }]);
+}
+
+#[test]
+fn a_total_and_a_hidden_row_need_every_cell() {
+    #[harmonium(visible = [Multinomial; 2], hidden = [Bernoulli; 2])]
+    struct Words;
+
+    let gappy = Dataset::from_rows([[Some(1), Some(1)], [Some(1), None]]).unwrap();
+    let errors = [
+        Words::new().unwrap().free_energies(&gappy).unwrap_err(),
+        Words::new().unwrap().fit(&gappy, &Cd::default()).unwrap_err(),
+        trained(3).conditional_means(Side::Visible, &gappy).unwrap_err(),
+    ];
+    for error in errors {
+        assert_eq!((error.row(), error.column()), (Some(1), Some(1)));
+        assert!(error.cause().contains("missing"), "{error}");
+    }
+}

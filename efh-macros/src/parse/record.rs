@@ -70,7 +70,7 @@ impl Record {
             let entry = Self::entry(fields.len());
             let size = if is_primitive(&ty) { literal(1) } else { syn::parse_quote!(#entry.info.columns) };
             let mut block =
-                Block { family: errors.keep(family(&name, &ty, &units)), size: Size::Fixed(Box::new(size)) };
+                Block { family: errors.keep(family(&name, &units)), size: Size::Fixed(Box::new(size)) };
             let lists_categories = matches!(categories(&block), Categories::Listed);
             if let Some(family) = block.family.as_mut().filter(|_| lists_categories) {
                 family.constants.push(syn::parse_quote!(#entry.info.categories));
@@ -93,26 +93,16 @@ impl Record {
     }
 }
 
-fn family(name: &Ident, ty: &Type, units: &[Meta]) -> syn::Result<FamilyUse> {
+fn family(name: &Ident, units: &[Meta]) -> syn::Result<FamilyUse> {
     let example = "such as `#[unit(Gaussian)]`";
-    let family = match units {
-        [] => {
-            return refuse(
-                name,
-                format!("each field of a record needs a family: give `{name}` one, {example}"),
-            );
-        }
+    match units {
+        [] => refuse(name, format!("each field of a record needs a family: give `{name}` one, {example}")),
         [Meta::List(list)] if !list.tokens.is_empty() => {
-            FamilyUse::parse(make_groups_visible(list.tokens.clone()))?
+            FamilyUse::parse(make_groups_visible(list.tokens.clone()))
         }
-        [other] => return refuse(other, format!("expected a family in parentheses, {example}")),
-        [_, second, ..] => return refuse(second, "a field has one family: remove one `#[unit]`"),
-    };
-    if is_option(ty) {
-        let remedy = "write the type without `Option`, and leave incomplete rows out";
-        return refuse(ty, format!("a field cannot be missing: {remedy}"));
+        [other] => refuse(other, format!("expected a family in parentheses, {example}")),
+        [_, second, ..] => refuse(second, "a field has one family: remove one `#[unit]`"),
     }
-    Ok(family)
 }
 
 fn literal(count: usize) -> Expr {
@@ -128,17 +118,9 @@ fn ungrouped(ty: &Type) -> &Type {
     }
 }
 
-/// Only these are known to be one column before rustc resolves names.
+/// Only these and `Option`s of them are known to be one column before rustc resolves names.
 fn is_primitive(ty: &Type) -> bool {
-    PRIMITIVES.contains(&&*ty.to_token_stream().to_string())
-}
-
-fn is_option(ty: &Type) -> bool {
-    match ungrouped(ty) {
-        Type::Array(array) => is_option(&array.elem),
-        Type::Path(path) => {
-            path.path.segments.last().is_some_and(|last| last.ident == "Option" && !last.arguments.is_none())
-        }
-        _ => false,
-    }
+    let text = ty.to_token_stream().to_string().replace(' ', "");
+    PRIMITIVES
+        .contains(&text.strip_prefix("Option<").and_then(|rest| rest.strip_suffix('>')).unwrap_or(&text))
 }

@@ -127,3 +127,34 @@ fn selections_keep_names_and_labels() -> Result<()> {
     assert_eq!(data.with_names(["age"]).unwrap_err().kind(), ErrorKind::Shape);
     Ok(())
 }
+
+#[test]
+fn gaps_survive_every_layout_and_reshaping() -> crate::Result<()> {
+    for (value, zeros, layout) in
+        [(1.0, 30, Layout::Sparse), (2.0, 0, Layout::Single), (0.1, 0, Layout::Double)]
+    {
+        let rows = [[None, Some(value)], [Some(value), None]].into_iter();
+        let data = Dataset::from_rows(rows.chain(std::iter::repeat_n([Some(0.0); 2], zeros)))?;
+        let masked = Dataset::from_slice(&[value; 4], 2)?.with_missing(|row, column| row == column)?;
+        assert_eq!((data.storage.layout(), masked.get(0, 1), masked.get(1, 1)), (layout, Some(value), None));
+        let min = if zeros > 0 { 0.0 } else { value };
+        assert_eq!(data.summary(0), ColumnSummary { min, max: value, whole: value >= 1.0, has_gaps: true });
+        for kept in [
+            data.select_rows([0, 1])?,
+            data.select_columns([0, 1])?,
+            data.map(|_| 5.0)?,
+            data.as_categories([0])?,
+            masked,
+        ] {
+            assert_eq!(
+                (kept.missing_cells(), kept.is_missing(0, 0), kept.is_missing(0, 2)),
+                (2, true, false)
+            );
+            assert!(kept.to_matrix()[(1, 1)].is_nan());
+        }
+        assert_eq!(data.complete_rows().map_or(0, |complete| complete.rows()), zeros);
+        assert_eq!(data.map(|_| f64::NAN).unwrap_err().column(), Some(1));
+    }
+    assert!(Dataset::from_slice(&[Some(f64::NAN)], 1).unwrap_err().remedy().contains("None"));
+    Ok(())
+}

@@ -1,6 +1,7 @@
 //! The types that a record's field may have, and which supports each suits.
 
 use super::{Category, RecordReader, RecordWriter};
+use crate::contract::Interval;
 use crate::data::exactly;
 use crate::{Error, ErrorKind, Result};
 
@@ -60,27 +61,27 @@ kinds! {
     RealField real
         "`{Self}` does not suit a family of real numbers"
         "write a number type such as `f32`, or an array of one"
-        "a `bool` suits `#[unit(Bernoulli)]`, and an enum with `#[derive(Category)]` suits `#[unit(Categorical)]`";
+        "a `bool` suits a family of two values, and an enum with `#[derive(Category)]` a family of categories";
     WholeField whole
         "`{Self}` does not suit a family of more than two separate numbers"
         "write a number type such as `u32`, or an array of one"
-        "a `bool` suits `#[unit(Bernoulli)]`, and an enum with `#[derive(Category)]` suits `#[unit(Categorical)]`";
+        "a `bool` suits a family of two values, and an enum with `#[derive(Category)]` a family of categories";
     TwoValuedField two_valued
         "`{Self}` does not suit a family of two values"
         "write `bool`, a number type, or an array of one"
-        "an enum with `#[derive(Category)]` suits `#[unit(Categorical)]`";
+        "an enum with `#[derive(Category)]` suits a family of categories";
     LabelField labels
         "`{Self}` does not list its categories"
         "write an enum with `#[derive(Category)]`, or an array of one"
-        "an integer suits a family that is given its number of categories, as in `#[unit(Categorical(3))]`";
+        "an integer suits a family that is given its number of categories in parentheses";
     CodeField codes
         "`{Self}` does not suit a family of numbered categories"
         "write an integer type such as `u8`, or an array of one"
-        "an enum with `#[derive(Category)]` gives its own number of categories: write `#[unit(Categorical)]`";
+        "an enum with `#[derive(Category)]` gives its own number of categories: write the family without one";
     CountsField counts
         "`{Self}` does not suit a family of several counts"
         "write an array of counts, such as `[u32; 10]`"
-        "a single count suits `#[unit(Poisson)]`";
+        "a single count suits a family whose support is `count`";
 }
 
 macro_rules! for_arrays {
@@ -93,6 +94,18 @@ macro_rules! for_arrays {
 for_arrays!(RealField: RealField, WholeField: WholeField, TwoValuedField: TwoValuedField);
 for_arrays!(LabelField: LabelField, CodeField: CodeField, CountsField: WholeField);
 
+/// A type that fills one column and always has a value, so that an `Option` of it is one cell.
+pub trait Single: Value {}
+
+macro_rules! for_options {
+    ($($kind:ident),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: $kind + Single> $kind for Option<T> {}
+    )*};
+}
+
+for_options!(RealField, WholeField, TwoValuedField, LabelField, CodeField);
+
 macro_rules! suits {
     ($field:ty: $($kind:ident),*) => {$(
         #[diagnostic::do_not_recommend]
@@ -102,7 +115,7 @@ macro_rules! suits {
 
 macro_rules! integers {
     ($($integer:ident)*) => {$(
-        suits!($integer: RealField, WholeField, TwoValuedField, CodeField);
+        suits!($integer: Single, RealField, WholeField, TwoValuedField, CodeField);
 
         impl Value for $integer {
             fn write(&self, writer: &mut RecordWriter<'_>) -> Result<()> {
@@ -123,7 +136,7 @@ integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 macro_rules! floats {
     ($($float:ident)*) => {$(
-        suits!($float: RealField, WholeField, TwoValuedField);
+        suits!($float: Single, RealField, WholeField, TwoValuedField);
 
         impl Value for $float {
             fn write(&self, writer: &mut RecordWriter<'_>) -> Result<()> {
@@ -131,8 +144,15 @@ macro_rules! floats {
             }
 
             fn read(reader: &mut RecordReader<'_>) -> Result<Self> {
-                let cell = reader.number();
-                Some(cell as Self).filter(|value| value.is_finite()).ok_or_else(|| beyond(cell, stringify!($float)))
+                let (cell, Interval(low, high)) = reader.number_and_bounds()?;
+                let value = match cell as Self {
+                    value if !value.is_finite() => return Err(beyond(cell, stringify!($float))),
+                    // Not a subnormal number, whose reciprocal would overflow.
+                    value if f64::from(value) < low => value.next_up().max(value + Self::MIN_POSITIVE),
+                    value if f64::from(value) > high => value.next_down().min(value - Self::MIN_POSITIVE),
+                    value => value,
+                };
+                Ok(value)
             }
         }
     )*};
@@ -140,7 +160,7 @@ macro_rules! floats {
 
 floats!(f32 f64);
 
-suits!(bool: TwoValuedField);
+suits!(bool: Single, TwoValuedField);
 
 impl Value for bool {
     fn write(&self, writer: &mut RecordWriter<'_>) -> Result<()> {
@@ -156,6 +176,8 @@ impl Value for bool {
 #[diagnostic::do_not_recommend]
 impl<C: Category> LabelField for C {}
 
+impl<C: Category> Single for C {}
+
 impl<C: Category> Value for C {
     const LABELS: &'static [&'static str] = <C as Category>::LABELS;
 
@@ -165,13 +187,29 @@ impl<C: Category> Value for C {
     }
 
     fn read(reader: &mut RecordReader<'_>) -> Result<Self> {
-        let cell = reader.number();
+        let cell = reader.number()?;
         let variant = if cell >= 0.0 && cell.fract() == 0.0 { C::from_code(cell as usize) } else { None };
         variant.ok_or_else(|| {
             let labels = <C as Category>::LABELS;
             let remedy = format!("write one of the labels {labels:?}, or its place among them from 0");
             Error::new(ErrorKind::Value, format!("{cell} is not the code of a category"), remedy)
         })
+    }
+}
+
+impl<T: Single> Value for Option<T> {
+    const LABELS: &'static [&'static str] = T::LABELS;
+
+    fn write(&self, writer: &mut RecordWriter<'_>) -> Result<()> {
+        match self {
+            Some(value) => value.write(writer)?,
+            None => writer.number(f64::NAN),
+        }
+        Ok(())
+    }
+
+    fn read(reader: &mut RecordReader<'_>) -> Result<Self> {
+        if reader.skip_gap() { Ok(None) } else { T::read(reader).map(Some) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Records to a data set, and back.
 
 use super::Record;
-use crate::contract::{Harmonium, Support};
+use crate::contract::{Form, Harmonium, Interval, Support};
 use crate::data::{Dataset, DatasetBuilder};
 use crate::layer::Layer;
 use crate::state::{NewLabels, Schema, Takes};
@@ -15,6 +15,8 @@ pub struct RecordColumn {
     pub labels: &'static [&'static str],
     takes: Takes,
     is_real: bool,
+    /// Where a value must stay when it is rounded to the field's type.
+    bounds: Interval,
 }
 
 /// The columns of a record, and none for a struct that only names its model.
@@ -27,9 +29,19 @@ pub fn record_columns<H: Harmonium>() -> Vec<RecordColumn> {
             labels: field.labels,
             takes: Takes::new(support, H::VISIBLE[field.block].categories.unwrap_or(0)),
             is_real: matches!(support, Support::Reals(_) | Support::Circle),
+            bounds: bounds::<H::Visible>(field.block),
         }));
     }
     columns
+}
+
+/// A real support, less each end at which the density may not be finite.
+fn bounds<L: Layer>(block: usize) -> Interval {
+    let family = L::family(block);
+    let Support::Reals(Interval(low, high)) = family.support else { return Interval::ALL };
+    let polynomial = family.statistics.iter().all(|statistic| statistic.form != Form::Other);
+    let takes = |end: f64| polynomial && L::log_base(block, &[end]).is_finite();
+    Interval(if takes(low) { low } else { low.next_up() }, if takes(high) { high } else { high.next_down() })
 }
 
 /// Collects the cells of one record.
@@ -58,16 +70,38 @@ pub struct RecordReader<'a> {
 }
 
 impl RecordReader<'_> {
-    pub(super) fn number(&mut self) -> f64 {
+    /// Takes the next cell if it is missing.
+    pub(super) fn skip_gap(&mut self) -> bool {
+        let is_gap = self.cells[self.taken].is_nan();
+        self.taken += usize::from(is_gap);
+        is_gap
+    }
+
+    pub(super) fn number(&mut self) -> Result<f64> {
+        if self.skip_gap() {
+            let remedy = "make the field an `Option`, or leave such rows out: `complete_rows` does so for a data \
+                          set, and `Csv::new().drop_incomplete_rows()` for a file";
+            return Err(Error::new(
+                ErrorKind::Value,
+                "the cell is missing, and its field needs a value",
+                remedy,
+            ));
+        }
         self.taken += 1;
-        self.cells[self.taken - 1]
+        Ok(self.cells[self.taken - 1])
+    }
+
+    /// A cell, and the bounds that rounding must not take it past. One outside them is left for a model to judge.
+    pub(super) fn number_and_bounds(&mut self) -> Result<(f64, Interval)> {
+        let (bounds, cell) = (self.columns[self.taken].bounds, self.number()?);
+        Ok((cell, if bounds.holds(cell) { bounds } else { Interval::ALL }))
     }
 
     pub(super) fn whole_number(&mut self) -> Result<f64> {
         let rounds = self.rounds && self.columns[self.taken].is_real;
-        let cell = self.number();
-        if rounds || cell.fract() == 0.0 {
-            return Ok(cell.round());
+        let (cell, Interval(low, high)) = self.number_and_bounds()?;
+        if cell.fract() == 0.0 || rounds && low.ceil() <= high.floor() {
+            return Ok(cell.round().clamp(low.ceil(), high.floor()));
         }
         let cause = format!("{cell} is not a whole number, and the field is an integer");
         Err(Error::new(ErrorKind::Value, cause, "correct the cell, or make the field a float"))
@@ -75,7 +109,7 @@ impl RecordReader<'_> {
 
     pub(super) fn truth(&mut self) -> Result<bool> {
         let [low, high] = self.columns[self.taken].low_and_high();
-        let cell = self.number();
+        let cell = self.number()?;
         if cell == low || cell == high {
             return Ok(cell == high);
         }
@@ -91,7 +125,7 @@ impl RecordColumn {
 }
 
 impl Dataset {
-    /// A row for each record, with the fields' names and the enums' labels.
+    /// A row for each record, with the fields' names and the enums' labels. `None` is a missing cell.
     ///
     /// # Errors
     /// There is no record, or a field holds NaN, an infinity or an integer that an `f64` cannot hold exactly.
@@ -105,16 +139,18 @@ impl Dataset {
                 let column = writer.cells.len();
                 error.at_row(row).at_column(column, Some(&columns[column].name))
             })?;
-            builder.push(&writer.cells)?;
+            builder.push_with_gaps(&writer.cells)?;
         }
         Schema::of_record(&columns).finish(builder)
     }
 
     /// The rows as records. Columns are found by name, or by place if they have none, and labels by their text.
-    /// An integer field of a real-valued family is rounded.
+    /// An integer field of a real-valued family is rounded. Rounding, to an integer or to an `f32`, never takes
+    /// a value out of its family's support.
     ///
     /// # Errors
-    /// A column is absent, a label is unknown, or a value does not fit its field's type.
+    /// A column is absent, a label is unknown, a value does not fit its field's type, or a cell is missing
+    /// and its field is not an `Option`.
     pub fn to_records<R: Record>(&self) -> Result<Vec<R>> {
         self.records(true)
     }

@@ -12,7 +12,7 @@ use super::{Choice, Csv};
 #[derive(Default)]
 struct Column {
     place: usize,
-    /// The labels that a record's enum declares, folded. They are text, whatever they look like.
+    /// The labels that a record's enum or the options declare, folded. They are text, whatever they look like.
     declared: BTreeSet<String>,
     is_text: bool,
     /// Whether some comma in it can only be a decimal mark.
@@ -35,6 +35,12 @@ impl<'a> Columns<'a> {
         if let Choice::Fields(fields) = &options.choice {
             for (column, (_, labels)) in columns.iter_mut().zip(fields) {
                 column.declared = labels.iter().map(|label| folded(label)).collect();
+            }
+        }
+        for (name, labels) in &options.labels {
+            let place = table.place_of(name)?;
+            for column in columns.iter_mut().filter(|column| column.place == place) {
+                column.declared.extend(labels.iter().map(|label| folded(label)));
             }
         }
         table.for_each_row(|row| {
@@ -62,8 +68,11 @@ impl<'a> Columns<'a> {
         if !texts.is_empty() {
             self.for_each_row(|row| {
                 for (index, labels) in &mut texts {
-                    let cell = row.cell(self.columns[*index].place);
-                    labels.entry(folded(cell)).or_insert_with(|| cell.to_owned());
+                    let column = &self.columns[*index];
+                    if column.content(row) != Content::Missing {
+                        let cell = row.cell(column.place);
+                        labels.entry(folded(cell)).or_insert_with(|| cell.to_owned());
+                    }
                 }
                 Ok(())
             })?;
@@ -89,7 +98,7 @@ impl<'a> Columns<'a> {
                 *value = column.convert(table, row, decimal_comma)?;
             }
             has_rows = true;
-            builder.push(&values)
+            builder.push_with_gaps(&values)
         })?;
         if !has_rows {
             let cause = "every row has a missing value in a chosen column";
@@ -151,11 +160,7 @@ impl Column {
             Err(error.at_column(self.place, table.name(self.place)))
         };
         match self.content(row) {
-            Content::Missing => refuse(
-                Value,
-                "is a missing value",
-                "fill it in, skip such lines with `Csv::new().drop_incomplete_rows()`, or leave the column out with `.without([…])`",
-            ),
+            Content::Missing => Ok(f64::NAN),
             Content::Text => Ok(self.code(cell)),
             _ if self.is_text => Ok(self.code(cell)),
             Content::Number(value) | Content::CommaNumber { value, .. } if value.is_infinite() => {

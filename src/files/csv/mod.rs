@@ -21,7 +21,7 @@ use super::bytes::parse_file;
 ///
 /// The delimiter, the header, a title above it and decimal commas are recognised where the file leaves
 /// no doubt; otherwise the error names the option that settles it. A column with any cell that is not a
-/// number is text: see [`Dataset::labels`]. A missing value in a chosen column is an error.
+/// number is text: see [`Dataset::labels`]. An empty cell, `NA` and the like are missing cells.
 ///
 /// ```
 /// let pixels = efh::Csv::new().without(["digit"]).read("data/digits.csv")?;
@@ -33,6 +33,7 @@ use super::bytes::parse_file;
 pub struct Csv {
     choice: Choice,
     without: Vec<String>,
+    labels: Vec<(String, Vec<String>)>,
     header: Option<bool>,
     delimiter: Option<u8>,
     decimal_comma: bool,
@@ -72,6 +73,12 @@ impl Csv {
         self
     }
 
+    /// Declares labels of the named column, so that one such as `NA` is not taken for a missing cell.
+    pub fn labels(mut self, column: &str, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.labels.push((column.to_owned(), owned(labels)));
+        self
+    }
+
     /// Says whether the table's first line holds the columns' names.
     pub fn header(self, header: bool) -> Self {
         Self { header: Some(header), ..self }
@@ -92,7 +99,7 @@ impl Csv {
         Self { skip_lines: lines, ..self }
     }
 
-    /// Leaves out each row with a missing value in a chosen column, which is otherwise an error.
+    /// Leaves out each row with a missing value in a chosen column.
     pub fn drop_incomplete_rows(self) -> Self {
         Self { drop_incomplete_rows: true, ..self }
     }
@@ -107,7 +114,7 @@ impl Csv {
     /// Reads the columns that the record's fields name, in place of any other choice of columns.
     ///
     /// An array's columns are `name_0`, `name_1`, … or `name0`, `name1`, …. An enum's label is never taken
-    /// for a missing value.
+    /// for a missing value. Only an `Option` field takes a missing cell.
     pub fn read_records<R: Record>(&self, path: impl AsRef<Path>) -> Result<Vec<R>> {
         let fields = record_columns::<R>().into_iter().map(|column| (column.name, column.labels));
         let options = Self { choice: Choice::Fields(fields.collect()), ..self.clone() };

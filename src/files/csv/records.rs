@@ -26,6 +26,7 @@ pub(super) struct Source<'a> {
 pub(super) struct Record {
     fields: StringRecord,
     offset: usize,
+    pub(super) follows_blank_line: bool,
 }
 
 impl<'a> Source<'a> {
@@ -63,7 +64,7 @@ impl<'a> Source<'a> {
         self.records().take(SAMPLE).map_while(Result::ok).collect()
     }
 
-    /// Every record that is not blank.
+    /// Every record that is not blank. A line of `""` is not: pandas writes it for a lone missing cell.
     pub(super) fn records(self) -> impl Iterator<Item = Result<Record>> {
         let mut reader = ReaderBuilder::new()
             .has_headers(false)
@@ -71,25 +72,32 @@ impl<'a> Source<'a> {
             .delimiter(self.delimiter)
             .from_reader(&self.text.as_bytes()[self.start..]);
         let mut record = Record::default();
-        let mut next = move || loop {
-            record.offset = self.start + reader.position().byte() as usize;
-            let malformed = |record: &Record, cause: String| {
-                let remedy = "close the quote, or write a quote inside a cell twice";
-                Error::new(ErrorKind::Format, cause, remedy).at_line(self.line(record))
-            };
-            if !reader
-                .read_record(&mut record.fields)
-                .map_err(|error| malformed(&record, error.to_string()))?
-            {
-                return Ok(None);
-            }
-            // The parser lets an open quote swallow the lines after it.
-            let written = &self.text[record.offset..self.start + reader.position().byte() as usize];
-            if written.matches('"').count() % 2 == 1 && record.fields.as_slice().contains(LINE_ENDS) {
-                return Err(malformed(&record, "a quote is never closed".into()));
-            }
-            if record.extent() > 0 {
-                return Ok(Some(record.clone()));
+        let mut next = move || {
+            record.follows_blank_line = false;
+            loop {
+                record.offset = self.start + reader.position().byte() as usize;
+                let malformed = |record: &Record, cause: String| {
+                    let remedy = "close the quote, or write a quote inside a cell twice";
+                    Error::new(ErrorKind::Format, cause, remedy).at_line(self.line(record))
+                };
+                if !reader
+                    .read_record(&mut record.fields)
+                    .map_err(|error| malformed(&record, error.to_string()))?
+                {
+                    return Ok(None);
+                }
+                // The parser lets an open quote swallow the lines after it.
+                let written = &self.text[record.offset..self.start + reader.position().byte() as usize];
+                if written.matches('"').count() % 2 == 1 && record.fields.as_slice().contains(LINE_ENDS) {
+                    return Err(malformed(&record, "a quote is never closed".into()));
+                }
+                // The parser stops between a CR and its LF.
+                let ends_line = self.text[..record.offset].ends_with('\r') && written.starts_with('\n');
+                record.follows_blank_line |= written[usize::from(ends_line)..].starts_with(LINE_ENDS);
+                if record.extent() > 0 || written.trim() == "\"\"" {
+                    return Ok(Some(record.clone()));
+                }
+                record.follows_blank_line = true;
             }
         };
         std::iter::from_fn(move || next().transpose())

@@ -2,7 +2,7 @@
 
 use efh_runtime::{Error, ErrorKind, Result, folded, without_underscore};
 
-use super::cell::quoted;
+use super::cell::{Content, quoted};
 use super::records::{Record, Source, usual_width};
 use super::{Choice, Csv};
 
@@ -15,6 +15,8 @@ pub(super) struct Table<'a> {
     /// The table's first record, which sets its width.
     first: Record,
     has_header: bool,
+    /// In a table of one column a blank line may be a missing cell, which matters unless those are dropped.
+    refuses_blank_lines: bool,
 }
 
 impl<'a> Table<'a> {
@@ -22,7 +24,8 @@ impl<'a> Table<'a> {
         let sample = source.sample();
         let titles = if options.header == Some(false) { 0 } else { count_titles(&sample) };
         let first = source.records().nth(titles).ok_or_else(no_rows)??;
-        let mut table = Self { source, titles, first, has_header: false };
+        let refuses_blank_lines = first.width() == 1 && !options.drop_incomplete_rows;
+        let mut table = Self { source, titles, first, has_header: false, refuses_blank_lines };
         table.has_header = match options.header {
             Some(header) => header,
             None => table.infer_header(&sample[titles + 1..], options)?,
@@ -40,8 +43,9 @@ impl<'a> Table<'a> {
         if !first.has_text() {
             return Ok(false);
         }
-        let by_name =
-            matches!(options.choice, Choice::Named(_) | Choice::Fields(_)) || !options.without.is_empty();
+        let by_name = matches!(options.choice, Choice::Named(_) | Choice::Fields(_))
+            || !options.without.is_empty()
+            || !options.labels.is_empty();
         if first.has_number() && !by_name {
             let cause = "the line has both numbers and text, so it may be a header or data";
             let remedy =
@@ -49,7 +53,10 @@ impl<'a> Table<'a> {
             return Err(self.error(first, ErrorKind::Format, cause, remedy));
         }
         let (wordy, rest) = below.split_at(below.iter().take_while(|record| !record.has_number()).count());
-        if let Some(second) = wordy.iter().find(|record| record.has_text())
+        // A row whose numbers are all missing has text only where other rows do.
+        let has_numbers = |column| rest.iter().any(|record| Content::of(record.cell(column)).is_numeric());
+        let is_misplaced = |(column, cell)| Content::of(cell) == Content::Text && has_numbers(column);
+        if let Some(second) = wordy.iter().find(|record| record.cells().enumerate().any(is_misplaced))
             && rest.len() > wordy.len()
             && rest.iter().all(Record::has_number)
         {
@@ -67,13 +74,22 @@ impl<'a> Table<'a> {
         let (least, most) = (self.first.extent(), self.first.width());
         let mut rows = self.source.records().skip(self.titles + usize::from(self.has_header)).peekable();
         rows.peek().ok_or_else(no_rows)?;
+        let mut is_below_first = self.has_header;
         rows.try_for_each(|row| {
             let row = row?;
+            if row.extent() == 0 && most > 1 {
+                return Ok(());
+            }
             if row.width() < least || row.extent() > most {
                 let line = self.source.line(&self.first);
                 let cause = format!("the number of cells is {}, but {most} on line {line}", row.width());
                 let remedy = "mend the line, or set `Csv::new().skip_lines(n)` for a title, `.delimiter(b';')` or \
                               `.decimal_comma()`";
+                return Err(self.error(&row, ErrorKind::Format, cause, remedy));
+            }
+            if std::mem::replace(&mut is_below_first, true) && self.refuses_blank_lines && row.follows_blank_line {
+                let cause = "the blank line above may be spacing or, in a file of one column, a missing cell";
+                let remedy = "write NA on it, or skip such lines with `Csv::new().drop_incomplete_rows()`";
                 return Err(self.error(&row, ErrorKind::Format, cause, remedy));
             }
             visit(&row)
@@ -84,10 +100,18 @@ impl<'a> Table<'a> {
         self.has_header.then(|| self.first.cell(column))
     }
 
+    fn folded_names(&self) -> Vec<String> {
+        (0..self.first.width()).filter_map(|column| self.name(column)).map(folded).collect()
+    }
+
+    pub(super) fn place_of(&self, name: &str) -> Result<usize> {
+        self.place(name, &self.folded_names())
+    }
+
     /// The places of the columns to read.
     pub(super) fn choose(&self, options: &Csv) -> Result<Vec<usize>> {
         let width = self.first.width();
-        let names: Vec<_> = (0..width).filter_map(|column| self.name(column)).map(folded).collect();
+        let names = self.folded_names();
         let places = |wanted: &[String]| -> Result<Vec<_>> {
             wanted.iter().map(|name| self.place(name, &names)).collect()
         };
