@@ -7,6 +7,7 @@ mod error;
 mod exact;
 mod kernels;
 mod layer;
+mod missing;
 mod model;
 mod numeric;
 mod primitives;
@@ -20,6 +21,7 @@ pub use data::{Cell, ColumnKey, Dataset};
 #[doc(hidden)]
 pub use data::{DatasetBuilder, folded, without_underscore};
 pub use error::{Error, ErrorKind, Result};
+pub use missing::Inference;
 pub use model::{Chains, Evaluator, Gradient, Model, Samples, Sampling, StatisticLabel, Terms};
 pub use nalgebra;
 pub use numeric::Float;

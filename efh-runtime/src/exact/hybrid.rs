@@ -1,6 +1,9 @@
 //! The moments of the hybrid joint: the data's marginal times the model's posterior.
 
+use crate::Result;
 use crate::contract::{Harmonium, Side};
+use crate::missing::{Inference, Job, StateSums};
+use crate::numeric::Float;
 use crate::state::{CHUNK, Factors, Pair, Parameters, Source, Sums};
 
 /// The workspace for summing over rows of data in `f64`.
@@ -13,6 +16,8 @@ pub(crate) struct Hybrid {
     factors: Factors<f64>,
     cells: Vec<f64>,
     values: Vec<f64>,
+    /// Made when the first incomplete row is met.
+    incomplete: Option<Box<StateSums>>,
 }
 
 impl Hybrid {
@@ -25,7 +30,16 @@ impl Hybrid {
             factors: Factors::new(CHUNK, visible, hidden, visible.kernel),
             cells: vec![0.0; visible.columns],
             values: vec![0.0; CHUNK],
+            incomplete: None,
         }
+    }
+
+    /// Refuses incomplete rows that cannot be summed over exactly. Only a source that passes may be added.
+    pub fn expect_exact<H: Harmonium, T: Float>(
+        parameters: &Parameters<T>,
+        source: &Source<'_>,
+    ) -> Result<()> {
+        Job::of(parameters, source, None).route::<H>(Inference::Exact).map(drop)
     }
 
     /// Adds `scale` times the weighted moments of each row, and returns the weighted sum of the rows'
@@ -41,8 +55,34 @@ impl Hybrid {
         let mut total = 0.0;
         self.totals.clear();
         let (mut left, mut chunk) = (rows.peekable(), [0; CHUNK]);
+        let (mut gapped, mut prepared) = ([0; CHUNK], false);
         while left.peek().is_some() {
-            let rows = 0..chunk.iter_mut().zip(&mut left).map(|(place, row)| *place = row).count();
+            let (mut complete, mut incomplete) = (0, 0);
+            for row in left.by_ref().take(CHUNK) {
+                if source.is_incomplete(row, &mut self.cells) {
+                    (gapped[incomplete], incomplete) = (row, incomplete + 1);
+                } else {
+                    (chunk[complete], complete) = (row, complete + 1);
+                }
+            }
+            self.filled = complete + incomplete;
+            for (place, &row) in (complete..).zip(&gapped[..incomplete]) {
+                let states = self.incomplete.get_or_insert_with(|| Box::new(StateSums::new(parameters)));
+                if !std::mem::replace(&mut prepared, true) {
+                    states.posterior.prepare::<H>(parameters);
+                }
+                source.read_cells(row, &mut self.cells);
+                let weight = source.weight(row);
+                total += weight * states.add::<H>(parameters, &self.cells, weight * scale, sums);
+                self.pair.hidden.statistics.row_mut(place).copy_from_slice(&states.posterior.hidden_mean);
+                if let Some(position) = parameters.visible.layout.total {
+                    self.totals.push((states.posterior.gaps.observed[position], weight * scale));
+                }
+            }
+            if complete == 0 {
+                continue;
+            }
+            let rows = 0..complete;
             let picked = chunk[rows.clone()].iter().copied();
             let values = &mut self.values[rows.clone()];
             let statistics = self.pair.visible.statistics.view_mut(rows.clone());
@@ -55,7 +95,6 @@ impl Hybrid {
             }
             self.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
 
-            self.filled = rows.len();
             let Pair { visible, hidden } = &self.pair;
             if let Some(position) = parameters.visible.layout.total {
                 self.totals.extend(
@@ -73,6 +112,9 @@ impl Hybrid {
                 hidden.statistics.view(rows),
                 values,
             );
+        }
+        if let (Some(states), true) = (&mut self.incomplete, prepared) {
+            states.flush(sums);
         }
         total
     }

@@ -6,7 +6,7 @@ use super::Model;
 use super::evaluator::too_large;
 use super::natural::{coupled_matrix, in_unit_order};
 use crate::contract::{Harmonium, Side};
-use crate::exact::{Difference, MOST_TERMS};
+use crate::exact::{Difference, Hybrid, MOST_TERMS};
 use crate::numeric::Float;
 use crate::state::{Input, Parameters};
 use crate::{Error, ErrorKind, Result};
@@ -49,6 +49,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             return Err(Error::new(ErrorKind::Shape, cause, "make a new one with `gradient`"));
         }
         let source = self.source(Side::Visible, rows.raw())?;
+        Hybrid::expect_exact::<H, _>(parameters, &source)?;
         parameters.copy_from(&self.parameters);
         *log_likelihood =
             difference.compute::<H>(parameters, &source, (source.counted(), source.counted_rows()), 1.0)?;

@@ -26,6 +26,7 @@ use self::normalisers::Normalisers;
 use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::data::ColumnKey;
+use crate::missing::Inference;
 use crate::numeric::Float;
 use crate::state::{OddValues, Parameters, Raw, Schema, Source, on_side};
 
@@ -56,6 +57,7 @@ pub struct Model<H: Harmonium, T: Float = f32> {
     /// The total for whatever does not start from a visible row.
     total: Option<f64>,
     odd_values: OddValues,
+    pub(crate) inference: Inference,
     normalisers: Normalisers,
     declaration: PhantomData<fn() -> (H, T)>,
 }

@@ -117,6 +117,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             given: Given::default(),
             epochs: 0,
             total: None,
+            inference: crate::Inference::default(),
             odd_values: crate::OddValues::default(),
             normalisers: Normalisers::default(),
             declaration: PhantomData,

@@ -21,6 +21,8 @@ pub(crate) enum Purpose {
     Shuffle,
     Training,
     Sampling,
+    Inference,
+    Completion,
 }
 
 impl Purpose {

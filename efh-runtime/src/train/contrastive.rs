@@ -10,6 +10,7 @@ use crate::contract::{Harmonium, Side};
 use crate::data::Dataset;
 use crate::exact::require_proper;
 use crate::kernels::{PanelMut, Rows, View};
+use crate::missing::{Completer, Job};
 use crate::model::{Model, Storage};
 use crate::numeric::{Draws, Float, Stream};
 use crate::state::{Factors, Pair, Parameters, Purpose, Source, streams};
@@ -139,7 +140,12 @@ fn train<H: Harmonium, T: Float>(
     model.expect_room("chains", chains)?;
     let Parameters { visible, hidden } = &model.parameters;
     let rows = plan.batch_size + chains;
+    let source = Source::for_training(data, &model.schema, visible)?;
+    let job = Job::of(&model.parameters, &source, None);
+    let job = job.in_training(plan.epochs, source.counted().div_ceil(plan.batch_size));
     let estimator = Contrast {
+        completer: job.route::<H>(model.inference)?.map(|route| Completer::new(&model.parameters, route)),
+        epoch: 0,
         pair: Pair::new(rows, &model.parameters),
         factors: Factors::new(rows, &visible.layout, &hidden.layout, visible.layout.kernel),
         persistent: (start != Start::AtData).then(|| Rows::new(chains, hidden.layout.width)),
@@ -162,12 +168,31 @@ struct Contrast<T: Float> {
     /// The chains' hidden states between updates.
     persistent: Option<Rows<T>>,
     jumps: Option<Jumps<T>>,
+    /// There is one if any row has a missing cell.
+    completer: Option<Completer>,
+    epoch: usize,
     streams: Vec<Stream>,
     weights: Vec<f64>,
     cells: Vec<f64>,
     data_rows: usize,
     sweeps: usize,
     seed: u64,
+}
+
+impl<T: Float> Contrast<T> {
+    /// Sets the first visible rows, with missing cells drawn from their posterior.
+    fn load<H: Harmonium>(&mut self, parameters: &Parameters<T>, source: &Source<'_>, rows: &[usize]) {
+        let mut statistics = self.pair.visible.statistics.view_mut(0..rows.len());
+        source.read::<H::Visible, T>(
+            &parameters.visible,
+            rows.iter().copied(),
+            &mut self.cells,
+            statistics.reborrow(),
+        );
+        if let Some(completer) = &mut self.completer {
+            completer.fill::<H, T>(parameters, source, rows, (self.seed, self.epoch), statistics);
+        }
+    }
 }
 
 impl<T: Float> Estimator<T> for Contrast<T> {
@@ -178,18 +203,20 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         rows: &[usize],
         epoch: usize,
     ) {
+        self.epoch = epoch;
         for (chain, stream) in self.streams.iter_mut().enumerate() {
             *stream = Purpose::Training.stream(self.seed, epoch, chain);
         }
         // No batch was seen yet, so the chains start at random rows.
-        if let (0, Some(states)) = (self.data_rows, &mut self.persistent) {
+        if let Some(mut states) = self.persistent.take_if(|_| self.data_rows == 0) {
             let chains = 0..states.rows();
             let picked =
                 self.streams.iter_mut().map(|stream| rows[(stream.uniform() * rows.len() as f64) as usize]);
-            let statistics = self.pair.visible.statistics.view_mut(chains.clone());
-            source.read::<H::Visible, T>(&parameters.visible, picked, &mut self.cells, statistics);
+            let picked: Vec<_> = picked.collect();
+            self.load::<H>(parameters, source, &picked);
             self.pair.resample::<H>(parameters, Side::Hidden, chains.clone(), &mut self.streams, None);
             states.values_mut().copy_from_slice(self.pair.hidden.statistics.view(chains).values);
+            self.persistent = Some(states);
         }
     }
 
@@ -200,11 +227,10 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         rows: &[usize],
         gain: f64,
     ) -> Result<Option<f64>> {
+        self.load::<H>(parameters, source, rows);
         let Self { pair, streams, .. } = self;
         let data = 0..rows.len();
         let chains = data.end..data.end + self.persistent.as_ref().map_or(data.len(), Rows::rows);
-        let statistics = pair.visible.statistics.view_mut(data.clone());
-        source.read::<H::Visible, T>(&parameters.visible, rows.iter().copied(), &mut self.cells, statistics);
         pair.condition(parameters, Side::Hidden, data.clone());
         let (posteriors, states) =
             (pair.hidden.eta.view(data.clone()), pair.hidden.statistics.view_mut(chains.clone()));

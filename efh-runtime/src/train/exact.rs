@@ -7,7 +7,7 @@ use super::{Callback, Report, Trainer};
 use crate::Result;
 use crate::contract::Harmonium;
 use crate::data::Dataset;
-use crate::exact::{Difference, MOST_REPEATED_TERMS};
+use crate::exact::{Difference, Hybrid, MOST_REPEATED_TERMS};
 use crate::kernels::{PanelMut, View};
 use crate::model::Model;
 use crate::numeric::Float;
@@ -45,7 +45,9 @@ impl Trainer for Exact {
             DEFAULT_UPDATES,
         )?;
         let visible = &model.parameters.visible;
-        let totals = Source::for_training(data, &model.schema, visible)?.distinct_totals(&visible.layout);
+        let source = Source::for_training(data, &model.schema, visible)?;
+        Hybrid::expect_exact::<H, _>(&model.parameters, &source)?;
+        let totals = source.distinct_totals(&visible.layout);
         let estimator = Difference::new::<H>(&model.parameters.converted(), MOST_REPEATED_TERMS / totals)?;
         epochs::run(model, data, (&self.settings, plan), estimator, callback)
     }

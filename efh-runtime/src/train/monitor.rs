@@ -2,11 +2,14 @@
 
 use crate::contract::{Harmonium, Side};
 use crate::kernels::Rows;
+use crate::missing::{Completer, Gaps, Route};
 use crate::numeric::Float;
 use crate::state::{CHUNK, Pair, Parameters, Source};
 
 pub(super) struct Monitor<T: Float> {
     rows: Rows<T>,
+    /// For each row, the positions that depend on no missing cell.
+    known: Vec<Vec<bool>>,
     /// Each coupled statistic's summed squared deviation over the rows.
     variations: Vec<f64>,
     pair: Pair<T>,
@@ -16,20 +19,29 @@ impl<T: Float> Monitor<T> {
     pub fn new<H: Harmonium>(parameters: &Parameters<T>, source: &Source<'_>) -> Self {
         let (half, count) = (&parameters.visible, source.counted().min(CHUNK));
         let mut rows = Rows::new(count, half.layout.width);
-        let picked = source.counted_rows().step_by(source.counted() / count).take(count);
-        source.read::<H::Visible, T>(
-            half,
-            picked,
-            &mut vec![0.0; half.layout.columns],
-            rows.view_mut(0..count),
-        );
+        let picked: Vec<_> = source.counted_rows().step_by(source.counted() / count).take(count).collect();
+        let mut cells = vec![0.0; half.layout.columns];
+        source.read::<H::Visible, T>(half, picked.iter().copied(), &mut cells, rows.view_mut(0..count));
+        let mut known = vec![vec![true; half.layout.width]; count];
+        if source.has_gaps() {
+            // Missing cells keep one draw from the starting model, and count towards no error.
+            let mut completer = Completer::new(parameters, Route::Chains { seed: 0, sweeps: 2 });
+            completer.fill::<H, T>(parameters, source, &picked, (0, 0), rows.view_mut(0..count));
+            let (half, mut gaps) = (half.converted(), Gaps::new(&half.layout));
+            for (known, &row) in known.iter_mut().zip(&picked) {
+                source.read_cells(row, &mut cells);
+                gaps.set::<H::Visible>(&half, &cells);
+                known.clone_from(&gaps.known);
+            }
+        }
         let variation = |position: usize| {
-            let values = || (0..count).map(|row| rows.row(row)[position].to_f64());
-            let mean = values().sum::<f64>() / count as f64;
+            let values =
+                || (0..count).filter(|&row| known[row][position]).map(|row| rows.row(row)[position].to_f64());
+            let mean = values().sum::<f64>() / values().count() as f64;
             values().map(|value| (value - mean).powi(2)).sum()
         };
         let variations = (0..half.layout.coupled).map(variation).collect();
-        Self { rows, variations, pair: Pair::new(count, parameters) }
+        Self { rows, known, variations, pair: Pair::new(count, parameters) }
     }
 
     /// The share of the variance that reconstructions leave unexplained, unless a row's score is not finite.
@@ -49,6 +61,7 @@ impl<T: Float> Monitor<T> {
                 .iter()
                 .zip(self.pair.visible.statistics.row(row))
                 .take(self.variations.len());
+            let pairs = pairs.zip(&self.known[row]).filter_map(|(pair, known)| known.then_some(pair));
             error += pairs.map(|(&given, &rebuilt)| (given - rebuilt).to_f64().powi(2)).sum::<f64>();
         }
         let variation: f64 = self.variations.iter().sum();

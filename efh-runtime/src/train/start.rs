@@ -4,6 +4,7 @@ use crate::constraints::check;
 use crate::contract::{Harmonium, Interval, Support};
 use crate::kernels::ViewMut;
 use crate::layer::{Layer, Unit};
+use crate::missing::Gaps;
 use crate::model::Storage;
 use crate::numeric::Float;
 use crate::state::{Half, Parameters, Source};
@@ -25,8 +26,12 @@ impl Baseline {
         let survey = Survey::of(source, visible.layout.columns);
         survey.set_origins(visible);
         source.check::<H::Visible, T>(&visible.converted())?;
-        let means = mean_statistics::<H::Visible>(source, visible);
-        match_moments::<H::Visible>(visible, &means, &survey, source.counted());
+        let means = if source.has_gaps() {
+            observed_means::<H::Visible>(source, visible, &survey)
+        } else {
+            mean_statistics::<H::Visible>(source, visible)
+        };
+        match_moments::<H::Visible>(visible, &means, &survey);
         Ok(Self { independent, means })
     }
 }
@@ -43,8 +48,11 @@ pub(crate) fn check_start<H: Harmonium, T: Float>(
     })
 }
 
-/// The mean, the least and the greatest value of each column.
+/// The mean, the least and the greatest value of each column's observed cells.
 struct Survey {
+    counts: Vec<usize>,
+    /// The share of all the weight that those cells have.
+    shares: Vec<f64>,
     means: Vec<f64>,
     ranges: Vec<Interval>,
 }
@@ -52,6 +60,8 @@ struct Survey {
 impl Survey {
     fn of(source: &Source<'_>, columns: usize) -> Self {
         let mut survey = Self {
+            counts: vec![source.counted(); columns],
+            shares: vec![0.0; columns],
             means: vec![0.0; columns],
             ranges: vec![Interval(f64::INFINITY, f64::NEG_INFINITY); columns],
         };
@@ -59,9 +69,20 @@ impl Survey {
         for row in source.counted_rows() {
             let share = share * source.weight(row);
             source.read_cells(row, &mut cells);
-            for ((mean, range), &cell) in survey.means.iter_mut().zip(&mut survey.ranges).zip(&cells) {
-                *mean += share * cell;
+            for (column, (range, &cell)) in survey.ranges.iter_mut().zip(&cells).enumerate() {
+                if cell.is_nan() {
+                    survey.counts[column] -= 1;
+                    continue;
+                }
+                survey.shares[column] += share;
+                survey.means[column] += share * cell;
                 *range = Interval(range.0.min(cell), range.1.max(cell));
+            }
+        }
+        for column in (0..columns).filter(|&column| survey.counts[column] < source.counted()) {
+            match survey.counts[column] {
+                0 => survey.ranges[column] = Interval(-1.0, 1.0),
+                _ => survey.means[column] /= survey.shares[column],
             }
         }
         survey
@@ -107,11 +128,56 @@ fn mean_statistics<L: Layer>(source: &Source<'_>, half: &Half<f64>) -> Vec<f64> 
     means
 }
 
+/// The mean of each statistic over the rows that observe its unit, or its neutral mean if none does.
+///
+/// Within a vector, a missing cell counts as independent of the others, with its column's mean and variance.
+/// Unlike moments taken pair by pair, that keeps the covariance positive definite.
+fn observed_means<L: Layer>(source: &Source<'_>, half: &Half<f64>, survey: &Survey) -> Vec<f64> {
+    let layout = &half.layout;
+    let vectors = || layout.units.iter().filter(|unit| unit.family.support == Support::Vector);
+    let (mut cells, mut gaps) = (vec![0.0; layout.columns], Gaps::new(layout));
+    let (mut means, mut squares) = (vec![0.0; layout.width], vec![0.0; layout.columns]);
+    for row in source.counted_rows() {
+        let share = source.weight(row) / source.counted() as f64;
+        source.read_cells(row, &mut cells);
+        for column in vectors().flat_map(|unit| unit.columns.clone()) {
+            if cells[column].is_nan() {
+                cells[column] = survey.means[column];
+            }
+            squares[column] += share * (cells[column] - survey.means[column]).powi(2);
+        }
+        gaps.set::<L>(half, &cells);
+        means.iter_mut().zip(&gaps.observed).for_each(|(mean, statistic)| *mean += share * statistic);
+    }
+    let [mut eta, mut neutral] = [(); 2].map(|()| vec![0.0; layout.largest_unit]);
+    for unit in &layout.units {
+        let first = unit.columns.start;
+        if unit.family.support == Support::Vector {
+            unit.products(|position, i, j| {
+                let (share, square) = (survey.shares[first + i], squares[first + i]);
+                if i == j {
+                    means[position] += if share > 0.0 { square / share - square } else { 1.0 };
+                }
+            });
+        } else if survey.counts[first] == 0 {
+            L::unit_mean(unit.block, unit, unit.gather(&half.bias, &mut eta), &mut neutral);
+            unit.scatter(&neutral, &mut means);
+        } else {
+            unit.positions().for_each(|position| means[position] /= survey.shares[first]);
+        }
+    }
+    means
+}
+
 /// Sets the biases to those of independent units with the given mean statistics.
-fn match_moments<L: Layer>(half: &mut Half<f64>, means: &[f64], survey: &Survey, rows: usize) {
+fn match_moments<L: Layer>(half: &mut Half<f64>, means: &[f64], survey: &Survey) {
     let layout = half.layout.clone();
     let [mut target, mut eta, mut pseudo] = [(); 3].map(|()| vec![0.0; layout.largest_unit]);
     for unit in &layout.units {
+        let rows = survey.counts[unit.columns.clone()].iter().copied().max().unwrap_or(0);
+        if rows == 0 {
+            continue;
+        }
         let (target, eta) = (unit.gather(means, &mut target), unit.gather(&half.bias, &mut eta));
         let cells = survey.pseudo_cells(unit);
         for (index, cell) in cells.iter().enumerate() {

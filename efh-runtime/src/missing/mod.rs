@@ -1,0 +1,32 @@
+//! Inference for rows with missing cells, which are more latent variables.
+//!
+//! Given the hidden layer, a missing unit adds A(θ̂) to the exponent and A′(θ̂) to the statistics. An
+//! incomplete row's posterior is therefore a weighted set of hidden states: all those of a finite layer, a
+//! few points of a Gaussian one, or those that clamped Gibbs chains visit. All of it is computed in `f64`.
+
+mod clamped;
+mod completer;
+mod gaps;
+mod moments;
+mod normal;
+mod posterior;
+mod route;
+
+pub(crate) use completer::Completer;
+pub(crate) use gaps::Gaps;
+pub(crate) use moments::StateSums;
+pub(crate) use posterior::Posterior;
+pub use route::Inference;
+pub(crate) use route::{Job, Route};
+
+use crate::state::Source;
+
+impl Source<'_> {
+    /// Reads the row into `cells` if any row has a missing cell, and tells whether this one has.
+    pub(crate) fn is_incomplete(&self, row: usize, cells: &mut [f64]) -> bool {
+        self.has_gaps() && {
+            self.read_cells(row, cells);
+            cells.iter().any(|cell| cell.is_nan())
+        }
+    }
+}

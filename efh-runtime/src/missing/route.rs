@@ -1,0 +1,129 @@
+//! The choice between exact inference and chains.
+
+use crate::contract::Harmonium;
+use crate::exact::{MOST_TERMS, require_proper};
+use crate::kernels::with_scratch;
+use crate::layer::Layout;
+use crate::numeric::Float;
+use crate::state::{Parameters, Source};
+use crate::{Error, ErrorKind, Result};
+
+/// The most terms that a whole job may have for `Automatic` to sum them: some seconds' worth.
+const AFFORDABLE_TERMS: f64 = (1_u64 << 32) as f64;
+/// The most states times statistics in the tables.
+const LARGEST_TABLE: f64 = (1 << 23) as f64;
+/// Summing over this many states costs no more than chains would, however many rows there are.
+const FEW_STATES: f64 = 256.0;
+/// The sweeps of `Automatic`. Training draws again in every epoch, so it makes do with fewer.
+const SWEEPS: usize = 100;
+const TRAINING_SWEEPS: usize = 10;
+
+/// How a model infers the hidden layer and the missing cells of an incomplete row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Inference {
+    /// Exactly where that is affordable for the whole job, and by chains elsewhere.
+    #[default]
+    Automatic,
+    /// By summing over a finite hidden layer or integrating a Gaussian one, or else an error.
+    Exact,
+    /// By Gibbs chains with the observed cells clamped.
+    Chains {
+        /// The seed of scores, features and means. Training and draws use their own.
+        seed: u64,
+        /// The sweeps of each chain, from 1 to a million.
+        sweeps: usize,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Route {
+    Finite,
+    Normal,
+    Chains { seed: u64, sweeps: usize },
+}
+
+impl Route {
+    /// The exact route that a hidden layer has, if it has one.
+    pub fn exact_for(hidden: &Layout) -> Self {
+        if hidden.states().is_some() { Self::Finite } else { Self::Normal }
+    }
+
+    pub fn is_exact(self) -> bool {
+        !matches!(self, Self::Chains { .. })
+    }
+}
+
+/// The incomplete rows of a data set, as far as they decide the route.
+pub(crate) struct Job<'p> {
+    visible: &'p Layout,
+    hidden: &'p Layout,
+    rows: usize,
+    /// Every missing cell belongs to a normal unit whose mean alone is coupled.
+    normal: bool,
+    /// The epochs and the updates, in training.
+    training: Option<(f64, f64)>,
+}
+
+impl<'p> Job<'p> {
+    /// Gaps in the `ignored` column do not count.
+    pub fn of<T: Float>(parameters: &'p Parameters<T>, source: &Source<'_>, ignored: Option<usize>) -> Self {
+        let (visible, hidden) = (&*parameters.visible.layout, &*parameters.hidden.layout);
+        let mut job = Self { visible, hidden, rows: 0, normal: true, training: None };
+        with_scratch(visible.columns, |cells| {
+            for row in (0..source.rows()).take_while(|_| source.has_gaps()) {
+                source.read_cells(row, cells);
+                ignored.into_iter().for_each(|column| cells[column] = 0.0);
+                let blocks = visible.blocks.iter();
+                let mut hit =
+                    blocks.filter(|b| cells[b.columns.clone()].iter().any(|x| x.is_nan())).peekable();
+                job.rows += usize::from(hit.peek().is_some());
+                job.normal &= hit.all(|block| block.family.quadratic && block.family.is_normal());
+            }
+        });
+        job
+    }
+
+    pub fn in_training(self, epochs: usize, updates_in_each: usize) -> Self {
+        Self { training: Some((epochs as f64, epochs as f64 * updates_in_each as f64)), ..self }
+    }
+
+    /// `None` if every row is complete.
+    pub fn route<H: Harmonium>(&self, inference: Inference) -> Result<Option<Route>> {
+        Ok(Some(match inference {
+            _ if self.rows == 0 => return Ok(None),
+            Inference::Chains { seed, sweeps } => Route::Chains { seed, sweeps },
+            Inference::Exact => {
+                require_proper::<H>("exact inference")?;
+                self.exact(self.rows as f64, MOST_TERMS as f64).ok_or_else(|| self.refusal())?
+            }
+            Inference::Automatic => {
+                let (epochs, tables) = self.training.unwrap_or((1.0, 1.0));
+                let sweeps = if self.training.is_some() { TRAINING_SWEEPS } else { SWEEPS };
+                let exact = self.exact(self.rows as f64 * epochs + tables, AFFORDABLE_TERMS);
+                exact.filter(|_| H::IS_PROPER).unwrap_or(Route::Chains { seed: 0, sweeps })
+            }
+        }))
+    }
+
+    fn exact(&self, passes: f64, most_terms: f64) -> Option<Route> {
+        let Some(states) = self.hidden.states() else {
+            return (self.normal && self.hidden.is_quadratic()).then_some(Route::Normal);
+        };
+        let table = states * (self.visible.width + self.hidden.width) as f64;
+        let few = states <= FEW_STATES || self.hidden.is_one_category();
+        (few || (table <= LARGEST_TABLE && table * passes <= most_terms)).then_some(Route::Finite)
+    }
+
+    fn refusal(&self) -> Error {
+        let (kind, reason) = match self.hidden.states() {
+            Some(_) => (ErrorKind::Limit, "the hidden layer has too many states to sum over for each"),
+            None => (ErrorKind::Unavailable, "their hidden layer's posterior is neither finite nor Gaussian"),
+        };
+        Error::new(
+            kind,
+            format!("{} of the rows have missing cells, and {reason}", self.rows),
+            "use `Inference::Automatic`, with `score` for an estimate of the likelihood and `Pcd` to train",
+        )
+    }
+}
