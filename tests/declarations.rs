@@ -35,3 +35,21 @@ fn a_sign_constraint_names_its_free_statistics() {
 fn an_improper_model_has_no_constraints() {
     assert_eq!((Improper::IS_PROPER, Improper::CONSTRAINTS, Signed::IS_PROPER), (false, &[][..], true));
 }
+
+#[harmonium(visible = (MultivariateGaussian, [IsotropicGaussian; 2], [Gaussian; 1], [Multinomial; 2]), hidden = Mixture)]
+struct Mixed;
+
+#[harmonium(visible = [MultivariateGaussian(couple = [x]); 2], hidden = [Mixture; K + 1])]
+struct TiedMixture<const K: usize>;
+
+#[test]
+fn a_mixture_is_one_categorical_unit_in_f64_that_couples_everything() {
+    let _: <Mixed as Harmonium>::Sizes = (Count, Count);
+    let _: [f64; 0] = [0.0 as <Mixed as Harmonium>::Storage<f32>; 0];
+    assert_eq!(
+        (Mixed::HIDDEN, TiedMixture::<2>::HIDDEN),
+        (&[Size::fixed(1)][..], &[Size::fixed(1).categories(3)][..])
+    );
+    assert_eq!(Mixed::new(3, 4).unwrap().w().shape(), (9 + 3 + 2 + 2, 4));
+    assert_eq!(TiedMixture::<2>::new().unwrap().w().shape(), (2, 3));
+}

@@ -42,9 +42,11 @@ pub fn bessel_of_sqrt(graph: &mut Graph, id: Id) -> Option<Id> {
 /// (f(c) if u = c, else f(u)) = f(u), which has the right derivatives at c too.
 pub fn needless_guard(graph: &mut Graph, id: Id) -> Option<Id> {
     let Node::Select(Comparison::Equals, [left, right, yes, no]) = graph[id] else { return None };
-    let (Node::Symbol(symbol), Some(_)) = (graph[left].clone(), graph.as_number(right)) else { return None };
-    let at_guard = graph.substitute(no, symbol, right);
-    (graph.constant_value(at_guard)? == graph.constant_value(yes)?).then_some(no)
+    let (&Node::Symbol(guarded), Some(at)) = (&graph[left], graph.as_number(right)) else { return None };
+    // In numbers, because substitution would fold 0 ln(0) to 0.
+    let value =
+        |branch| graph.evaluate(branch, |symbol| if symbol == guarded { at.value() } else { f64::NAN });
+    (value(no).is_finite() && value(no) == value(yes)).then_some(no)
 }
 
 /// ln(eᵘ v) = u + ln v

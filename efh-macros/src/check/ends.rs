@@ -3,7 +3,8 @@
 use proc_macro2::TokenStream;
 
 use crate::algebra::{Interval, Symbol};
-use crate::model::{AnyBlock, Family, Form, Side, Statistic};
+use crate::model::{AnyBlock, Family, Form, Model, Side, Statistic};
+use crate::vector::{VectorBlock, VectorForm, VectorStatistic, VectorSupport};
 
 /// A free statistic, as one end of a block of W.
 pub struct End<'a> {
@@ -14,7 +15,7 @@ pub struct End<'a> {
     pub tokens: &'a TokenStream,
     pub notation: String,
     /// The statistic as `couple` lists it.
-    pub source: &'a str,
+    pub source: String,
     pub coupled: bool,
     pub range: Interval,
     pub domain: Interval,
@@ -26,6 +27,10 @@ pub enum Tail {
     Bounded,
     /// Bounded by the row's total, which also multiplies the other layer's coupled biases.
     Total,
+    /// The layer is one categorical unit, under which each state has parameters of its own.
+    Component,
+    /// x xᵀ, whose parameter is bounded as a matrix.
+    Matrix,
     /// The x of a Gaussian-tailed family.
     Gaussian {
         square_is_coupled: bool,
@@ -37,11 +42,12 @@ pub enum Tail {
 
 impl End<'_> {
     pub fn is_bounded(&self) -> bool {
-        matches!(self.tail, Tail::Bounded | Tail::Total)
+        matches!(self.tail, Tail::Bounded | Tail::Total | Tail::Component)
     }
 }
 
-pub fn ends(blocks: &[AnyBlock], side: Side) -> Vec<End<'_>> {
+pub fn ends(model: &Model, side: Side) -> Vec<End<'_>> {
+    let (blocks, is_component) = side.pick((&model.visible, false), (&model.hidden, model.is_mixture));
     let mut ends = Vec::new();
     for (position, block) in blocks.iter().enumerate() {
         match block {
@@ -51,27 +57,40 @@ pub fn ends(blocks: &[AnyBlock], side: Side) -> Vec<End<'_>> {
                     place: (position, index),
                     tokens: &block.tokens,
                     notation: block.family.notation(statistic, side),
-                    source: &statistic.source,
+                    source: statistic.source.clone(),
                     coupled: statistic.coupled,
                     range: statistic.range,
                     domain: statistic.domain,
                     tail: tail(&block.family, statistic),
                 }))
             }
-            AnyBlock::Vector(block) => ends.push(End {
-                side,
-                place: (position, 0),
-                tokens: &block.tokens,
-                notation: side.variable().into(),
-                source: "x",
-                coupled: true,
-                range: block.family.support.range(),
-                domain: Interval::ALL,
-                tail: if block.has_total() { Tail::Total } else { Tail::Bounded },
-            }),
+            AnyBlock::Vector(block) => ends.extend(block.family.statistics.iter().enumerate().map(
+                |(index, &VectorStatistic { form, coupled })| End {
+                    side,
+                    place: (position, index),
+                    tokens: &block.tokens,
+                    notation: form.notation(side.variable()),
+                    source: form.source("x"),
+                    coupled,
+                    range: form.range(block.family.support),
+                    domain: form.domain(),
+                    tail: if is_component { Tail::Component } else { vector_tail(block, form) },
+                },
+            )),
         }
     }
     ends
+}
+
+fn vector_tail(VectorBlock { family, .. }: &VectorBlock, form: VectorForm) -> Tail {
+    match (form, family.support) {
+        (_, VectorSupport::Categories) => Tail::Bounded,
+        (_, VectorSupport::Counts) => Tail::Total,
+        (VectorForm::Outer, _) => Tail::Matrix,
+        (VectorForm::SquaredNorm, _) => Tail::Heavier,
+        _ if family.is_normal() => Tail::Gaussian { square_is_coupled: family.statistics[1].coupled },
+        _ => Tail::Unknown,
+    }
 }
 
 fn tail(family: &Family, statistic: &Statistic) -> Tail {

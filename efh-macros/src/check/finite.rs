@@ -26,16 +26,25 @@ pub enum Constraint {
 /// Why a pair is refused.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fault {
+    CoupledMatrix,
     Infinite,
     ScaledByTotal,
     NotShown,
 }
 
+impl Fault {
+    /// Even a conditional may not exist, so `improper` is no way out.
+    fn spoils_conditionals(self) -> bool {
+        matches!(self, Self::CoupledMatrix | Self::ScaledByTotal)
+    }
+}
+
 /// A fault, with the end that is to be changed and then the other.
 type Refusal<'a> = (Fault, &'a End<'a>, &'a End<'a>);
 
-pub fn constraints(model: &Model, errors: &mut Errors) -> Vec<Constraint> {
-    let layers = [ends(&model.visible, Side::Visible), ends(&model.hidden, Side::Hidden)];
+/// An improper model has none, and is refused only where a conditional may not exist.
+pub fn constraints(model: &Model, improper: bool, errors: &mut Errors) -> Vec<Constraint> {
+    let layers = [ends(model, Side::Visible), ends(model, Side::Hidden)];
     let (mut constraints, mut refusals) = (Vec::new(), Vec::new());
     for visible in layers[0].iter().filter(|end| end.coupled) {
         for hidden in layers[1].iter().filter(|end| end.coupled) {
@@ -45,6 +54,10 @@ pub fn constraints(model: &Model, errors: &mut Errors) -> Vec<Constraint> {
                 Err(refusal) => refusals.push(refusal),
             }
         }
+    }
+    if improper {
+        constraints.clear();
+        refusals.retain(|refusal| refusal.0.spoils_conditionals());
     }
     // A pair of blocks is one mistake, however many of their statistics clash, and its worst fault is told.
     refusals.sort_by_key(|refusal| refusal.0);
@@ -63,6 +76,12 @@ pub fn constraints(model: &Model, errors: &mut Errors) -> Vec<Constraint> {
 fn judge<'a>(visible: &'a End, hidden: &'a End) -> Result<Option<Constraint>, Refusal<'a>> {
     let both_ways = [(visible, hidden), (hidden, visible)];
     let find = |fits: fn(&End, &End) -> bool| both_ways.into_iter().find(|(end, other)| fits(end, other));
+    if let Some((end, other)) = find(|end, _| end.tail == Tail::Matrix) {
+        return match other.tail {
+            Tail::Component => Ok(Some(Constraint::WorstState { side: end.side, place: end.place })),
+            _ => Err((Fault::CoupledMatrix, end, other)),
+        };
+    }
     if let Some((end, other)) = find(|end, other| other.tail == Tail::Total && end.domain != Interval::ALL) {
         return Err((Fault::ScaledByTotal, end, other));
     }
@@ -95,6 +114,9 @@ fn judge<'a>(visible: &'a End, hidden: &'a End) -> Result<Option<Constraint>, Re
 fn reason((fault, culprit, other): Refusal) -> String {
     let (f, g) = (&culprit.notation, &other.notation);
     match fault {
+        Fault::CoupledMatrix => format!(
+            "Z is not shown to be finite: with {f} coupled, the precision must be positive definite in every state of {g}, which is kept only under one categorical hidden unit"
+        ),
         Fault::Infinite => {
             let square = if f.chars().count() == 1 { format!("{f}²") } else { format!("({f})²") };
             format!(
@@ -113,7 +135,7 @@ fn reason((fault, culprit, other): Refusal) -> String {
     }
 }
 
-fn ways_out((_, culprit, other): Refusal, layers: &[Vec<End>; 2]) -> String {
+fn ways_out((fault, culprit, other): Refusal, layers: &[Vec<End>; 2]) -> String {
     let [visible, hidden] = layers;
     // The statistics of an end's block that suit the whole of the other layer.
     let other_couple = |end: &End| {
@@ -123,12 +145,19 @@ fn ways_out((_, culprit, other): Refusal, layers: &[Vec<End>; 2]) -> String {
             facing.all(|facing| end.side.pick(judge(candidate, facing), judge(facing, candidate)).is_ok())
         };
         let block = own.iter().filter(|candidate| candidate.place.0 == end.place.0);
-        let sources: Vec<&str> = block.filter(suits).map(|candidate| candidate.source).collect();
+        let sources: Vec<&str> = block.filter(suits).map(|candidate| &*candidate.source).collect();
         let side = end.side.pick("visible", "hidden");
         (!sources.is_empty()).then(|| format!("give the {side} block `couple = [{}]`, ", sources.join(", ")))
     };
     let couple = other_couple(culprit).or_else(|| other_couple(other)).unwrap_or_default();
-    format!(
-        "{couple}make the hidden units bounded, such as `Bernoulli`, or add the option `improper` to train by CD without a likelihood"
-    )
+    let or = if couple.is_empty() { "" } else { "or " };
+    match fault {
+        Fault::CoupledMatrix => format!("{couple}{or}write `hidden = Mixture`"),
+        Fault::ScaledByTotal => {
+            format!("{couple}{or}choose hidden units whose parameters have no bound, such as `Bernoulli`")
+        }
+        Fault::Infinite | Fault::NotShown => format!(
+            "{couple}make the hidden units bounded, such as `Bernoulli`, or add the option `improper` to train by CD without a likelihood"
+        ),
+    }
 }

@@ -25,6 +25,7 @@ pub enum Argument {
 
 pub fn argument(block: &parse::Block) -> Option<Argument> {
     match (vector::categories(block), &block.size) {
+        (vector::Categories::Listed, _) if block.counts_components() => Some(Argument::Count),
         (vector::Categories::Listed, _) => Some(Argument::CountList),
         (_, Size::AtRunTime) => Some(Argument::Count),
         (_, Size::Fixed(_)) => None,
@@ -48,10 +49,10 @@ pub fn all(
             formulas_are_given(block, errors);
         }
     }
-    if !totals_are_visible_and_single(model, errors) || declaration.improper {
+    if !totals_are_visible_and_single(model, errors) {
         return Vec::new();
     }
-    finite::constraints(model, errors)
+    finite::constraints(model, declaration.improper, errors)
 }
 
 fn target_is_a_bare_struct(target: &DeriveInput, errors: &mut Errors) {
@@ -84,7 +85,10 @@ fn sizes_are_positive(declaration: &Declaration, errors: &mut Errors) {
         if let vector::Categories::Each(count) = vector::categories(block)
             && is_no_size(count)
         {
-            errors.add(count, "a column needs at least one category: write a whole number from 1 up, or no number to give each column's at run time");
+            errors.add(count, match block.counts_components() {
+                true => "a mixture needs at least one component: write a whole number from 1 up, or `Mixture` without brackets to size it at run time",
+                false => "a column needs at least one category: write a whole number from 1 up, or no number to give each column's at run time",
+            });
         }
     }
 }

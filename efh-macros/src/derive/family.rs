@@ -1,9 +1,9 @@
 //! Every formula of one block: stabilised, differentiated and stabilised again.
 
 use super::finite_support;
-use crate::algebra::{Code, Draw, Graph, Id, Interval, Node, Number, Primitive, Summed, Symbol};
+use crate::algebra::{Code, Draw, Graph, Id, Node, Number, Summed, Symbol};
 use crate::errors::Errors;
-use crate::model::{Block, Family, Form, Side, Support};
+use crate::model::{Block, Family, Form, Side};
 
 /// Lists hold an entry for each free statistic.
 pub struct Derived {
@@ -16,8 +16,6 @@ pub struct Derived {
     pub mean: Vec<Id>,
     pub covariance: Vec<Vec<Id>>,
     pub sample: Id,
-    /// `sample`, rounded away from an end of the support where the density is not finite.
-    pub cell: Id,
     pub sample_statistics: Vec<Id>,
     /// Names for the nodes that mean something, best first.
     pub names: Vec<(String, Id)>,
@@ -97,7 +95,7 @@ impl Derived {
             ]);
         }
         names.extend(family.terms.iter().chain(&family.formulas.names).cloned());
-        let mut derived = Self {
+        Some(Self {
             family,
             side,
             constant,
@@ -106,31 +104,9 @@ impl Derived {
             mean,
             covariance,
             sample,
-            cell: sample,
             sample_statistics,
             names,
-        };
-        derived.keep_cell_inside();
-        Some(derived)
-    }
-
-    /// A draw in the log domain is exact, yet x itself may round to an end that data may not hold.
-    fn keep_cell_inside(&mut self) {
-        let (Support::Reals(Interval(low, high)), true) = (&self.family.support, self.is_lane_by_lane())
-        else {
-            return;
-        };
-        let inside = |end: f64, next: f64| if end == 0.0 { f64::MIN_POSITIVE.copysign(next) } else { next };
-        let graph = &mut self.family.formulas.graph;
-        for (end, next, clamp) in
-            [(*low, low.next_up(), Primitive::Max), (*high, high.next_down(), Primitive::Min)]
-        {
-            let mut formulas = self.statistics.iter().chain([&self.family.log_base]);
-            if end.is_finite() && formulas.any(|&formula| !graph.evaluate(formula, |_| end).is_finite()) {
-                let bound = graph.number(Number::rounded(inside(end, next)));
-                self.cell = graph.call(clamp, &[self.cell, bound]);
-            }
-        }
+        })
     }
 
     /// Whether the runtime computes `formula` from a table of the support's values.

@@ -17,6 +17,23 @@ pub struct DerivedModel {
     pub visible: Vec<AnyBlock<Derived>>,
     pub hidden: Vec<AnyBlock<Derived>>,
     pub constraints: Vec<Constraint>,
+    pub is_mixture: bool,
+}
+
+impl DerivedModel {
+    pub fn has_total(&self) -> bool {
+        self.visible.iter().any(|block| block.with_total().is_some())
+    }
+
+    /// Whether `f32` would cancel: between components that lie far apart, or in a unit whose origin a total
+    /// rules out.
+    pub fn needs_f64(&self) -> bool {
+        let has_origin = |block: &AnyBlock<Derived>| match block {
+            AnyBlock::Scalar(block) => block.family.has_origin(),
+            AnyBlock::Vector(block) => block.family.is_normal(),
+        };
+        self.is_mixture || self.has_total() && self.visible.iter().any(has_origin)
+    }
 }
 
 /// Leaves out a block that lacks a formula, which the checks have reported.
@@ -32,5 +49,6 @@ pub fn model(model: Model, constraints: Vec<Constraint>, errors: &mut Errors) ->
         visible: layer(model.visible, Side::Visible),
         hidden: layer(model.hidden, Side::Hidden),
         constraints,
+        is_mixture: model.is_mixture,
     }
 }

@@ -16,15 +16,21 @@ pub fn lines(name: &str, model: &DerivedModel, improper: bool) -> Vec<String> {
     let text = Text {
         visible: Part::layer(&model.visible),
         hidden: Part::layer(&model.hidden),
-        has_total: model.visible.iter().any(|block| block.with_total().is_some()),
+        has_total: model.has_total(),
+        is_mixture: model.is_mixture,
     };
     let [visible, hidden] = [&text.visible, &text.hidden].map(|parts| family_list(parts));
     let mut lines = vec![
-        format!("`{name}` has {visible} visible and {hidden} hidden units."),
+        match model.is_mixture {
+            true => {
+                format!("`{name}` is a mixture: it has {visible} visible units and one {hidden} hidden unit.")
+            }
+            false => format!("`{name}` has {visible} visible and {hidden} hidden units."),
+        },
         String::new(),
         "```text".into(),
     ];
-    lines.extend(text.parts().filter_map(|part| part.note.clone()));
+    lines.extend(text.parts().filter_map(|part| part.note.as_deref()).flat_map(str::lines).map(String::from));
     let mut section = |title: &str, body: Vec<String>| {
         lines.extend(title.lines().map(String::from));
         lines.extend(body.iter().flat_map(|line| line.lines()).map(|line| format!("  {line}")));
@@ -37,6 +43,9 @@ pub fn lines(name: &str, model: &DerivedModel, improper: bool) -> Vec<String> {
     };
     section(&energy, text.energy());
     section("Shifted parameters", text.shifted_parameters());
+    if model.is_mixture {
+        section("Components, where Wₖ is column k of W", text.components(model));
+    }
     for (title, conditional) in text.conditionals() {
         section(&title, equations(conditional.to_vec()));
     }
@@ -91,8 +100,9 @@ fn weights(visible: &Term, hidden: &Term) -> String {
 struct Text {
     visible: Vec<Part>,
     hidden: Vec<Part>,
-    /// The model is conditional on a total D, which multiplies the coupled hidden biases.
+    /// The model is conditional on a total D, which multiplies the coupled hidden biases unless it is a mixture.
     has_total: bool,
+    is_mixture: bool,
 }
 
 impl Text {
@@ -117,7 +127,7 @@ impl Text {
     }
 
     fn is_scaled(&self, side: Side, term: &Term) -> bool {
-        self.has_total && side == Side::Hidden && term.coupled
+        self.has_total && !self.is_mixture && side == Side::Hidden && term.coupled
     }
 
     fn bias(&self, side: Side, term: &Term) -> String {
@@ -162,6 +172,29 @@ impl Text {
             })
         };
         equations(layer(Side::Visible).chain(layer(Side::Hidden)))
+    }
+
+    /// The share πₖ of each component, and what a total does to it.
+    fn components(&self, model: &DerivedModel) -> Vec<String> {
+        let arguments = |part: &Part| {
+            let shifted = part.free().map(|term| match term.coupled {
+                true => format!("{} + Wₖ({})", term.parameter, term.statistic),
+                false => term.parameter.clone(),
+            });
+            shifted.collect::<Vec<_>>().join(", ")
+        };
+        let partitions = self.visible.iter().map(|part| format!("{}({})", part.partition, arguments(part)));
+        let exponent: Vec<String> = std::iter::once("λₖ".into()).chain(partitions).collect();
+        let mut lines = vec![format!("πₖ = p(h = k) ∝ exp({})", join(&exponent, " + "))];
+        for (part, _) in
+            self.visible.iter().zip(&model.visible).filter(|(_, block)| block.with_total().is_some())
+        {
+            lines.push(format!(
+                "D does not multiply λ. The total's share of λₖ is −D logsumexp({}), and that\nlogsumexp is kept at 0, so π is free of D.",
+                arguments(part)
+            ));
+        }
+        lines
     }
 
     /// A title and formulas for each distinct conditional.

@@ -148,7 +148,7 @@ impl Methods<'_> {
 
     fn draw(&self) -> TokenStream {
         let (block, k) = (self.block, &self.count);
-        let results = [&[block.cell], &block.sample_statistics[..]].concat();
+        let results = [&[block.sample], &block.sample_statistics[..]].concat();
         let mut draws = quote!(draws);
         let body = if block.is_summed(block.sample) {
             quote! {

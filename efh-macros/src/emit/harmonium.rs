@@ -115,6 +115,11 @@ fn implementation(
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let precision = unused_name("T", "T", &quote!(#parameters #runtime));
+    let storage = if model.is_some_and(DerivedModel::needs_f64) {
+        quote!(::core::primitive::f64)
+    } else {
+        quote!(#precision)
+    };
     let kinds = declaration.blocks().filter_map(argument).take(MOST_RUN_TIME_SIZES).map(variant);
     let counts = kinds.map(|kind| quote!(#runtime::codegen::#kind));
     let record = declaration
@@ -126,7 +131,7 @@ fn implementation(
             type Visible = #visible;
             type Hidden = #hidden;
             type Sizes = (#(#counts,)*);
-            type Storage<#precision: #runtime::codegen::Float> = #precision;
+            type Storage<#precision: #runtime::codegen::Float> = #storage;
             const NAME: &'static str = #text;
             const VISIBLE: &'static [#runtime::codegen::Size] = &[#visible_sizes];
             const HIDDEN: &'static [#runtime::codegen::Size] = &[#hidden_sizes];
@@ -186,7 +191,9 @@ fn layer(blocks: &[AnyBlock<Derived>], module: &Ident, runtime: &TokenStream) ->
             AnyBlock::Scalar(block) => {
                 (&block.family.name, block.side, quote!(Scalars), block.statistics.len())
             }
-            AnyBlock::Vector(block) => (&block.family.name, block.side, quote!(Vectors), 1),
+            AnyBlock::Vector(block) => {
+                (&block.family.name, block.side, quote!(Vectors), block.family.statistics.len())
+            }
         };
         let implementation = |name: &Ident| match block {
             AnyBlock::Scalar(block) => family::implementation(block, name),
@@ -224,7 +231,12 @@ fn sizes(layer: &Layer, runtime: &TokenStream) -> TokenStream {
             }
         };
         let Categories::Each(count) = categories(block) else { return columns };
-        let count = positive(count, "a column needs at least one category: write a number from 1 up");
+        let needs = if block.counts_components() {
+            "a mixture needs at least one component"
+        } else {
+            "a column needs at least one category"
+        };
+        let count = positive(count, &format!("{needs}: write a number from 1 up"));
         quote!(#columns.categories(#count))
     });
     quote!(#(#sizes),*)

@@ -10,6 +10,7 @@ mod part;
 mod record;
 mod structure;
 mod vector;
+mod vector_notation;
 
 use proc_macro2::TokenStream;
 use quote::quote;

@@ -1,11 +1,10 @@
 //! One block in print, whatever its form.
 
 use super::Equation;
-use super::names::HAT;
 use crate::algebra::{Interval, Node, Number};
 use crate::derive::Derived;
 use crate::model::{AnyBlock, Side, Statistic};
-use crate::vector::{VectorBlock, VectorSupport};
+use crate::vector::{Kind, Vector, VectorBlock, VectorForm, VectorStatistic, VectorSupport};
 
 /// A block within its layer. Where a layer has several, their symbols carry the block's place: `x[0]`.
 pub struct Part {
@@ -32,6 +31,8 @@ pub struct Term {
     pub is_constant: bool,
     pub coupled: bool,
     pub domain: Interval,
+    /// The parameter stands for a precision matrix.
+    pub is_matrix: bool,
 }
 
 impl Part {
@@ -60,6 +61,7 @@ impl Part {
                 is_constant: block.constant == Some(statistic.index),
                 coupled: statistic.coupled,
                 domain: statistic.domain,
+                is_matrix: false,
             }
         };
         Self {
@@ -84,10 +86,29 @@ impl Part {
         let (family, side) = (&block.family, block.side);
         let (unit, letter) = (format!("{}{label}", side.variable()), side.pick('θ', 'λ'));
         let partition = format!("{}{label}", side.pick("A", "B"));
-        let (sum, note) = match family.support {
+        let (sum, mut note) = match family.support {
             VectorSupport::Categories => ("Σ ", format!("Each unit of {unit} is a one-hot vector.")),
             VectorSupport::Counts => {
                 ("", format!("{unit} is one unit, and everything is conditional on its total D = Σ {unit}."))
+            }
+            VectorSupport::Vector => ("", format!("{unit} is one unit of d columns.")),
+        };
+        if family.statistics.iter().any(|statistic| statistic.form == VectorForm::Outer) {
+            note += &format!(
+                " Its products are those with i ≤ j, and P(b) is the symmetric matrix with\n{unit}ᵀ P(b) {unit} = −2 b·({unit} {unit}ᵀ)."
+            );
+        }
+        let term = |(index, &VectorStatistic { form, coupled })| {
+            let (statistic, is_matrix) = (form.notation(&unit), form == VectorForm::Outer);
+            Term {
+                statistic: if is_matrix { format!("({statistic})") } else { statistic },
+                parameter: format!("{letter}{}{label}", block.subscript(index)),
+                shifted: block.symbol(Vector(Kind::Parameter, index)) + label,
+                partition: partition.clone(),
+                is_constant: false,
+                coupled,
+                domain: form.domain(),
+                is_matrix,
             }
         };
         Self {
@@ -97,16 +118,13 @@ impl Part {
             log_base: family
                 .log_base
                 .map(|base| format!("{sum}{}", block.notation_with(base, |_| unit.clone()))),
-            terms: vec![Term {
-                statistic: unit.clone(),
-                parameter: format!("{letter}{label}"),
-                shifted: format!("{letter}{HAT}{label}"),
-                partition,
-                is_constant: false,
-                coupled: true,
-                domain: Interval::ALL,
-            }],
-            conditional: vec![block.log_partition_equation(), block.mean_equation(), block.sample_equation()],
+            terms: family.statistics.iter().enumerate().map(term).collect(),
+            conditional: [
+                vec![block.log_partition_equation()],
+                block.mean_equations(),
+                vec![block.sample_equation()],
+            ]
+            .concat(),
             note: Some(note),
             unit,
         }
@@ -120,6 +138,9 @@ impl Part {
 impl Term {
     /// The parameter's domain, as a condition on `symbol`.
     pub fn bound(&self, symbol: &str) -> Option<String> {
+        if self.is_matrix {
+            return Some(format!("P({symbol}) is positive definite"));
+        }
         let text = match (self.domain.0.is_finite(), self.domain.1.is_finite()) {
             (false, false) => return None,
             (true, false) => format!("{symbol} > {}", self.domain.0),

@@ -77,6 +77,7 @@ fn kind(model: &DerivedModel, field: &Field) -> &'static str {
             VectorSupport::Categories if field.lists_categories => "labels",
             VectorSupport::Categories => "codes",
             VectorSupport::Counts => "counts",
+            VectorSupport::Vector => "real",
         },
     }
 }

@@ -7,7 +7,7 @@ use super::code::number;
 use crate::algebra::Interval;
 use crate::derive::Derived;
 use crate::model::Support;
-use crate::vector::VectorBlock;
+use crate::vector::{VectorBlock, VectorStatistic};
 
 pub fn family(block: &Derived) -> TokenStream {
     let family = &block.family;
@@ -57,19 +57,26 @@ pub fn family(block: &Derived) -> TokenStream {
 }
 
 pub fn vector_family(block: &VectorBlock) -> TokenStream {
-    let (family, formula) = (&block.family, block.side.variable());
-    let (name, term, range) = (&family.name, &family.term.0, interval(family.support.range()));
+    let family = &block.family;
+    let (name, terms) = (&family.name, &family.term_names);
+    let statistics = family.statistics.iter().enumerate().map(|(index, &VectorStatistic { form, coupled })| {
+        let (range, domain) = (interval(form.range(family.support)), interval(form.domain()));
+        let (formula, form) = (block.statistic(index), variant(form));
+        quote!(Statistic { formula: #formula, form: Form::#form, range: #range, domain: #domain, coupled: #coupled })
+    });
     let (support, kernel) = (variant(family.support), variant(family.support.kernel()));
+    let (quadratic, has_origin) = (family.is_quadratic(), family.is_normal());
+    let gaussian_tail = if family.is_normal() { quote!(Some(0.0)) } else { quote!(None) };
     quote! {
         Family {
             name: #name,
             support: Support::#support,
-            statistics: &[Statistic { formula: #formula, form: Form::Identity, range: #range, domain: Interval::ALL, coupled: true }],
+            statistics: &[#(#statistics),*],
             has_constant: false,
-            terms: &[#term],
-            gaussian_tail: None,
-            quadratic: false,
-            has_origin: false,
+            terms: &[#(#terms),*],
+            gaussian_tail: #gaussian_tail,
+            quadratic: #quadratic,
+            has_origin: #has_origin,
             kernel: Kernel::#kernel,
             lane_by_lane: false,
         }

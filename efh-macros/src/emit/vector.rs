@@ -1,223 +1,281 @@
 //! One block's implementation of `VectorFamily`: scalar formulas around the runtime's primitives.
 
-use proc_macro2::{Ident, TokenStream};
+use std::collections::BTreeMap;
+
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::code::{Body, Lanes, number};
-use super::names::HAT;
 use super::{Equation, docs, equations, structure};
-use crate::algebra::{Id, Node, Number};
-use crate::vector::{Input, Vector, VectorBlock};
+use crate::algebra::{Id, Node};
+use crate::parse::mentions;
+use crate::vector::{Call, Derivatives, Input, Kind, Link, Reduced, Vector, VectorBlock, VectorFormula};
 
 pub fn implementation(block: &VectorBlock, name: &Ident) -> TokenStream {
     let family = &block.family;
     let summary = docs([format!("One {} unit: {}.", block.side.pick("visible", "hidden"), family.name)]);
-    let structure = structure::vector_family(block);
-    let [x, eta] = [Vector::Value, Vector::Parameter].map(|vector| block.identifier(vector));
-    let reduction = format_ident!("{}", family.reduction.name);
-
-    let log_base = family.log_base.map(|log_base| {
-        let Code { reductions, value, .. } = block.code(log_base);
-        let left = format!("ln {}({})", block.side.pick("r", "s"), block.side.variable());
-        documented(
-            (left, block.notation(log_base)),
-            quote!(fn log_base(#x: &[f64]) -> f64 { #reductions #value }),
-        )
-    });
-    let Code { total, reductions, value } = block.code(family.log_partition);
-    let log_partition = documented(
-        block.log_partition_equation(),
-        quote!(fn log_partition<T: Float>([#eta]: [&[T]; 1], #total: f64) -> f64 { #reductions #value }),
-    );
-    let Code { total, value: slope, .. } = block.code(family.slope);
-    let mean = documented(
-        block.mean_equation(),
-        quote! {
-            fn mean<T: Float>([#eta]: [&[T]; 1], #total: f64, [mean]: [&mut [T]; 1]) {
-                #reduction::gradient(#eta, #slope, mean);
-            }
-        },
-    );
-    let covariance = documented(
-        block.covariance_equation(),
-        quote! {
-            fn covariance([#eta]: [&[f64]; 1], #total: f64, covariance: &mut [f64]) {
-                #reduction::hessian(#eta, #slope, covariance);
-            }
-        },
-    );
-    let draw = draw(block);
-    let from_moments =
-        entrywise(block, "from_moments", [Vector::Moment, Vector::Parameter], family.from_moments);
-    let terms = entrywise(block, "terms", [Vector::Parameter, Vector::Term], family.term.1);
-    let from_terms = entrywise(block, "from_terms", [Vector::Term, Vector::Parameter], family.from_terms);
+    let (structure, k) = (structure::vector_family(block), Function::new(block).count);
+    let methods = [
+        family.log_base.map(|log_base| Function::new(block).log_base(log_base)).unwrap_or_default(),
+        Function::new(block).log_partition(),
+        Function::new(block).mean(),
+        Function::new(block).covariance(),
+        Function::new(block).draw(),
+        Function::new(block).conversion(
+            "from_moments",
+            Kind::Moment,
+            family.from_moments.0,
+            &family.from_moments.1,
+        ),
+        Function::new(block).conversion("terms", Kind::Parameter, Kind::Term, &family.terms),
+        Function::new(block).conversion("from_terms", Kind::Term, Kind::Parameter, &family.from_terms),
+    ];
     quote! {
         #summary
         pub struct #name;
 
-        impl VectorFamily<1> for #name {
+        impl VectorFamily<#k> for #name {
             const FAMILY: Family = #structure;
-            #log_base #log_partition #mean #covariance #draw #from_moments #terms #from_terms
+            #(#methods)*
         }
     }
 }
 
-fn draw(block: &VectorBlock) -> TokenStream {
-    let (draw, numbers) = &block.family.sample;
-    let [module, name] = [draw.module, draw.name].map(|name| format_ident!("{name}"));
-    let total = total_pattern(numbers.iter().any(|&number| block.uses_total(number)));
-    let numbers = numbers.iter().map(|&number| block.code(number).value);
-    let [x, eta] = [Vector::Value, Vector::Parameter].map(|vector| block.identifier(vector));
-    documented(
-        block.sample_equation(),
-        quote! {
-            fn draw<T: Float>([#eta]: [&[T]; 1], #total: f64, stream: &mut Stream, #x: &mut [T]) {
-                #module::#name(#eta, #(#numbers,)* stream, #x);
-            }
-        },
-    )
+/// One method, while it is written.
+struct Function<'a> {
+    block: &'a VectorBlock,
+    count: Literal,
+    /// The call behind each name of a reduction that the method uses.
+    reductions: BTreeMap<Ident, TokenStream>,
 }
 
-/// A method that fills one vector from another, entry by entry.
-fn entrywise(block: &VectorBlock, name: &str, [from, to]: [Vector; 2], formula: Id) -> TokenStream {
-    let (name, Code { reductions, value, .. }) = (format_ident!("{name}"), block.code(formula));
-    let (source, target) = (block.identifier(from), block.identifier(to));
-    documented(
-        (block.symbol(to), block.notation(formula)),
-        quote! {
-            fn #name([#source]: [&[f64]; 1], [#target]: [&mut [f64]; 1]) {
-                #reductions
-                for (#target, &#source) in #target.iter_mut().zip(#source) {
-                    *#target = #value;
-                }
-            }
-        },
-    )
-}
-
-fn documented(formula: Equation, function: TokenStream) -> TokenStream {
-    let docs = docs(equations([formula]));
-    quote!(#docs #[inline] #function)
-}
-
-fn total_pattern(is_used: bool) -> TokenStream {
-    if is_used { quote!(total) } else { quote!(_total) }
-}
-
-/// A formula as Rust.
-struct Code {
-    /// The pattern of the argument `total`.
-    total: TokenStream,
-    /// A `let` for each reduction.
-    reductions: TokenStream,
-    value: TokenStream,
-}
-
-impl VectorBlock {
-    fn uses_total(&self, formula: Id) -> bool {
-        self.family.formulas.inputs(formula).iter().any(|input| input.1 == Input::Total)
+impl<'a> Function<'a> {
+    fn new(block: &'a VectorBlock) -> Self {
+        let count = Literal::usize_unsuffixed(block.family.statistics.len());
+        Self { block, count, reductions: BTreeMap::new() }
     }
 
-    fn code(&self, formula: Id) -> Code {
-        let (formulas, total) = (&self.family.formulas, total_pattern(self.uses_total(formula)));
-        let inputs = formulas.inputs(formula);
-        let call = |input| match input {
-            Input::Reduced(reduction, vector) => {
-                let (module, vector) = (format_ident!("{}", reduction.name), self.identifier(vector));
-                Some(quote!(#module::value(#vector)))
-            }
-            _ => None,
-        };
-        if let Some(value) = formulas.graph().constant_value(formula) {
-            return Code { total, reductions: quote!(), value: number(value) };
-        }
-        if let Node::Symbol(symbol) = formulas.graph()[formula]
-            && let Some(value) = call(formulas.input(symbol))
-        {
-            return Code { total, reductions: quote!(), value };
-        }
-        let identifier = |symbol| match formulas.input(symbol) {
-            Input::Total => "total".into(),
-            Input::Entry(vector) => self.identifier(vector).to_string(),
-            Input::Reduced(reduction, vector) => format!("{}_{}", reduction.name, self.identifier(vector)),
-        };
-        let symbols: Vec<_> = inputs.iter().map(|input| input.0).collect();
-        let Body { inputs: names, lets, outputs, .. } =
-            Body::in_graph(formulas.graph(), &[], identifier, Lanes::F64, &symbols, &[formula]);
-        let reductions = names
-            .iter()
-            .zip(inputs)
-            .filter_map(|(name, input)| call(input.1).map(|call| quote!(let #name = #call;)));
-        let value = if lets.is_empty() { quote!(#(#outputs)*) } else { quote!({ #lets #(#outputs)* }) };
-        Code { total, reductions: reductions.collect(), value }
+    fn log_base(mut self, formula: Id) -> TokenStream {
+        let (block, value) = (self.block, self.result(formula));
+        let (x, body) = (self.name(Vector(Kind::Value, 0)), self.body(value));
+        let left = format!("ln {}({})", block.side.pick("r", "s"), block.side.variable());
+        documented([(left, block.notation(formula))], quote!(fn log_base(#x: &[f64]) -> f64 { #body }))
     }
 
-    fn identifier(&self, vector: Vector) -> Ident {
-        let name = match vector {
-            Vector::Value => self.side.variable(),
-            Vector::Parameter => self.side.pick("theta", "lambda"),
-            Vector::Moment => "mean",
-            Vector::Term => &self.family.term.0,
-        };
-        format_ident!("{name}")
-    }
-
-    /// A vector in print.
-    pub(super) fn symbol(&self, vector: Vector) -> String {
-        match vector {
-            Vector::Value => self.side.variable().into(),
-            Vector::Parameter => format!("{}{HAT}", self.side.pick('θ', 'λ')),
-            Vector::Moment => format!("E[{}]", self.side.variable()),
-            Vector::Term => self.family.term.0.clone(),
-        }
-    }
-
-    fn notation(&self, formula: Id) -> String {
-        self.notation_with(formula, |vector| self.symbol(vector))
-    }
-
-    pub(super) fn notation_with(&self, formula: Id, symbol: impl Fn(Vector) -> String) -> String {
-        let formulas = &self.family.formulas;
-        formulas.graph().notation(formula, |input| match formulas.input(input) {
-            Input::Total => "D".into(),
-            Input::Entry(vector) => symbol(vector),
-            Input::Reduced(reduction, vector) => reduction.notation.replace('#', &symbol(vector)),
-        })
-    }
-
-    pub(super) fn log_partition_equation(&self) -> Equation {
-        let left = format!("{}({})", self.side.pick("A", "B"), self.symbol(Vector::Parameter));
-        (left, self.notation(self.family.log_partition))
-    }
-
-    pub(super) fn mean_equation(&self) -> Equation {
-        self.derivative_equation("E", "′", 0)
-    }
-
-    fn covariance_equation(&self) -> Equation {
-        self.derivative_equation("Cov", "″", 1)
-    }
-
-    fn derivative_equation(&self, moment: &str, primes: &str, order: usize) -> Equation {
-        let (family, side, eta) = (&self.family, self.side, self.symbol(Vector::Parameter));
-        let derivatives = family.reduction.derivatives.expect("a log-partition's reduction has derivatives");
-        let is_one = family.formulas.graph().as_number(family.slope) == Some(Number::ONE);
-        let slope = if is_one { String::new() } else { self.notation(family.slope) + " " };
-        (
-            format!("{moment}[{} | {}]", side.variable(), side.pick("h", "x")),
-            format!(
-                "{}{primes}({eta}) = {slope}{}",
-                side.pick("A", "B"),
-                derivatives[order].replace('#', &eta)
-            ),
+    fn log_partition(mut self) -> TokenStream {
+        let value = self.result(self.block.family.log_partition);
+        let body = self.body(value);
+        let (eta, total, k) = (self.pattern(Kind::Parameter, &body), total(&body), &self.count);
+        documented(
+            [self.block.log_partition_equation()],
+            quote!(fn log_partition<T: Float>(#eta: [&[T]; #k], #total: f64) -> f64 { #body }),
         )
     }
 
-    pub(super) fn sample_equation(&self) -> Equation {
-        let (draw, numbers) = &self.family.sample;
-        let numbers: Vec<String> = numbers.iter().map(|&number| self.notation(number)).collect();
-        let text =
-            draw.notation.replace('#', &self.symbol(Vector::Parameter)).replace('$', &numbers.join(", "));
-        (format!("a draw of {}", self.side.variable()), text)
+    fn mean(mut self) -> TokenStream {
+        let mut statements = TokenStream::new();
+        let links = &self.block.family.links;
+        if !links.iter().any(overwrites) {
+            statements.extend(self.names(Kind::Moment).iter().map(|mean| quote!(#mean.fill(T::ZERO);)));
+        }
+        for link in links {
+            let slope = self.number(link.slope);
+            let gradient = self.gradient(link, slope);
+            statements.extend(quote!(#gradient;));
+        }
+        let body = self.body(statements);
+        let [eta, mean] = [Kind::Parameter, Kind::Moment].map(|kind| self.pattern(kind, &body));
+        let (total, k) = (total(&body), &self.count);
+        documented(
+            self.block.mean_equations(),
+            quote!(fn mean<T: Float>(#eta: [&[T]; #k], #total: f64, #mean: [&mut [T]; #k]) { #body }),
+        )
     }
+
+    /// The call that puts `scale` times a reduction's gradient into the moments.
+    fn gradient(&self, link: &Link, scale: TokenStream) -> TokenStream {
+        let (module, vectors) = self.arguments(&link.reduced);
+        let results = link.reduced.vectors.iter().map(|vector| self.name(Vector(Kind::Moment, vector.1)));
+        let function = if overwrites(link) { quote!(gradient) } else { quote!(add_gradient) };
+        quote!(#module::#function(#(#vectors,)* #scale, #(#results),*))
+    }
+
+    fn covariance(mut self) -> TokenStream {
+        let (mut statements, links) = (TokenStream::new(), &self.block.family.links);
+        if !links.iter().any(overwrites) {
+            let eta = self.names(Kind::Parameter);
+            statements.extend(quote!(let mut hessian = Hessian::new(covariance, [#(#eta),*]);));
+        }
+        for link in links {
+            let ((module, vectors), slope) = (self.arguments(&link.reduced), self.number(link.slope));
+            let places = link.reduced.vectors.iter().map(|vector| Literal::usize_unsuffixed(vector.1));
+            statements.extend(match overwrites(link) {
+                true => quote!(#module::hessian(#(#vectors,)* #slope, covariance);),
+                false => quote!(#module::add_hessian(#(#vectors,)* #slope, hessian.over([#(#places),*]));),
+            });
+            for &(other, curvature) in &link.curvatures {
+                let curvature = self.number(curvature);
+                let gradients = [link, &links[other]].map(|link| {
+                    let gradient = self.gradient(link, quote!(1.0));
+                    let results = self.pattern(Kind::Moment, &gradient);
+                    quote!(|#results| #gradient)
+                });
+                statements.extend(quote!(hessian.add_product(#curvature, #(#gradients),*);));
+            }
+        }
+        let body = self.body(statements);
+        let (eta, total, k) = (self.pattern(Kind::Parameter, &body), total(&body), &self.count);
+        documented(
+            [self.block.covariance_equation()],
+            quote!(fn covariance(#eta: [&[f64]; #k], #total: f64, covariance: &mut [f64]) { #body }),
+        )
+    }
+
+    fn draw(mut self) -> TokenStream {
+        let x = self.name(Vector(Kind::Value, 0));
+        let call = self.call(&self.block.family.sample, quote!(stream, #x));
+        let body = self.body(call);
+        let (eta, total, k) = (self.pattern(Kind::Parameter, &body), total(&body), &self.count);
+        documented(
+            [self.block.sample_equation()],
+            quote!(fn draw<T: Float>(#eta: [&[T]; #k], #total: f64, stream: &mut Stream, #x: &mut [T]) { #body }),
+        )
+    }
+
+    /// A method that fills the vectors of one kind from those of another.
+    fn conversion(mut self, name: &str, from: Kind, to: Kind, rows: &[VectorFormula]) -> TokenStream {
+        let (block, targets) = (self.block, self.names(to));
+        let statements = rows.iter().zip(&targets).map(|(row, target)| self.fill(target, row)).collect();
+        let (mut body, mut result) = (self.body(statements), to);
+        if (from, to) == (Kind::Moment, Kind::Term) {
+            let eta = self.names(Kind::Parameter);
+            body.extend(quote!(Self::from_terms([#(#targets),*], [#(#eta),*]);));
+            for (term, moment) in targets.iter().zip(self.names(from)).rev() {
+                body = quote!(with_scratch(#moment.len(), |#term| { #body }););
+            }
+            result = Kind::Parameter;
+        }
+        let [sources, results] = [from, result].map(|kind| self.pattern(kind, &body));
+        let (name, k) = (format_ident!("{name}"), &self.count);
+        documented(
+            rows.iter().enumerate().map(|(index, row)| block.equation(Vector(to, index), row)),
+            quote!(fn #name(#sources: [&[f64]; #k], #results: [&mut [f64]; #k]) { #body }),
+        )
+    }
+
+    fn fill(&mut self, target: &Ident, formula: &VectorFormula) -> TokenStream {
+        let entry = match formula {
+            VectorFormula::Whole(call) => return self.call(call, quote!(#target)),
+            &VectorFormula::Entrywise(entry) => entry,
+        };
+        let value = self.number(entry);
+        let source = self.block.family.formulas.inputs(entry).into_iter().find_map(|input| match input.1 {
+            Input::Entry(vector) => Some(self.name(vector)),
+            _ => None,
+        });
+        match source {
+            Some(source) => {
+                quote!(for (#target, &#source) in #target.iter_mut().zip(#source) { *#target = #value; })
+            }
+            None => quote!(#target.fill(#value);),
+        }
+    }
+
+    fn call(&mut self, call: &Call, rest: TokenStream) -> TokenStream {
+        let [module, name] = [call.function.module, call.function.name].map(|name| format_ident!("{name}"));
+        let numbers: Vec<_> = call.numbers.iter().map(|&number| self.number(number)).collect();
+        let vectors = call.vectors.iter().map(|&vector| self.name(vector));
+        quote!(#module::#name(#(#vectors,)* #(#numbers,)* #rest);)
+    }
+
+    /// A formula that is the whole of a method. A lone reduction needs no name.
+    fn result(&mut self, formula: Id) -> TokenStream {
+        let formulas = &self.block.family.formulas;
+        if let Node::Symbol(symbol) = formulas.graph()[formula]
+            && let Input::Reduced(reduced) = formulas.input(symbol)
+        {
+            return self.reduce(reduced);
+        }
+        self.number(formula)
+    }
+
+    /// A formula as an expression, in the names of its reductions.
+    fn number(&mut self, formula: Id) -> TokenStream {
+        let formulas = &self.block.family.formulas;
+        if let Some(value) = formulas.graph().constant_value(formula) {
+            return number(value);
+        }
+        let identifier = |symbol| match formulas.input(symbol) {
+            Input::Total => "total".into(),
+            &Input::Entry(vector) => self.name(vector).to_string(),
+            Input::Reduced(reduced) => {
+                format!("{}_{}", reduced.reduction.name, self.name(reduced.vectors[0]))
+            }
+        };
+        let inputs = formulas.inputs(formula);
+        let symbols: Vec<_> = inputs.iter().map(|input| input.0).collect();
+        let Body { inputs: names, lets, outputs, .. } =
+            Body::in_graph(formulas.graph(), &[], identifier, Lanes::F64, &symbols, &[formula]);
+        for (name, (_, input)) in names.into_iter().zip(inputs) {
+            if let Input::Reduced(reduced) = input {
+                self.reductions.insert(name, self.reduce(&reduced));
+            }
+        }
+        if lets.is_empty() { quote!(#(#outputs)*) } else { quote!({ #lets #(#outputs)* }) }
+    }
+
+    fn reduce(&self, reduced: &Reduced) -> TokenStream {
+        let (module, vectors) = self.arguments(reduced);
+        quote!(#module::value(#(#vectors),*))
+    }
+
+    /// The runtime's module for a reduction, and its arguments.
+    fn arguments(&self, reduced: &Reduced) -> (Ident, Vec<Ident>) {
+        let vectors = reduced.vectors.iter().map(|&vector| self.name(vector));
+        (format_ident!("{}", reduced.reduction.name), vectors.collect())
+    }
+
+    /// The code, after a `let` for each reduction.
+    fn body(&self, code: TokenStream) -> TokenStream {
+        let (names, calls) = (self.reductions.keys(), self.reductions.values());
+        quote!(#(let #names = #calls;)* #code)
+    }
+
+    fn name(&self, Vector(kind, index): Vector) -> Ident {
+        let (side, family) = (self.block.side, &self.block.family);
+        let number = if family.statistics.len() > 1 { format!("_{}", index + 1) } else { String::new() };
+        match kind {
+            Kind::Value => format_ident!("{}", side.variable()),
+            Kind::Parameter => format_ident!("{}{number}", side.pick("theta", "lambda")),
+            Kind::Moment => format_ident!("mean{number}"),
+            Kind::Term => format_ident!("{}", family.term_names[index]),
+        }
+    }
+
+    fn names(&self, kind: Kind) -> Vec<Ident> {
+        (0..self.block.family.statistics.len()).map(|index| self.name(Vector(kind, index))).collect()
+    }
+
+    /// The pattern for the vectors of a kind that `body` may use.
+    fn pattern(&self, kind: Kind, body: &TokenStream) -> TokenStream {
+        let names = self.names(kind).into_iter().map(|name| binding(&name.to_string(), body));
+        quote!([#(#names),*])
+    }
+}
+
+fn overwrites(link: &Link) -> bool {
+    matches!(link.reduced.reduction.derivatives, Derivatives::Written(_))
+}
+
+fn total(body: &TokenStream) -> Ident {
+    binding("total", body)
+}
+
+fn binding(name: &str, body: &TokenStream) -> Ident {
+    format_ident!("{}{name}", if mentions(body.clone(), name) { "" } else { "_" })
+}
+
+fn documented(formulas: impl IntoIterator<Item = Equation>, function: TokenStream) -> TokenStream {
+    let docs = docs(equations(formulas));
+    quote!(#docs #[inline] #function)
 }

@@ -23,6 +23,8 @@ use crate::vector::{self, VectorBlock};
 pub struct Model {
     pub visible: Vec<AnyBlock>,
     pub hidden: Vec<AnyBlock>,
+    /// The declaration fixes the hidden layer as one categorical unit.
+    pub is_mixture: bool,
 }
 
 /// A block of either form. `S` is what the current pass knows about a block of scalar units.
@@ -91,5 +93,6 @@ pub fn build(declaration: &Declaration, errors: &mut Errors) -> Model {
     Model {
         visible: blocks(&declaration.visible, Side::Visible),
         hidden: blocks(&declaration.hidden, Side::Hidden),
+        is_mixture: matches!(&declaration.hidden.blocks[..], [only] if vector::is_one_category(only)),
     }
 }

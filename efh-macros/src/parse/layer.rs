@@ -36,6 +36,8 @@ pub struct FamilyUse {
     pub statistics: Option<(usize, TokenStream)>,
     pub constants: Vec<Expr>,
     pub couple: Option<Couple>,
+    /// It was written as `Mixture`, so its categories are components and their number is one size.
+    pub counts_components: bool,
 }
 
 pub enum Couple {
@@ -63,6 +65,10 @@ impl Layer {
 }
 
 impl Block {
+    pub fn counts_components(&self) -> bool {
+        self.family.as_ref().is_some_and(|family| family.counts_components)
+    }
+
     /// Its family is a user's, and has a mistake that `family!` has reported.
     pub fn has_broken_family(&self) -> bool {
         self.family.as_ref().is_some_and(|family| family.path.is_some() && family.declaration.is_none())
@@ -116,6 +122,7 @@ impl FamilyUse {
             statistics: None,
             constants: Vec::new(),
             couple: None,
+            counts_components: false,
         };
         for argument in split_at_commas(arguments) {
             family.argument(argument)?;

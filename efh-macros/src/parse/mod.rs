@@ -3,6 +3,7 @@
 mod family;
 mod layer;
 mod limits;
+mod mixture;
 mod options;
 mod own_family;
 mod record;
@@ -10,6 +11,7 @@ mod tokens;
 
 pub use family::{FamilyDeclaration, Table};
 pub use layer::{Block, Couple, FamilyUse, Layer, Size};
+pub use mixture::MIXTURE;
 pub use options::{Declaration, declaration, remove_derive};
 pub use own_family::OwnFamily;
 pub use record::{Field, Record};

@@ -7,7 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Meta, Path, Token};
 
 use super::tokens::{make_groups_visible, split_at_commas};
-use super::{Block, Layer, Record};
+use super::{Block, Layer, Record, mixture};
 use crate::errors::{Errors, closest, unknown};
 
 /// Each option, with an example of its value.
@@ -61,7 +61,8 @@ pub fn declaration(own: Option<TokenStream>, target: &mut DeriveInput, errors: &
     }
     let mut layer =
         |tokens: Option<_>| tokens.map_or_else(Layer::unknown, |tokens| Layer::parse(tokens, errors));
-    let (visible, hidden) = (fields.unwrap_or_else(|| layer(visible)), layer(hidden));
+    let (mut visible, mut hidden) = (fields.unwrap_or_else(|| layer(visible)), layer(hidden));
+    mixture::expand(&mut visible, &mut hidden, errors);
     let runtime = runtime.and_then(|tokens| {
         let path = Path::parse_mod_style.parse2(tokens.clone());
         path.map_err(|_| errors.add(tokens, "expected a path without quotes, such as `crate = my_efh`")).ok()

@@ -129,13 +129,10 @@ fn a_total_faces_no_bounded_parameter_and_is_visible_and_single() {
 }
 
 #[test]
-fn improper_takes_any_pair_and_has_no_constraints() {
+fn improper_takes_any_pair_with_conditionals_and_has_no_constraints() {
     let families = ["self::Count", "self::Wait", "Gaussian", "Gaussian(couple = all)", "Bernoulli"];
-    for (visible, hidden) in families
-        .into_iter()
-        .chain(["Multinomial"])
-        .flat_map(|visible| families.map(|hidden| (visible, hidden)))
-    {
+    let pairs = families.into_iter().flat_map(|visible| families.map(|hidden| (visible, hidden)));
+    for (visible, hidden) in pairs.chain([("Multinomial", "Gaussian"), ("Multinomial", "self::Count")]) {
         assert_eq!(verdict(visible, &format!("{hidden}, improper")), Ok(vec![]));
     }
 }

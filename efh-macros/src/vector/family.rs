@@ -1,137 +1,126 @@
-//! A block family's declaration, with its log-partition differentiated in its reduction.
+//! A block family's declaration, with its log-partition differentiated in its reductions.
 
-use quote::ToTokens;
-use syn::Expr;
-
-use super::formula::{Input, Vector, VectorFormulas};
-use super::primitives::{DRAWS, Reduction, VectorDraw};
-use crate::algebra::{Id, Interval};
+use super::chain_rule::{Link, links};
+use super::formula::{Call, Kind, Names, VectorFormula, VectorFormulas, spelling};
+use super::primitives::DRAWS;
+use super::statistic::{VectorForm, VectorStatistic, VectorSupport};
+use crate::algebra::Id;
 use crate::errors::refuse;
-use crate::model::Kernel;
 use crate::parse::{FamilyDeclaration, Table};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum VectorSupport {
-    /// One column, whose vector is one-hot.
-    Categories,
-    /// A count in each column, given their total.
-    Counts,
-}
-
-impl VectorSupport {
-    /// The values of one entry.
-    pub fn range(self) -> Interval {
-        match self {
-            Self::Categories => Interval(0.0, 1.0),
-            Self::Counts => Interval(0.0, f64::INFINITY),
-        }
-    }
-
-    pub fn kernel(self) -> Kernel {
-        match self {
-            Self::Categories => Kernel::RowSums,
-            Self::Counts => Kernel::Sparse,
-        }
-    }
-}
-
-/// A family whose one statistic is the vector x.
+/// A family whose statistics are the vector x and, over real vectors, one of second order.
 pub struct VectorFamily {
     pub name: String,
     pub support: VectorSupport,
+    pub statistics: Vec<VectorStatistic>,
     pub formulas: VectorFormulas,
     pub log_base: Option<Id>,
     pub log_partition: Id,
-    /// A is linear in this reduction r of the parameters, so A′ = `slope` r′ and A″ = `slope` r″.
-    pub reduction: &'static Reduction,
-    pub slope: Id,
-    /// The draw, and its numbers.
-    pub sample: (&'static VectorDraw, Vec<Id>),
-    pub term: (String, Id),
-    pub from_terms: Id,
-    pub from_moments: Id,
+    pub links: Vec<Link>,
+    pub sample: Call,
+    pub term_names: Vec<String>,
+    pub terms: Vec<VectorFormula>,
+    pub from_terms: Vec<VectorFormula>,
+    /// The parameters, or the terms that they follow from.
+    pub from_moments: (Kind, Vec<VectorFormula>),
 }
 
 impl VectorFamily {
     pub(super) fn new(declaration: &FamilyDeclaration) -> syn::Result<Self> {
         let (name, variable) = (&declaration.name, declaration.variable.to_string());
-        let support = match &*declaration.support.to_token_stream().to_string() {
+        let support = match &*spelling(&declaration.support) {
             "categories" => VectorSupport::Categories,
             "counts" => VectorSupport::Counts,
-            _ => return refuse(&declaration.support, "expected `categories` or `counts`"),
+            "vectors" => VectorSupport::Vector,
+            _ => return refuse(&declaration.support, "expected `categories`, `counts` or `vectors`"),
         };
-        let (
-            Some(log_partition),
-            Some(Expr::Call(sample)),
-            Some(terms),
-            Some(from_terms),
-            Some(from_moments),
-        ) = (
+        let (Some(log_partition), Some(sample), Some(terms), Some(from_terms), Some(from_moments)) = (
             &declaration.log_partition,
             &declaration.sample,
             &declaration.terms,
             &declaration.from_terms,
             &declaration.from_moments,
-        )
-        else {
+        ) else {
             return refuse(
                 name,
                 "expected `log_partition`, `sample`, `terms`, `from_terms` and `from_moments`",
             );
         };
-        let (parameter, statistic) = only_row(&declaration.statistics)?;
-        if statistic.to_token_stream().to_string() != variable {
-            return refuse(statistic, format!("expected the statistic `{variable}`"));
-        }
+        let statistics = statistics(declaration, support)?;
+        let parameters = Names(Kind::Parameter, row_names(&declaration.statistics));
+        let term_names = Names(Kind::Term, row_names(terms));
+        let moment = |statistic: &VectorStatistic| format!("E[{}]", statistic.form.source(&variable));
+        let moments = Names(Kind::Moment, statistics.iter().map(moment).collect());
+        let matched = if row_names(from_moments) == term_names.1 { &term_names } else { &parameters };
 
         let mut formulas = VectorFormulas::default();
-        let log_partition = formulas.read(log_partition, &parameter, Vector::Parameter)?;
-        let mut inputs = formulas.inputs(log_partition);
-        inputs.retain(|input| input.1 != Input::Total);
-        let [(symbol, Input::Reduced(reduction @ Reduction { derivatives: Some(_), .. }, _))] = inputs[..]
-        else {
-            return refuse(name, "expected a log-partition in one reduction that has derivatives");
-        };
-        let slope = formulas.derivative(log_partition, symbol);
-        if formulas.inputs(slope).iter().any(|input| input.1 != Input::Total) {
-            return refuse(name, "expected a log-partition that is linear in its reduction");
-        }
-
-        let called = sample.func.to_token_stream().to_string();
-        let Some(draw) =
-            DRAWS.iter().find(|draw| draw.name == called && draw.numbers + 1 == sample.args.len())
-        else {
+        let log_partition = formulas.read(log_partition, &parameters)?;
+        let links = links(&mut formulas, log_partition).or_else(|expected| refuse(name, expected))?;
+        let Some(sample) = formulas.read_call(sample, DRAWS, &parameters)? else {
             return refuse(sample, "expected a draw of a vector");
         };
-        let numbers =
-            sample.args.iter().skip(1).map(|number| formulas.read(number, &parameter, Vector::Parameter));
-        let numbers = numbers.collect::<syn::Result<_>>()?;
-        let log_base =
-            declaration.log_base.as_ref().map(|base| formulas.read(base, &variable, Vector::Value));
-        let (term, in_parameters) = only_row(terms)?;
+        let value = Names(Kind::Value, vec![variable]);
+        let log_base = declaration.log_base.as_ref().map(|base| formulas.read(base, &value)).transpose()?;
+        let mut read = |table: &Table, from: &Names, to: &Names| -> syn::Result<Vec<_>> {
+            if !table.lets.is_empty() || row_names(table) != to.1 || to.1.len() != statistics.len() {
+                return table.refuse("expected one vector for each statistic, in their order");
+            }
+            table.rows.iter().map(|row| formulas.read_vector(&row.1, from)).collect()
+        };
         Ok(Self {
+            terms: read(terms, &parameters, &term_names)?,
+            from_terms: read(from_terms, &term_names, &parameters)?,
+            from_moments: (matched.0, read(from_moments, &moments, matched)?),
             name: name.to_string(),
+            term_names: term_names.1,
             support,
-            log_base: log_base.transpose()?,
+            statistics,
+            log_base,
             log_partition,
-            reduction,
-            slope,
-            sample: (draw, numbers),
-            from_terms: formulas.read(only_row(from_terms)?.1, &term, Vector::Term)?,
-            from_moments: formulas.read(
-                only_row(from_moments)?.1,
-                &format!("E[{variable}]"),
-                Vector::Moment,
-            )?,
-            term: (term, formulas.read(in_parameters, &parameter, Vector::Parameter)?),
+            links,
+            sample,
             formulas,
         })
     }
+
+    /// Whether the exponent is a quadratic in x over the whole space: the unit is Gaussian-tailed and has an origin.
+    pub fn is_normal(&self) -> bool {
+        self.support == VectorSupport::Vector && self.log_base.is_none()
+    }
+
+    /// Whether A is quadratic in the coupled parameters.
+    pub fn is_quadratic(&self) -> bool {
+        let mut forms = Vec::new();
+        for Link { symbol, reduced, .. } in &self.links {
+            for (argument, vector) in reduced.vectors.iter().enumerate() {
+                match (self.statistics[vector.1].coupled, reduced.reduction.quadratic_in == Some(argument)) {
+                    (true, true) => forms.push(*symbol),
+                    (true, false) => return false,
+                    (false, _) => {}
+                }
+            }
+        }
+        self.formulas.graph().degree(self.log_partition, &forms) == Some(1)
+    }
 }
 
-fn only_row(table: &Table) -> syn::Result<(String, &Expr)> {
-    match (&table.lets[..], &table.rows[..]) {
-        ([], [(name, formula)]) => Ok((name.to_string(), formula)),
-        _ => table.refuse("expected one vector"),
+fn statistics(declaration: &FamilyDeclaration, support: VectorSupport) -> syn::Result<Vec<VectorStatistic>> {
+    let (table, variable) = (&declaration.statistics, declaration.variable.to_string());
+    let mut statistics = Vec::new();
+    for (parameter, written) in &table.rows {
+        let form = VectorForm::ALL.into_iter().find(|form| form.source(&variable) == spelling(written));
+        let Some(form) = form.filter(|&form| (form == VectorForm::Identity) == statistics.is_empty()) else {
+            return refuse(written, "expected the vector itself, and then its `outer` or `squared_norm`");
+        };
+        let coupled = declaration.couple.as_ref().is_none_or(|listed| listed.contains(parameter));
+        statistics.push(VectorStatistic { form, coupled });
     }
+    if statistics.len() != if support == VectorSupport::Vector { 2 } else { 1 } {
+        return table.refuse("expected two statistics over `vectors`, and one otherwise");
+    }
+    Ok(statistics)
+}
+
+fn row_names(table: &Table) -> Vec<String> {
+    table.rows.iter().map(|row| row.0.to_string()).collect()
 }

@@ -1,28 +1,66 @@
 //! Reads a formula of the vector form into the scalar graph, with a symbol for each of its inputs.
 
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident};
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
 use syn::Expr;
 
-use super::primitives::{REDUCTIONS, Reduction};
-use crate::algebra::{Graph, Id, Node, Symbol};
+use super::primitives::{Function, MAPS, REDUCTIONS, Reduction};
+use crate::algebra::{Graph, Id, Node, Number, Symbol};
 use crate::errors::refuse;
 use crate::model::{Formulas, Scope};
 
+/// There is one vector of each kind for each statistic, except that there is only one value.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Vector {
+pub enum Kind {
     Value,
     Parameter,
     Moment,
     Term,
 }
 
-/// A number that a formula is written in.
+/// A kind, and the index of a statistic.
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Vector(pub Kind, pub usize);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reduced {
+    pub reduction: &'static Reduction,
+    pub vectors: Vec<Vector>,
+}
+
+/// A number that a formula is written in.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Input {
     Total,
     Entry(Vector),
-    Reduced(&'static Reduction, Vector),
+    Reduced(Reduced),
+}
+
+pub struct Call {
+    pub function: &'static Function,
+    pub vectors: Vec<Vector>,
+    pub numbers: Vec<Id>,
+}
+
+/// A formula whose result is a vector.
+pub enum VectorFormula {
+    /// One entry, from the same entry of at most one vector.
+    Entrywise(Id),
+    Whole(Call),
+}
+
+/// The vectors that a formula may use, as they are spelled.
+pub struct Names(pub Kind, pub Vec<String>);
+
+impl Names {
+    fn find(&self, spelling: &str) -> Option<Vector> {
+        self.1.iter().position(|name| name == spelling).map(|index| Vector(self.0, index))
+    }
+}
+
+/// Tokens without the spaces between them.
+pub fn spelling(tokens: impl ToTokens) -> String {
+    tokens.to_token_stream().to_string().replace(' ', "")
 }
 
 /// A graph in which `Symbol::Term(i)` stands for the `i`th input.
@@ -37,14 +75,14 @@ impl VectorFormulas {
         &self.formulas.graph
     }
 
-    pub fn input(&self, symbol: Symbol) -> Input {
+    pub fn input(&self, symbol: Symbol) -> &Input {
         let Symbol::Term(index) = symbol else { unreachable!("a formula's scope holds only inputs") };
-        self.inputs[index]
+        &self.inputs[index]
     }
 
     /// The inputs that `formula` depends on.
     pub fn inputs(&self, formula: Id) -> Vec<(Symbol, Input)> {
-        let all = self.inputs.iter().enumerate().map(|(index, &input)| (Symbol::Term(index), input));
+        let all = self.inputs.iter().enumerate().map(|(index, input)| (Symbol::Term(index), input.clone()));
         all.filter(|&(symbol, _)| self.graph().contains(formula, |node| *node == Node::Symbol(symbol)))
             .collect()
     }
@@ -54,42 +92,83 @@ impl VectorFormulas {
         self.formulas.graph.stabilise(slope)
     }
 
-    /// Reads a formula in `total` and one vector, which is spelled `name`.
-    pub(super) fn read(&mut self, formula: &Expr, name: &str, vector: Vector) -> syn::Result<Id> {
+    pub(super) fn multiple(&mut self, formula: Id, times: i64) -> Id {
+        self.formulas.graph.scale(formula, Number::whole(times))
+    }
+
+    /// Reads a formula in `total` and the named vectors.
+    pub(super) fn read(&mut self, formula: &Expr, names: &Names) -> syn::Result<Id> {
         let mut scope = Scope::default();
-        let scalar = self.name_inputs(formula.to_token_stream(), (name, vector), &mut scope)?;
+        let scalar = self.name_inputs(formula.to_token_stream(), names, &mut scope)?;
         let id = self.formulas.read(&syn::parse2(scalar)?, &scope)?;
         Ok(self.formulas.graph.stabilise(id))
+    }
+
+    pub(super) fn read_vector(&mut self, formula: &Expr, names: &Names) -> syn::Result<VectorFormula> {
+        if let Some(call) = self.read_call(formula, MAPS, names)? {
+            return Ok(VectorFormula::Whole(call));
+        }
+        let entry = self.read(formula, names)?;
+        if self.inputs(entry).iter().filter(|input| matches!(input.1, Input::Entry(_))).count() > 1 {
+            return refuse(formula, "expected the entries of at most one vector");
+        }
+        Ok(VectorFormula::Entrywise(entry))
+    }
+
+    /// Reads the formula if it is a call of one of `functions`.
+    pub(super) fn read_call(
+        &mut self,
+        formula: &Expr,
+        functions: &'static [Function],
+        names: &Names,
+    ) -> syn::Result<Option<Call>> {
+        let Expr::Call(call) = formula else { return Ok(None) };
+        let Some(function) = functions.iter().find(|function| function.name == spelling(&call.func)) else {
+            return Ok(None);
+        };
+        let mut arguments = call.args.iter();
+        let vectors = arguments.by_ref().take(function.vectors).map(|vector| names.find(&spelling(vector)));
+        let vectors: Vec<_> = vectors.flatten().collect();
+        let numbers: Vec<_> = arguments.map(|number| self.read(number, names)).collect::<syn::Result<_>>()?;
+        if (vectors.len(), numbers.len()) != (function.vectors, function.numbers) {
+            return refuse(
+                call,
+                format!("expected {} vectors and {} numbers", function.vectors, function.numbers),
+            );
+        }
+        Ok(Some(Call { function, vectors, numbers }))
     }
 
     /// Puts a name, bound in `scope`, in the place of each input.
     fn name_inputs(
         &mut self,
         tokens: TokenStream,
-        vector: (&str, Vector),
+        names: &Names,
         scope: &mut Scope,
     ) -> syn::Result<TokenStream> {
-        let is_vector =
-            |tokens: &dyn ToTokens| tokens.to_token_stream().to_string().replace(' ', "") == vector.0;
         let (tokens, mut named) = (tokens.into_iter().collect::<Vec<_>>(), TokenStream::new());
         let mut rest = &tokens[..];
         while let Some(first) = rest.first() {
             let (input, length) = match rest {
-                [TokenTree::Ident(name), TokenTree::Group(argument), ..]
+                [TokenTree::Ident(name), TokenTree::Group(arguments), ..]
                     if let Some(reduction) = REDUCTIONS.iter().find(|reduction| name == reduction.name) =>
                 {
-                    if argument.delimiter() != Delimiter::Parenthesis || !is_vector(&argument.stream()) {
-                        return refuse(argument, format!("expected `{name}({})`", vector.0));
-                    }
-                    (Input::Reduced(reduction, vector.1), 2)
+                    let vectors: Option<Vec<_>> =
+                        spelling(arguments.stream()).split(',').map(|name| names.find(name)).collect();
+                    let Some(vectors) = vectors.filter(|vectors| vectors.len() == reduction.vectors) else {
+                        return refuse(arguments, format!("expected {} of {:?}", reduction.vectors, names.1));
+                    };
+                    (Input::Reduced(Reduced { reduction, vectors }), 2)
                 }
-                [name, index, ..] if is_vector(&quote::quote!(#name #index)) => (Input::Entry(vector.1), 2),
-                [name, ..] if is_vector(name) => (Input::Entry(vector.1), 1),
+                [name, index, ..] if let Some(vector) = names.find(&spelling(quote!(#name #index))) => {
+                    (Input::Entry(vector), 2)
+                }
+                [name, ..] if let Some(vector) = names.find(&spelling(name)) => (Input::Entry(vector), 1),
                 [TokenTree::Ident(name), ..] if name == "total" => (Input::Total, 1),
                 _ => {
                     named.extend([match first {
                         TokenTree::Group(group) => {
-                            Group::new(group.delimiter(), self.name_inputs(group.stream(), vector, scope)?)
+                            Group::new(group.delimiter(), self.name_inputs(group.stream(), names, scope)?)
                                 .into()
                         }
                         other => other.clone(),
@@ -98,7 +177,7 @@ impl VectorFormulas {
                     continue;
                 }
             };
-            let index = self.inputs.iter().position(|&known| known == input).unwrap_or_else(|| {
+            let index = self.inputs.iter().position(|known| *known == input).unwrap_or_else(|| {
                 self.inputs.push(input);
                 self.inputs.len() - 1
             });

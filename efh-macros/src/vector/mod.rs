@@ -3,19 +3,27 @@
 //! A declaration has the parts of a scalar one, but its variable, parameter and term are vectors. A formula
 //! sees them through *reductions*, such as `logsumexp(eta)`, and is otherwise a scalar expression. Where the
 //! result is a vector, the formula gives one entry, and a vector's bare name stands for the same entry of it.
+//! A *map*, such as `solve(mean, covariance)`, gives a whole vector. `from_moments` gives the parameters or the
+//! terms.
 
+mod chain_rule;
 mod family;
 mod formula;
 mod primitives;
+mod statistic;
 
 use proc_macro2::TokenStream;
+use quote::ToTokens;
 
-pub use family::{VectorFamily, VectorSupport};
-pub use formula::{Input, Vector};
+pub use chain_rule::Link;
+pub use family::VectorFamily;
+pub use formula::{Call, Input, Kind, Reduced, Vector, VectorFormula};
+pub use primitives::Derivatives;
+pub use statistic::{VectorForm, VectorStatistic, VectorSupport};
 
-use crate::errors::refuse;
+use crate::errors::{one_of, refuse};
 use crate::model::Side;
-use crate::parse::{Block, Couple, FamilyDeclaration, FamilyUse, without_parentheses};
+use crate::parse::{Block, Couple, FamilyDeclaration, FamilyUse, Size, without_parentheses};
 
 const SOURCES: &[&str] = include!(concat!(env!("OUT_DIR"), "/blocks.rs"));
 
@@ -63,12 +71,22 @@ pub fn categories(block: &Block) -> Categories<'_> {
     }
 }
 
+/// Whether the block is one categorical unit, whatever `new` is given.
+pub fn is_one_category(block: &Block) -> bool {
+    let is_one = |size: &syn::Expr| {
+        syn::parse2::<syn::LitInt>(size.to_token_stream()).is_ok_and(|size| size.base10_digits() == "1")
+    };
+    !matches!(categories(block), Categories::None) && matches!(&block.size, Size::Fixed(size) if is_one(size))
+}
+
 impl VectorBlock {
-    pub fn new(family: VectorFamily, written: &FamilyUse, side: Side) -> syn::Result<Self> {
+    pub fn new(mut family: VectorFamily, written: &FamilyUse, side: Side) -> syn::Result<Self> {
         let name = &family.name;
         let (arguments, spellings) = match family.support {
             VectorSupport::Categories => (1, format!("`{name}(3)` for three categories, or `{name}`")),
-            VectorSupport::Counts => (0, format!("`[{name}; 100]` for 100 columns, or `{name}`")),
+            VectorSupport::Counts | VectorSupport::Vector => {
+                (0, format!("`[{name}; 100]` for 100 columns, or `{name}`"))
+            }
         };
         if let Some((_, tokens)) = &written.statistics {
             return refuse(tokens, format!("`{name}` has no form with `{tokens}`: write {spellings}"));
@@ -76,11 +94,8 @@ impl VectorBlock {
         if let Some(extra) = written.constants.get(arguments) {
             return refuse(extra, format!("`{name}` takes no such argument: write {spellings}"));
         }
-        if let Some(Couple::Listed(list)) = &written.couple {
-            let is_own = |listed: &syn::Expr| matches!(listed, syn::Expr::Path(name) if name.path.is_ident("x") || name.path.is_ident(side.variable()));
-            if list.elems.len() > 1 || !list.elems.iter().all(is_own) {
-                return refuse(list, format!("the only statistic of `{name}` is `x`: remove `couple`"));
-            }
+        if let Some(couple) = &written.couple {
+            family.couple(couple, side)?;
         }
         Ok(Self { tokens: written.tokens.clone(), side, family })
     }
@@ -88,5 +103,34 @@ impl VectorBlock {
     /// Whether the unit is conditional on the row's total.
     pub fn has_total(&self) -> bool {
         self.family.support == VectorSupport::Counts
+    }
+}
+
+impl VectorFamily {
+    /// Replaces the declaration's choice of coupled statistics with a model's.
+    fn couple(&mut self, couple: &Couple, side: Side) -> syn::Result<()> {
+        self.statistics.iter_mut().for_each(|statistic| statistic.coupled = matches!(couple, Couple::All));
+        let Couple::Listed(list) = couple else { return Ok(()) };
+        let (name, sources): (_, Vec<_>) =
+            (&self.name, self.statistics.iter().map(|each| each.form.source("x")).collect());
+        for written in &list.elems {
+            let is_meant = |statistic: &&mut VectorStatistic| {
+                ["x", side.variable()].iter().any(|x| statistic.form.source(x) == formula::spelling(written))
+            };
+            match self.statistics.iter_mut().find(is_meant) {
+                Some(statistic) if !statistic.coupled => statistic.coupled = true,
+                _ if sources.len() == 1 => {
+                    return refuse(list, format!("the only statistic of `{name}` is `x`: remove `couple`"));
+                }
+                Some(_) => return refuse(written, "this statistic is listed twice: remove one"),
+                None => {
+                    return refuse(
+                        written,
+                        format!("this is not a statistic of `{name}`: write {}", one_of(&sources)),
+                    );
+                }
+            }
+        }
+        Ok(())
     }
 }
