@@ -22,7 +22,9 @@ pub use data::{Cell, ColumnKey, Dataset};
 pub use data::{DatasetBuilder, folded, without_underscore};
 pub use error::{Error, ErrorKind, Result};
 pub use missing::Inference;
-pub use model::{Chains, Evaluator, Gradient, Model, Samples, Sampling, StatisticLabel, Terms};
+pub use model::{
+    Chains, Evaluator, Gradient, Imputation, Model, Samples, Sampling, Score, StatisticLabel, Terms,
+};
 pub use nalgebra;
 pub use numeric::Float;
 pub use record::{Category, Record};
@@ -40,8 +42,8 @@ pub mod prelude {
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::record::{Category, Record};
     pub use crate::{
-        Cd, Dataset, Exact, Harmonium, Independent, Model, OddValues, Optimiser, Pcd, Sampling, Schedule,
-        Side, Terms,
+        Cd, Dataset, Exact, Harmonium, Imputation, Independent, Inference, Model, OddValues, Optimiser, Pcd,
+        Sampling, Schedule, Side, Terms,
     };
 }
 

@@ -78,6 +78,8 @@ layer! {
     fn unit_variances(unit: &Unit, eta: &[f64], variances: &mut [f64]);
     /// The cells that stand for one unit's distribution: E[x] wherever that is a value.
     fn unit_expected_cells(unit: &Unit, eta: &[f64], cells: &mut [f64]);
+    /// Whether a formula gives those cells. An average of draws stands in for them otherwise.
+    fn unit_has_expected_cells(eta: &[f64]) -> bool;
     /// Solves A′(η) = mean, starting from `eta`.
     fn unit_match_moments(unit: &Unit, mean: &[f64], eta: &mut [f64]) -> Matched;
     /// The family's usual parameters.

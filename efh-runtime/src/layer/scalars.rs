@@ -136,6 +136,11 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
         };
     }
 
+    fn unit_has_expected_cells(_: usize, eta: &[f64]) -> bool {
+        F::FAMILY.statistics.iter().any(|statistic| statistic.form == Form::Identity)
+            || F::expected_value(first(eta)).is_some()
+    }
+
     fn unit_match_moments(_: usize, _: &Unit, mean: &[f64], eta: &mut [f64]) -> Matched {
         let domains: [_; K] = std::array::from_fn(|a| F::FAMILY.statistics[a].domain);
         let inside =

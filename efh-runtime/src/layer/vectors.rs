@@ -114,6 +114,10 @@ impl<F: VectorFamily<K>, const K: usize> Layer for Vectors<F, K> {
         }
     }
 
+    fn unit_has_expected_cells(_: usize, _: &[f64]) -> bool {
+        true
+    }
+
     fn unit_match_moments(_: usize, unit: &Unit, mean: &[f64], eta: &mut [f64]) -> Matched {
         F::from_moments(split(unit, mean), split_mut(unit, eta));
         Matched::Exactly

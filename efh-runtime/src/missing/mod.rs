@@ -11,6 +11,7 @@ mod moments;
 mod normal;
 mod posterior;
 mod route;
+mod summary;
 
 pub(crate) use completer::Completer;
 pub(crate) use gaps::Gaps;
@@ -18,6 +19,7 @@ pub(crate) use moments::StateSums;
 pub(crate) use posterior::Posterior;
 pub use route::Inference;
 pub(crate) use route::{Job, Route};
+pub(crate) use summary::{Means, add_probabilities};
 
 use crate::state::Source;
 

@@ -26,6 +26,10 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             let cause = format!("there are {} {} rows", source.rows(), side.other());
             return Err(Error::new(ErrorKind::Shape, cause, "give one row at a time"));
         }
+        source.expect_observed(
+            0..self.columns(side.other()),
+            "the units are independent only given a whole row",
+        )?;
         let parameters = self.about_zero();
         let (own, other) = parameters.halves(side);
         let (mut cells, mut statistics) = (vec![0.0; other.layout.columns], vec![0.0; other.layout.width]);

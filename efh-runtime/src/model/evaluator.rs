@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use super::incomplete::Incomplete;
 use super::pseudo_likelihood::Alternatives;
 use super::{Model, Storage};
 use crate::contract::{Harmonium, Side};
 use crate::layer::Layer;
+use crate::missing::{Inference, Job, Route};
 use crate::numeric::Float;
 use crate::state::{CHUNK, Input, Pair, Source, chunks, dot, on_side};
 use crate::{Error, ErrorKind, Result};
@@ -22,6 +24,10 @@ pub struct Evaluator<'m, H: Harmonium, T: Float = f32> {
     cells: Vec<f64>,
     row: Vec<f64>,
     offset: f64,
+    /// Made when the first incomplete row is met.
+    incomplete: Option<Box<Incomplete>>,
+    /// The first of the rows that are loaded.
+    first: usize,
 }
 
 impl<H: Harmonium, T: Float> Model<H, T> {
@@ -32,6 +38,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             model: self,
             pair: Pair::new(CHUNK, &self.parameters),
             alternatives: None,
+            incomplete: None,
+            first: 0,
             cells: vec![0.0; visible.columns.max(hidden.columns)],
             row: vec![0.0; visible.width.max(hidden.width)],
             offset: self.exponent_offset(),
@@ -47,9 +55,9 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         let (source, parameters) = (self.model.source(Side::Visible, rows.raw())?, &self.model.parameters);
         let layout = &parameters.hidden.layout;
         let width = self.model.feature_count();
+        self.plan(&source, self.model.inference)?;
         self.for_chunks(Side::Visible, &source, features, width, |this, rows, features| {
-            this.pair.condition(parameters, Side::Hidden, rows.clone());
-            this.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
+            this.take_means(Side::Hidden, &source, rows.clone());
             for (features, means) in
                 features.chunks_exact_mut(width).zip(this.pair.hidden.statistics.view(rows).iter())
             {
@@ -73,9 +81,9 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         if side == Side::Visible {
             self.model.chosen_total()?;
         }
+        self.plan(&source, self.model.inference)?;
         self.for_chunks(side.other(), &source, means, width, |this, rows, means| {
-            this.pair.condition(parameters, side, rows.clone());
-            this.pair.take_means::<H>(parameters, side, rows.clone());
+            this.take_means(side, &source, rows.clone());
             for (means, own) in
                 means.chunks_exact_mut(width).zip(this.pair.batch(side).statistics.view(rows).iter())
             {
@@ -93,9 +101,9 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
     pub fn reconstruct(&mut self, rows: &(impl Input + ?Sized), cells: &mut [f64]) -> Result<()> {
         let (source, parameters) = (self.model.source(Side::Visible, rows.raw())?, &self.model.parameters);
         let layout = &parameters.visible.layout;
+        self.plan(&source, self.model.inference)?;
         self.for_chunks(Side::Visible, &source, cells, layout.columns, |this, rows, cells| {
-            this.pair.condition(parameters, Side::Hidden, rows.clone());
-            this.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
+            this.take_means(Side::Hidden, &source, rows.clone());
             this.pair.condition_on_means(parameters, Side::Visible, rows.clone());
             for (cells, eta) in
                 cells.chunks_exact_mut(layout.columns).zip(this.pair.visible.eta.view(rows).iter())
@@ -117,6 +125,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
     /// The free energy of each row: −(log p(x) + log Z). Low is likely.
     pub fn free_energies(&mut self, rows: &(impl Input + ?Sized), energies: &mut [f64]) -> Result<()> {
         let source = self.model.source(Side::Visible, rows.raw())?;
+        self.plan(&source, Inference::Exact)?;
         self.log_marginals(Side::Visible, &source, false, energies)?;
         energies.iter_mut().for_each(|energy| *energy = -*energy);
         Ok(())
@@ -136,6 +145,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             Side::Visible => self.model.expect_affordable_totals(&source)?,
             Side::Hidden => _ = self.model.chosen_total()?,
         }
+        self.plan(&source, Inference::Exact)?;
         self.log_marginals(side, &source, true, scores)
     }
 
@@ -151,6 +161,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             self.model.source(Side::Visible, visible.raw())?,
             self.model.source(Side::Hidden, hidden.raw())?,
         );
+        visible.expect_observed(0..parameters.visible.layout.columns, "an energy needs whole rows")?;
         if visible.rows() != hidden.rows() {
             let cause =
                 format!("there are {} visible rows and {} hidden ones", visible.rows(), hidden.rows());
@@ -175,7 +186,33 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         })
     }
 
-    fn log_marginals(
+    /// Gets ready for the source's incomplete rows, and returns their route if there are any.
+    pub(super) fn plan(&mut self, source: &Source<'_>, inference: Inference) -> Result<Option<Route>> {
+        if !source.has_gaps() {
+            return Ok(None);
+        }
+        let route = Job::of(&self.model.parameters, source, None).route::<H>(inference)?;
+        if route != self.incomplete.as_ref().map(|work| work.posterior.route) {
+            let work = |route| Box::new(Incomplete::new::<H>(self.model.parameters.converted(), route));
+            self.incomplete = route.map(work);
+        }
+        Ok(route)
+    }
+
+    /// Sets `side` to its means given the loaded rows of the other layer, or what was observed of them.
+    fn take_means(&mut self, side: Side, source: &Source<'_>, rows: Range<usize>) {
+        self.pair.condition(&self.model.parameters, side, rows.clone());
+        self.pair.take_means::<H>(&self.model.parameters, side, rows.clone());
+        let Some(work) = &mut self.incomplete else { return };
+        for row in rows {
+            if work.infer::<H>(source, self.first + row) {
+                let means = self.pair.hidden.statistics.row_mut(row).iter_mut();
+                means.zip(&work.posterior.hidden_mean).for_each(|(own, &mean)| *own = Float::from_f64(mean));
+            }
+        }
+    }
+
+    pub(super) fn log_marginals(
         &mut self,
         side: Side,
         source: &Source<'_>,
@@ -193,9 +230,20 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             this.log_bases(side, source, next..next + rows.len(), scores);
             next += rows.len();
             this.pair.add_log_marginals::<H>(&model.parameters, side, scores);
-            for (score, statistics) in
-                scores.iter_mut().zip(this.pair.batch(side).statistics.view(rows).iter())
+            for (row, (score, statistics)) in
+                (this.first..).zip(scores.iter_mut().zip(this.pair.batch(side).statistics.view(rows).iter()))
             {
+                if let Some(work) = &mut this.incomplete
+                    && work.infer::<H>(source, row)
+                {
+                    // Chains would only estimate that seeing nothing is certain.
+                    let blank = work.posterior.gaps.cells.iter().all(|cell| cell.is_nan());
+                    *score = if blank && normalised {
+                        -constant
+                    } else {
+                        work.posterior.log_marginal::<H>(&work.parameters)
+                    };
+                }
                 *score += constant;
                 if let (Some(total), true, Ok(())) = (total, normalised, &failure) {
                     failure =
@@ -235,6 +283,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
     }
 
     fn load(&mut self, side: Side, source: &Source<'_>, rows: Range<usize>) {
+        self.first = rows.start;
         self.pair.set_totals(&self.model.parameters, 0..rows.len(), self.model.total.unwrap_or(0.0));
         let half = self.model.parameters.halves(side).0;
         let statistics = self.pair.batch_mut(side).statistics.view_mut(0..rows.len());

@@ -3,6 +3,8 @@
 mod covariance;
 mod evaluator;
 mod gradient;
+mod impute;
+mod incomplete;
 mod natural;
 mod new;
 mod normalisers;
@@ -17,6 +19,8 @@ use std::marker::PhantomData;
 
 pub use evaluator::Evaluator;
 pub use gradient::Gradient;
+pub use impute::Imputation;
+pub use incomplete::Score;
 pub use natural::StatisticLabel;
 pub use new::{New0, New1, New2, New3, New4, New5, New6, New7, New8};
 pub use sampling::{Chains, Samples, Sampling};

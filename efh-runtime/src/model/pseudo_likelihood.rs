@@ -45,6 +45,10 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
                 "use the log-likelihood or the free energy",
             ));
         }
+        source.expect_observed(
+            0..parameters.visible.layout.columns,
+            "the pseudo-likelihood needs whole rows",
+        )?;
         let mut alternatives = self.alternatives.take().unwrap_or_else(|| Alternatives::new(parameters));
         let mut next = 0;
         let outcome = self.for_chunks(Side::Visible, &source, scores, 1, |this, rows, scores| {

@@ -161,6 +161,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         seed: u64,
     ) -> Result<Chains<'_, H, T>> {
         let source = self.source(side, rows.raw())?;
+        source.expect_observed(0..self.columns(side), "a chain starts from a whole row")?;
         let mut chains = Chains::new(self, source.rows(), seed)?;
         let mut cells = vec![0.0; source.rows() * self.columns(side)];
         cells

@@ -137,8 +137,11 @@ impl Binding {
 
     /// The value for the layer's column `own`, or NaN if it is missing or an unknown label.
     pub fn cell(&self, data: &Dataset, row: usize, own: usize) -> f64 {
-        let cell = data.get(row, self.column(own));
-        cell.and_then(|cell| self.translation(own).map_or(Some(cell), |to| to.get(cell))).unwrap_or(f64::NAN)
+        data.get(row, self.column(own)).and_then(|cell| self.translated(own, cell)).unwrap_or(f64::NAN)
+    }
+
+    pub fn translated(&self, own: usize, cell: f64) -> Option<f64> {
+        self.translation(own).map_or(Some(cell), |to| to.get(cell))
     }
 
     pub fn translates(&self, own: usize) -> bool {

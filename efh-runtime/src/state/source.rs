@@ -271,6 +271,16 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// The data's column that fills the layer's `column`.
+    pub fn data_column(&self, column: usize) -> usize {
+        self.binding.column(column)
+    }
+
+    /// What a cell of the data means in the layer's `column`.
+    pub fn translated(&self, column: usize, cell: f64) -> Option<f64> {
+        self.binding.translated(column, cell)
+    }
+
     /// Places an error at the data's column that fills the layer's `column`.
     pub fn at_column(&self, error: Error, column: usize) -> Error {
         let column = self.binding.column(column);

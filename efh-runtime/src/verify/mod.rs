@@ -8,7 +8,7 @@ mod sampler;
 
 use std::f64::consts::{PI, TAU};
 
-use definition::Definition;
+pub(crate) use definition::Definition;
 use formulas::{Formulas, Point};
 
 use crate::contract::{ScalarFamily, Support};

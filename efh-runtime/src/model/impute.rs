@@ -1,0 +1,213 @@
+//! Filling in missing cells, and classification as a case of it.
+
+use nalgebra::DMatrix;
+
+use super::Model;
+use super::evaluator::too_large;
+use super::incomplete::Incomplete;
+use crate::contract::{Harmonium, Side, Support};
+use crate::data::{ColumnKey, Dataset, DatasetBuilder};
+use crate::exact::log_sum_exp;
+use crate::layer::Unit;
+use crate::missing::{Completer, Job, Means, Route, add_probabilities};
+use crate::numeric::Float;
+use crate::state::{Input, Pair, Source};
+use crate::{Error, ErrorKind, Result};
+
+/// The most entries in a table of class probabilities.
+const MOST_PROBABILITIES: usize = 1 << 30;
+
+/// What [`Model::impute`] puts in a missing cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Imputation {
+    /// Its conditional mean, which need not be a whole number. An angle gets its mean direction, and a
+    /// column of categories or of text its most likely value.
+    Mean,
+    /// Its own most likely value where a unit has finitely many, and its mean elsewhere.
+    MostLikely,
+    /// A draw of all of a row's missing cells together.
+    Draw {
+        /// The same seed gives the same draws.
+        seed: u64,
+    },
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// The data with the missing cells of the model's columns filled in, each row from its observed cells.
+    /// Observed cells, other columns, names, labels and weights stay as they are.
+    ///
+    /// # Errors
+    /// The data does not suit the model, or the chosen [`Inference`](crate::Inference) is not available.
+    pub fn impute(&self, data: &Dataset, imputation: Imputation) -> Result<Dataset> {
+        let source = self.source(Side::Visible, data.raw())?;
+        let Some(route) = Job::of(&self.parameters, &source, None).route::<H>(self.inference)? else {
+            return Ok(data.clone());
+        };
+        let mut table = Table::new(self, data, &source);
+        if let Imputation::Draw { seed } = imputation {
+            let (rows, mut outcome) = ((0..data.rows()).collect::<Vec<_>>(), Ok(()));
+            Completer::new(&self.parameters, route).draw::<H>(
+                &source,
+                &rows,
+                (seed, 0),
+                &mut |row, _, cells| {
+                    if outcome.is_ok() {
+                        outcome = table.fill(row, cells);
+                    }
+                },
+            );
+            return outcome.and_then(|()| table.finish());
+        }
+        let mut work = Incomplete::new::<H>(self.parameters.converted(), route);
+        let mut means = Means::new(&work.posterior, &work.parameters.visible);
+        let mut cells = vec![0.0; self.columns(Side::Visible)];
+        let takes_mode = |unit: &Unit| {
+            imputation == Imputation::MostLikely
+                || unit.family.support == Support::Categories
+                || data.labels(source.data_column(unit.columns.start)).is_some()
+        };
+        for row in 0..data.rows() {
+            if work.infer::<H>(&source, row) {
+                means.write::<H::Visible>(&work.posterior, &work.parameters.visible, takes_mode, &mut cells);
+                table.fill(row, &cells)?;
+            }
+        }
+        table.finish()
+    }
+
+    /// The probability of each value of a visible column, given each row's other observed cells. The values
+    /// are in ascending order, or in that of [`labels`](Self::labels). What the column holds is not used.
+    ///
+    /// Where a row has no other missing cell, it is exact for any hidden layer.
+    ///
+    /// # Errors
+    /// As for [`impute`](Self::impute). Also if the model has no such column, or it has infinitely many values.
+    pub fn class_probabilities(&self, data: &Dataset, column: impl ColumnKey) -> Result<DMatrix<f64>> {
+        let column = column.find(self.column_names(), self.columns(Side::Visible))?;
+        let (source, parameters) =
+            (self.source(Side::Visible, data.raw())?, self.parameters.converted::<f64>());
+        let found = parameters.visible.layout.units.iter().find(|unit| unit.columns.contains(&column));
+        let Some((unit, values)) = found.and_then(|unit| Some((unit, unit.states()?))) else {
+            let remedy = "choose a column of categories, or use `impute`";
+            let error = Error::new(ErrorKind::Unavailable, "the column has no finite list of values", remedy);
+            return Err(source.at_column(error, column));
+        };
+        if values.saturating_mul(data.rows()) > MOST_PROBABILITIES {
+            let cause = format!("{} rows of {values} probabilities are more than 2³⁰", data.rows());
+            return Err(Error::new(ErrorKind::Limit, cause, "give fewer rows at a time"));
+        }
+        let route = Job::of(&parameters, &source, Some(column)).route::<H>(self.inference)?;
+        let mut work = route.map(|route| Incomplete::new::<H>(parameters.clone(), route));
+        let (mut pair, mut cells) = (Pair::new(1, &parameters), vec![0.0; self.columns(Side::Visible)]);
+        let mut table = vec![0.0; data.rows() * values];
+        for (row, shares) in table.chunks_exact_mut(values).enumerate() {
+            source.read_cells(row, &mut cells);
+            cells[column] = 0.0;
+            match work.as_mut().filter(|_| cells.iter().any(|cell| cell.is_nan())) {
+                Some(Incomplete { posterior, .. }) if posterior.route != Route::Normal => {
+                    cells[column] = f64::NAN;
+                    posterior.infer::<H>(&parameters, &cells, row);
+                    add_probabilities::<H::Visible>(posterior, unit, &parameters.visible, shares);
+                }
+                mut work => {
+                    for (value, share) in shares.iter_mut().enumerate() {
+                        cells[column] = unit.state(value);
+                        if let Some(Incomplete { posterior, .. }) = &mut work {
+                            posterior.infer::<H>(&parameters, &cells, row);
+                            *share = posterior.log_marginal::<H>(&parameters);
+                        } else {
+                            let share = std::slice::from_mut(share);
+                            pair.set_states::<H>(&parameters, Side::Visible, &cells, share);
+                            pair.add_log_marginals::<H>(&parameters, Side::Visible, share);
+                        }
+                    }
+                    let total = log_sum_exp(shares);
+                    shares.iter_mut().for_each(|share| *share = (*share - total).exp());
+                }
+            }
+            if shares.iter().any(|share| !share.is_finite()) {
+                return Err(too_large::<f64>("a result").at_row(row));
+            }
+        }
+        Ok(DMatrix::from_row_slice(data.rows(), values, &table))
+    }
+}
+
+/// A copy of the data, which takes the model's values in the data's own order of columns and labels.
+struct Table<'a> {
+    data: &'a Dataset,
+    source: &'a Source<'a>,
+    values: Vec<f64>,
+    /// For each of the model's columns, its labels and the data's.
+    labels: Vec<[Option<Vec<String>>; 2]>,
+    given: Vec<f64>,
+}
+
+impl<'a> Table<'a> {
+    fn new<H: Harmonium, T: Float>(model: &Model<H, T>, data: &'a Dataset, source: &'a Source<'a>) -> Self {
+        let mut values = vec![0.0; data.rows() * data.columns()];
+        values.chunks_exact_mut(data.columns()).enumerate().for_each(|(row, out)| data.read_row(row, out));
+        let (schema, columns) =
+            (model.schema.with_spare_labels(&model.parameters.visible.layout), model.columns(Side::Visible));
+        let labels = (0..columns).map(|column| {
+            let (own, theirs) = (schema.labels(column), source.data_column(column));
+            // A column with nothing in it cannot show that it is one of text.
+            let empty = || own.filter(|_| (0..data.rows()).all(|row| data.is_missing(row, theirs)));
+            [own, data.labels(theirs).or_else(empty)].map(|labels| labels.map(<[String]>::to_vec))
+        });
+        Self { data, source, values, labels: labels.collect(), given: vec![0.0; columns] }
+    }
+
+    fn fill(&mut self, row: usize, cells: &[f64]) -> Result<()> {
+        self.source.read_cells(row, &mut self.given);
+        for (column, &value) in cells.iter().enumerate() {
+            if self.given[column].is_nan() {
+                let cell =
+                    self.cell_for(column, value).map_err(|e| self.source.at_column(e.at_row(row), column))?;
+                self.values[row * self.data.columns() + self.source.data_column(column)] = cell;
+            }
+        }
+        Ok(())
+    }
+
+    /// The data's way to write a value. A label that it lacks is added after the others.
+    fn cell_for(&mut self, column: usize, value: f64) -> Result<f64> {
+        if !value.is_finite() {
+            return Err(too_large::<f64>("the imputed value"));
+        }
+        let ([own, theirs], source) = (&mut self.labels[column], self.source);
+        let text =
+            || own.as_ref().and_then(|own| own.get(value as usize).cloned()).unwrap_or(value.to_string());
+        let means_it = |cell: f64| source.translated(column, cell) == Some(value);
+        let Some(labels) = theirs else {
+            return [value].into_iter().chain(text().parse()).find(|&cell| means_it(cell)).ok_or_else(|| {
+                let cause = format!("the imputed label is {:?}, and the column holds numbers", text());
+                Error::new(ErrorKind::Value, cause, "read the column as text")
+            });
+        };
+        let original = self.data.labels(source.data_column(column)).map_or(0, <[String]>::len);
+        let code = (0..original).find(|&code| means_it(code as f64)).unwrap_or_else(|| {
+            let text = text();
+            labels.iter().position(|label| *label == text).unwrap_or_else(|| {
+                labels.push(text);
+                labels.len() - 1
+            })
+        });
+        Ok(code as f64)
+    }
+
+    fn finish(self) -> Result<Dataset> {
+        let (data, mut builder) = (self.data, DatasetBuilder::new(self.data.columns())?);
+        for (column, labels) in (0..data.columns()).filter_map(|column| Some((column, data.labels(column)?)))
+        {
+            builder.set_labels(column, labels.to_vec());
+        }
+        for (column, [_, labels]) in self.labels.into_iter().enumerate() {
+            labels.into_iter().for_each(|labels| builder.set_labels(self.source.data_column(column), labels));
+        }
+        self.values.chunks_exact(data.columns()).try_for_each(|row| builder.push_with_gaps(row))?;
+        let filled = data.names().into_iter().try_fold(builder.finish()?, Dataset::with_names)?;
+        data.weights().into_iter().try_fold(filled, Dataset::with_weights)
+    }
+}

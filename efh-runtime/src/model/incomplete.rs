@@ -1,0 +1,86 @@
+//! A model's choice of inference, and the score that may rest on it.
+
+use std::fmt;
+
+use super::Model;
+use crate::contract::{Harmonium, Side};
+use crate::data::Dataset;
+use crate::missing::{Inference, Posterior, Route};
+use crate::numeric::Float;
+use crate::state::{Input, Parameters, Source};
+use crate::{Error, ErrorKind, Result};
+
+const MOST_SWEEPS: usize = 1_000_000;
+
+/// The log-likelihood of each row's observed cells, in nats.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Score {
+    /// One for each row.
+    pub rows: nalgebra::DVector<f64>,
+    /// Their mean, by the rows' weights.
+    pub mean: f64,
+    /// False if chains estimated the scores of the incomplete rows.
+    pub is_exact: bool,
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let note = if self.is_exact { "" } else { " (an estimate, from chains)" };
+        write!(formatter, "{:.*} nats a row{note}", formatter.precision().unwrap_or(4), self.mean)
+    }
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// Chooses how rows with missing cells are inferred. What is exact by name stays exact.
+    ///
+    /// # Errors
+    /// The number of sweeps is zero or above a million.
+    pub fn set_inference(&mut self, inference: Inference) -> Result<()> {
+        if let Inference::Chains { sweeps, .. } = inference
+            && !(1..=MOST_SWEEPS).contains(&sweeps)
+        {
+            let remedy = format!("use from 1 to {MOST_SWEEPS}");
+            return Err(Error::new(ErrorKind::Setting, format!("the number of sweeps is {sweeps}"), remedy));
+        }
+        self.inference = inference;
+        Ok(())
+    }
+
+    /// The log-likelihood of what was observed, by the model's [`Inference`]. Complete rows are always exact.
+    ///
+    /// # Errors
+    /// As for [`log_likelihood`](Self::log_likelihood): it needs the exact log Z.
+    pub fn score(&self, data: &Dataset) -> Result<Score> {
+        let (source, mut evaluator) = (self.source(Side::Visible, data.raw())?, self.evaluator());
+        self.expect_affordable_totals(&source)?;
+        let is_exact = evaluator.plan(&source, self.inference)?.is_none_or(Route::is_exact);
+        let mut rows = nalgebra::DVector::zeros(data.rows());
+        evaluator.log_marginals(Side::Visible, &source, true, rows.as_mut_slice())?;
+        Ok(Score { mean: data.mean_of(rows.as_slice()), rows, is_exact })
+    }
+}
+
+/// A model in `f64`, with the workspace for its incomplete rows.
+pub(super) struct Incomplete {
+    pub parameters: Parameters<f64>,
+    pub posterior: Posterior,
+    cells: Vec<f64>,
+}
+
+impl Incomplete {
+    pub fn new<H: Harmonium>(parameters: Parameters<f64>, route: Route) -> Self {
+        let mut posterior = Posterior::new(&parameters, route);
+        posterior.prepare::<H>(&parameters);
+        Self { cells: vec![0.0; parameters.visible.layout.columns], parameters, posterior }
+    }
+
+    /// Finds the row's posterior, unless the row is complete.
+    pub fn infer<H: Harmonium>(&mut self, source: &Source<'_>, row: usize) -> bool {
+        let incomplete = source.is_incomplete(row, &mut self.cells);
+        if incomplete {
+            self.posterior.infer::<H>(&self.parameters, &self.cells, row);
+        }
+        incomplete
+    }
+}
