@@ -394,3 +394,38 @@ fn a_total_and_a_hidden_row_need_every_cell() {
         assert!(error.cause().contains("missing"), "{error}");
     }
 }
+
+#[test]
+fn an_impossible_row_leaves_the_others_their_scores() {
+    let clean = "cat,1\n".repeat(300);
+    let odd = table(&format!("pet,tame\n{clean}ant,1\ncat,7\ncat,1\n"));
+    let mut model = trained(3);
+    let usual = model.log_likelihood(&table("pet,tame\ncat,1\n")).unwrap();
+    assert_eq!(model.log_likelihood(&odd).unwrap_err().row(), Some(300));
+
+    model.set_odd_values(OddValues::Impossible);
+    let scores = model.log_probabilities(Side::Visible, &odd).unwrap();
+    assert_eq!(scores.as_slice()[300..302], [f64::NEG_INFINITY; 2]);
+    assert_eq!(scores.iter().filter(|&score| (score - usual).abs() < 1e-6).count(), 301);
+    assert_eq!(model.free_energies(&odd).unwrap().as_slice()[300..302], [f64::INFINITY; 2]);
+
+    assert_eq!(model.score(&odd).unwrap().mean.to_bits(), f64::NEG_INFINITY.to_bits());
+    let masked = odd.with_missing(|row, column| row == 300 + column).unwrap();
+    assert_eq!(model.transform(&odd).unwrap(), trained(3).transform(&masked).unwrap());
+
+    let mut energy = [0.0];
+    model.evaluator().free_energies(&[0.0, -1.0], &mut energy).unwrap();
+    assert_eq!(energy.map(f64::to_bits), [f64::INFINITY.to_bits()]);
+    assert_eq!(model.evaluator().free_energies(&[0.0, f64::NAN], &mut energy).unwrap_err().column(), Some(1));
+    assert_eq!(model.fit(&odd, &Cd::default()).unwrap_err().row(), Some(300));
+}
+
+#[test]
+fn an_odd_value_may_count_as_missing() {
+    let mut model = trained(3);
+    model.set_odd_values(OddValues::Missing);
+    let scores = |rows| model.log_probabilities(Side::Visible, &table(rows)).unwrap();
+    let whole = scores("pet,tame\ncat,1\ndog,1\nfox,1\ncat,0\n").map(f64::exp);
+    let odd = scores("pet,tame\nant,1\ncat,7\n").map(f64::exp);
+    assert!((odd[0] - whole.rows(0, 3).sum()).abs() < 1e-5 && (odd[1] - whole[0] - whole[3]).abs() < 1e-5);
+}

@@ -226,7 +226,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             Some(_) => 0.0,
         };
         let (mut next, mut failure) = (0, Ok(()));
-        self.for_chunks(side, source, scores, 1, |this, rows, scores| {
+        self.for_scores(side, source, scores, |this, rows, scores| {
             this.log_bases(side, source, next..next + rows.len(), scores);
             next += rows.len();
             this.pair.add_log_marginals::<H>(&model.parameters, side, scores);

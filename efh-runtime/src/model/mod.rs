@@ -3,6 +3,7 @@
 mod covariance;
 mod evaluator;
 mod gradient;
+mod impossible;
 mod impute;
 mod incomplete;
 mod natural;

@@ -181,6 +181,16 @@ impl<'a> Source<'a> {
         self.odd_values == OddValues::Impossible && self.odd_columns(row).next().is_some()
     }
 
+    /// Overwrites the impossible ones among the scores of the rows from `first` on.
+    pub fn fill_impossible(&self, first: usize, scores: &mut [f64], worst: f64) {
+        if !self.odd_cells.is_empty() {
+            (first..)
+                .zip(scores)
+                .filter(|(row, _)| self.is_impossible(*row))
+                .for_each(|(_, score)| *score = worst);
+        }
+    }
+
     fn odd_columns(&self, row: usize) -> impl Iterator<Item = usize> {
         let from_row = &self.odd_cells[self.odd_cells.partition_point(|cell| cell.0 < row)..];
         from_row.iter().take_while(move |cell| cell.0 == row).map(|cell| cell.1)
