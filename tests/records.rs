@@ -309,7 +309,9 @@ fn an_option_is_a_cell_that_may_be_missing() {
     let data = Dataset::from_records(&rows).unwrap();
     assert_eq!((data.missing_cells(), data.is_missing(0, 3)), (1, true));
     assert_eq!(data.to_records::<Patient>().unwrap(), rows);
-    assert_eq!(Patient::new().unwrap().columns(Side::Visible), 4);
+    let mut model = Patient::new().unwrap();
+    model.fit(&data, &Cd::default().epochs(1)).unwrap();
+    assert!(model.log_likelihood(&data).unwrap().is_finite());
 
     for column in 0..3 {
         let error = data

@@ -288,7 +288,16 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         let half = self.model.parameters.halves(side).0;
         let statistics = self.pair.batch_mut(side).statistics.view_mut(0..rows.len());
         let cells = &mut self.cells[..half.layout.columns];
-        on_side!(side, L => source.read::<L<H>, _>(half, rows, cells, statistics));
+        on_side!(side, L => source.read::<L<H>, _>(half, rows.clone(), cells, statistics));
+        // An incomplete row's result is replaced later, but the kernels for 0/1 inputs must not meet NaN.
+        if source.has_gaps() {
+            let mut statistics = self.pair.batch_mut(side).statistics.view_mut(0..rows.len());
+            statistics
+                .iter_mut()
+                .flatten()
+                .filter(|value| value.to_f64().is_nan())
+                .for_each(|value| *value = Float::from_f64(0.0));
+        }
     }
 
     pub(super) fn log_bases(&mut self, side: Side, source: &Source<'_>, rows: Range<usize>, out: &mut [f64]) {
