@@ -107,6 +107,12 @@ impl Error {
         self
     }
 
+    /// Says which part of the input the cause is about.
+    pub(crate) fn concerning(mut self, part: &str) -> Self {
+        self.0.cause = format!("in {part}, {}", self.0.cause);
+        self
+    }
+
     pub fn at_line(mut self, line: u64) -> Self {
         self.0.line = Some(line);
         self

@@ -3,11 +3,13 @@
 mod constraints;
 mod contract;
 mod data;
+mod em;
 mod error;
 mod exact;
 mod kernels;
 mod layer;
 mod missing;
+mod mixture;
 mod model;
 mod numeric;
 mod primitives;
@@ -20,11 +22,13 @@ pub use contract::{Harmonium, Side};
 pub use data::{Cell, ColumnKey, Dataset};
 #[doc(hidden)]
 pub use data::{DatasetBuilder, folded, without_underscore};
+pub use em::{Em, EmReport, Floor, Start};
 pub use error::{Error, ErrorKind, Result};
 pub use missing::Inference;
 pub use model::{
-    Chains, Evaluator, Gradient, Imputation, Model, Samples, Sampling, Score, StatisticLabel, Terms,
+    Chains, Evaluator, Gradient, Imputation, Model, Moments, Samples, Sampling, Score, StatisticLabel, Terms,
 };
+pub use mixture::{Component, Criterion, FactorAnalysis, Selection, select_size};
 pub use nalgebra;
 pub use numeric::Float;
 pub use record::{Category, Record};
@@ -42,7 +46,7 @@ pub mod prelude {
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::record::{Category, Record};
     pub use crate::{
-        Cd, Dataset, Exact, Harmonium, Imputation, Independent, Inference, Model, OddValues, Optimiser, Pcd,
+        Cd, Component, Dataset, Em, Exact, Harmonium, Imputation, Independent, Inference, Model, OddValues, Optimiser, Pcd,
         Sampling, Schedule, Side, Terms,
     };
 }

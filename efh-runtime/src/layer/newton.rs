@@ -1,6 +1,6 @@
 //! Newton's method for a small convex function inside an open box.
 
-use super::{MAX_STATISTICS, Matched};
+use super::{Layer, MAX_STATISTICS, Matched, Unit};
 use crate::contract::Interval;
 use crate::kernels::definite;
 
@@ -22,6 +22,22 @@ const CONVERGED: f64 = 1e-15;
 const TRUSTED: f64 = 1e-8;
 /// The share of the way to a bound that one step may go.
 const TO_BOUND: f64 = 0.9;
+
+/// A(η) − η·mean of a scalar unit, which is least where A′(η) = mean.
+pub(crate) fn cross_entropy<L: Layer>(unit: &Unit, eta: &Point, mean: &[f64]) -> Expansion {
+    let size = unit.len();
+    let mut expansion =
+        Expansion { value: L::unit_log_partition(unit.block, unit, eta), ..Expansion::default() };
+    let mut covariance = [0.0; MAX_STATISTICS * MAX_STATISTICS];
+    L::unit_mean(unit.block, unit, eta, &mut expansion.gradient);
+    L::unit_covariance(unit.block, unit, eta, &mut covariance);
+    for a in 0..size {
+        expansion.value -= eta[a] * mean[a];
+        expansion.gradient[a] -= mean[a];
+        expansion.hessian[a][..size].copy_from_slice(&covariance[a * size..][..size]);
+    }
+    expansion
+}
 
 /// Minimises over the coordinates that have a domain, from a point inside it.
 pub(crate) fn minimise(

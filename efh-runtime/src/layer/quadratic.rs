@@ -41,6 +41,11 @@ impl Form {
 }
 
 impl Unit {
+    /// The positions of x itself.
+    pub(crate) fn linear(&self) -> std::ops::Range<usize> {
+        self.part(Form::Identity).map_or(0..0, |(part, _)| part)
+    }
+
     /// Visits each product xᵢ xⱼ among the unit's own columns, with i ≤ j, and the position that it adds to.
     pub(crate) fn products(&self, mut visit: impl FnMut(usize, usize, usize)) {
         for (part, statistic) in self.parts.iter().zip(self.family.statistics) {

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use fearless_simd::Simd;
 
-use super::newton::{self, Expansion, Point};
+use super::newton::{self, Point};
 use super::{Block, Layer, Matched, Unit};
 use crate::contract::{Family, Form, ScalarFamily, Support};
 use crate::kernels::{View, ViewMut};
@@ -141,7 +141,7 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
             || F::expected_value(first(eta)).is_some()
     }
 
-    fn unit_match_moments(_: usize, _: &Unit, mean: &[f64], eta: &mut [f64]) -> Matched {
+    fn unit_match_moments(_: usize, unit: &Unit, mean: &[f64], eta: &mut [f64]) -> Matched {
         let domains: [_; K] = std::array::from_fn(|a| F::FAMILY.statistics[a].domain);
         let inside =
             |eta: &[f64; K]| eta.iter().zip(domains).all(|(&eta, domain)| domain.holds_strictly(eta));
@@ -151,8 +151,9 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
         }
         let mut point = Point::default();
         point[..K].copy_from_slice(&eta[..K]);
-        let matched =
-            newton::minimise(&mut point, &domains.map(Some), &mut |point| Self::cross_entropy(point, mean));
+        let matched = newton::minimise(&mut point, &domains.map(Some), &mut |point| {
+            newton::cross_entropy::<Self>(unit, point, mean)
+        });
         eta[..K].copy_from_slice(&point[..K]);
         matched
     }
@@ -167,19 +168,6 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
 }
 
 impl<F: ScalarFamily<K>, const K: usize> Scalars<F, K> {
-    /// A(η) − η·mean, which is least where A′(η) = mean.
-    fn cross_entropy(point: &Point, mean: &[f64]) -> Expansion {
-        let eta = first(point);
-        let (own_mean, covariance) = (F::mean(eta), F::covariance(eta));
-        let mut expansion = Expansion { value: F::log_partition(eta), ..Expansion::default() };
-        for a in 0..K {
-            expansion.value -= eta[a] * mean[a];
-            expansion.gradient[a] = own_mean[a] - mean[a];
-            expansion.hessian[a][..K].copy_from_slice(&covariance[a]);
-        }
-        expansion
-    }
-
     fn average_draw(eta: [f64; K]) -> f64 {
         let mut stream = Stream::new(0, [0; 3]);
         let draws = (0..AVERAGED_DRAWS).map(|_| F::draw(eta, &mut stream).0);

@@ -41,10 +41,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// Also if `gradient` came from a model of another shape. After any error its values mean nothing.
     pub fn gradient_into(&self, rows: &(impl Input + ?Sized), gradient: &mut Gradient) -> Result<()> {
         let Gradient { parameters, difference, log_likelihood } = gradient;
-        if Side::BOTH
-            .iter()
-            .any(|&side| parameters.halves(side).0.layout != self.parameters.halves(side).0.layout)
-        {
+        if !parameters.has_layout_of(&self.parameters) {
             let cause = "the gradient belongs to a model of another shape";
             return Err(Error::new(ErrorKind::Shape, cause, "make a new one with `gradient`"));
         }

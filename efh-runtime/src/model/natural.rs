@@ -132,14 +132,13 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// Checks parameters about zero and takes them, with each origin at its unit's mean.
     pub(crate) fn install(&mut self, mut parameters: Parameters<f64>) -> Result<()> {
         check(&parameters, H::CONSTRAINTS, None)?;
-        let layout = parameters.visible.layout.clone();
-        let (mut origin, mut eta) = (vec![0.0; layout.columns], vec![0.0; layout.largest_unit]);
-        for unit in layout.units_with_origins() {
-            let eta = unit.gather(&parameters.visible.bias, &mut eta);
-            H::Visible::unit_expected_cells(unit.block, unit, eta, &mut origin[unit.columns.clone()]);
-        }
-        origin.iter_mut().filter(|origin| !origin.is_finite()).for_each(|origin| *origin = 0.0);
-        parameters.move_origin(&origin);
+        parameters.normalise_counts();
+        parameters.move_origin(&parameters.visible.natural_origin::<H::Visible>());
+        self.install_as_is(&parameters)
+    }
+
+    /// Rounds parameters to the model's precision, checks them and takes them.
+    pub(crate) fn install_as_is(&mut self, parameters: &Parameters<f64>) -> Result<()> {
         let rounded = parameters.converted::<Storage<H, T>>();
         check(&rounded, H::CONSTRAINTS, None)?;
         self.adopt(&rounded);
@@ -208,7 +207,7 @@ pub(super) fn set_coupled_matrix(
     Ok(())
 }
 
-pub(super) fn expect_shape(name: &str, given: (usize, usize), needed: (usize, usize)) -> Result<()> {
+pub(crate) fn expect_shape(name: &str, given: (usize, usize), needed: (usize, usize)) -> Result<()> {
     if given == needed {
         return Ok(());
     }

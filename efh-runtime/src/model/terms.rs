@@ -68,6 +68,13 @@ impl Terms {
         self.weights.as_ref()
     }
 
+    /// The terms of one layer's biases.
+    pub(crate) fn of_layer<L: Layer>(side: Side, half: &Half<f64>) -> Self {
+        let named =
+            read_terms::<L>(half).into_iter().map(|(name, values)| (side, name.to_owned(), values.into()));
+        Self { named: named.collect(), weights: None }
+    }
+
     fn with(mut self, side: Side, name: &str, values: impl IntoIterator<Item: Borrow<f64>>) -> Self {
         let values: Vec<f64> = values.into_iter().map(|value| *value.borrow()).collect();
         self.named.retain(|term| term.0 != side || term.1 != name);
@@ -83,9 +90,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         let mut terms = Terms::new();
         let [visible, hidden] = Side::BOTH.map(|side| {
             let half = parameters.halves(side).0;
-            for (name, values) in on_side!(side, L => read_terms::<L<H>>(half)) {
-                terms.named.push((side, name.to_owned(), values.into()));
-            }
+            terms.named.extend(on_side!(side, L => Terms::of_layer::<L<H>>(side, half)).named);
             on_side!(side, L => gains::<L<H>>(half))
         });
         let w = coupled_matrix(&parameters.visible.layout, &parameters.hidden.layout, |i, j| {
@@ -113,7 +118,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         let w = terms.weights.clone().or_else(|| self.terms().weights).unwrap_or_default();
         set_coupled_matrix(&mut parameters, "w", &w)?;
         for side in Side::BOTH {
-            on_side!(side, L => write_terms::<L<H>>(side, terms, parameters.halves_mut(side).0))?;
+            on_side!(side, L => terms.write_layer::<L<H>>(side, parameters.halves_mut(side).0))?;
         }
         let [visible, hidden] = Side::BOTH.map(|side| {
             let mut gains = on_side!(side, L => gains::<L<H>>(parameters.halves(side).0));
@@ -165,35 +170,42 @@ fn read_terms<L: Layer>(half: &Half<f64>) -> Vec<(&'static str, Vec<f64>)> {
     named
 }
 
-fn write_terms<L: Layer>(side: Side, terms: &Terms, half: &mut Half<f64>) -> Result<()> {
-    let known = read_terms::<L>(half);
-    let mut given = Vec::new();
-    for (_, name, values) in terms.named.iter().filter(|term| term.0 == side) {
-        let Some((_, current)) = known.iter().find(|term| term.0 == name) else {
-            let names: Vec<_> = known.iter().map(|term| term.0).collect();
-            let cause = format!("the {side} layer has no term {name:?}");
-            return Err(Error::new(ErrorKind::Setting, cause, format!("use one of {}", names.join(", "))));
-        };
-        expect_shape(name, values.shape(), (current.len(), 1))?;
-        given.push((name, values.iter().copied()));
-    }
-    for unit in &half.layout.clone().units {
-        let mut values = term_values::<L>(unit, half);
-        let mut last = None;
-        for (name, source) in &mut given {
-            if let Some((_, part)) = term_parts(unit).find(|term| term.0 == *name) {
-                last = Some(part.start);
-                values[part].iter_mut().zip(source).for_each(|(value, given)| *value = given);
+impl Terms {
+    /// Writes the terms that are given for `side` into the layer's biases.
+    pub(crate) fn write_layer<L: Layer>(&self, side: Side, half: &mut Half<f64>) -> Result<()> {
+        let known = read_terms::<L>(half);
+        let mut given = Vec::new();
+        for (_, name, values) in self.named.iter().filter(|term| term.0 == side) {
+            let Some((_, current)) = known.iter().find(|term| term.0 == name) else {
+                let names: Vec<_> = known.iter().map(|term| term.0).collect();
+                let cause = format!("the {side} layer has no term {name:?}");
+                return Err(Error::new(
+                    ErrorKind::Setting,
+                    cause,
+                    format!("use one of {}", names.join(", ")),
+                ));
+            };
+            expect_shape(name, values.shape(), (current.len(), 1))?;
+            given.push((name, values.iter().copied()));
+        }
+        for unit in &half.layout.clone().units {
+            let mut values = term_values::<L>(unit, half);
+            let mut last = None;
+            for (name, source) in &mut given {
+                if let Some((_, part)) = term_parts(unit).find(|term| term.0 == *name) {
+                    last = Some(part.start);
+                    values[part].iter_mut().zip(source).for_each(|(value, given)| *value = given);
+                }
             }
+            let (usual, eta) = values.split_at_mut(unit.len());
+            if last.is_some_and(|start| start < unit.len()) {
+                from_terms::<L>(side, unit, usual, eta)
+                    .map_err(|error| error.at_column(unit.columns.start, None))?;
+            }
+            unit.scatter(eta, &mut half.bias);
         }
-        let (usual, eta) = values.split_at_mut(unit.len());
-        if last.is_some_and(|start| start < unit.len()) {
-            from_terms::<L>(side, unit, usual, eta)
-                .map_err(|error| error.at_column(unit.columns.start, None))?;
-        }
-        unit.scatter(eta, &mut half.bias);
+        Ok(())
     }
-    Ok(())
 }
 
 fn from_terms<L: Layer>(side: Side, unit: &Unit, usual: &[f64], eta: &mut [f64]) -> Result<()> {

@@ -147,6 +147,21 @@ impl<T: Float> Half<T> {
         finite
     }
 
+    /// Each unit's own mean where it has an origin, and zero elsewhere. The present origins must be zero.
+    pub fn natural_origin<L: Layer>(&self) -> Vec<f64> {
+        let (mut origin, mut eta) = (vec![0.0; self.layout.columns], vec![0.0; self.layout.largest_unit]);
+        for unit in self.layout.units_with_origins() {
+            L::unit_expected_cells(
+                unit.block,
+                unit,
+                unit.gather(&self.bias, &mut eta),
+                &mut origin[unit.columns.clone()],
+            );
+        }
+        origin.iter_mut().filter(|origin| !origin.is_finite()).for_each(|origin| *origin = 0.0);
+        origin
+    }
+
     /// Turns moments about the origins into moments about zero. `mass` is the moment of 1.
     pub fn restore_moments(&self, moments: &mut [f64], mass: f64) {
         for unit in &self.layout.units {

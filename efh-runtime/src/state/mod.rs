@@ -2,6 +2,7 @@
 
 mod batch;
 mod half;
+mod mixture;
 mod moments;
 mod odd;
 mod pair;

@@ -35,6 +35,10 @@ impl<T: Float> Parameters<T> {
         &self.hidden.incoming
     }
 
+    pub fn has_layout_of<U: Float>(&self, other: &Parameters<U>) -> bool {
+        self.visible.layout == other.visible.layout && self.hidden.layout == other.hidden.layout
+    }
+
     /// The number of weights.
     pub fn weights(&self) -> usize {
         self.visible.layout.coupled_order.len() * self.hidden.layout.coupled_order.len()

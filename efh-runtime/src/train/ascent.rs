@@ -35,6 +35,8 @@ struct Wing<T: Float> {
     scales: Scales<T>,
     /// What steps in the bias are scaled by: the inverse spread, and of the total where that multiplies it.
     bias_scale: Vec<T>,
+    /// The bias's gradient, and then its step.
+    bias_step: Vec<T>,
     /// The mean that is subtracted, which is zero without centring.
     offset: Vec<T>,
     /// The step in W times the other layer's offset.
@@ -85,6 +87,7 @@ impl<T: Float> Ascent<T> {
         let [visible_wing, hidden_wing] = [visible, hidden].map(|half| Wing {
             scales: Scales::new(half),
             bias_scale: zeros(half.layout.width),
+            bias_step: zeros(half.layout.width),
             offset: zeros(half.layout.coupled),
             drift: zeros(half.layout.coupled),
             memory: memory(half.layout.width),
@@ -134,6 +137,7 @@ impl<T: Float> Ascent<T> {
             }
         }
         self.keeper.restore(parameters, &self.centres);
+        parameters.normalise_counts();
     }
 
     pub fn step<H: Harmonium>(
@@ -164,6 +168,7 @@ impl<T: Float> Ascent<T> {
         }
         parameters.mirror_w();
         self.keeper.restore(parameters, &self.centres);
+        parameters.normalise_counts();
     }
 
     fn measure<H: Harmonium>(&mut self, parameters: &Parameters<T>) {
@@ -261,14 +266,21 @@ impl<T: Float> Ascent<T> {
 impl<T: Float> Wing<T> {
     #[inline(never)]
     fn step_bias(&mut self, bias: &mut [T], gradient: &[T], rule: Rule) {
-        let vectors =
-            bias.as_chunks_mut().0.iter_mut().zip(gradient.as_chunks().0).zip(self.bias_scale.as_chunks().0);
+        self.bias_step.copy_from_slice(gradient);
+        for residual in &self.scales.residuals {
+            self.bias_step[residual.position] -= residual.slope * gradient[residual.first];
+            self.bias_scale[residual.position] = residual.inverse_spread;
+        }
+        let vectors = self.bias_step.as_chunks_mut().0.iter_mut().zip(self.bias_scale.as_chunks().0);
         let memory = &mut self.memory;
-        on_lanes!(simd => for (((bias, gradient), inverse), memory) in vectors.zip(memory) {
-            let inverse = T::Lanes::load(simd, inverse);
-            let step = rule.step::<_, T>(simd, T::Lanes::load(simd, gradient) * inverse, memory) * inverse;
-            (T::Lanes::load(simd, bias) + step).store(bias);
+        on_lanes!(simd => for ((step, scale), memory) in vectors.zip(memory) {
+            let scale = T::Lanes::load(simd, scale);
+            (rule.step::<_, T>(simd, T::Lanes::load(simd, step) * scale, memory) * scale).store(step);
         });
+        bias.iter_mut().zip(&self.bias_step).for_each(|(bias, &step)| *bias += step);
+        for residual in &self.scales.residuals {
+            bias[residual.first] -= residual.slope * self.bias_step[residual.position];
+        }
         bias.iter_mut().zip(&self.drift).for_each(|(bias, &drift)| *bias -= drift);
     }
 }

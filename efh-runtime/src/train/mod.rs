@@ -19,6 +19,8 @@ pub use independent::Independent;
 pub use optimiser::Optimiser;
 pub use report::{Report, Verdict};
 pub use settings::Schedule;
+pub(crate) use settings::require;
+pub(crate) use start::Baseline;
 
 use std::ops::ControlFlow;
 
@@ -34,7 +36,7 @@ pub type Callback<'c, R, H, T> = &'c mut dyn FnMut(&R, &Model<H, T>) -> Result<C
 /// Programs cannot name this, and so cannot implement the traits that need it.
 pub trait Sealed {}
 
-/// A way to train, with its settings: [`Pcd`], [`Cd`], [`Exact`] or [`Independent`].
+/// A way to train, with its settings: [`Pcd`], [`Cd`], [`Exact`], [`Em`](crate::Em) or [`Independent`].
 pub trait Trainer: Sealed {
     /// What the trainer reports.
     type Report;

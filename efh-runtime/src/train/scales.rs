@@ -7,18 +7,31 @@
 use crate::constraints::Centres;
 use crate::contract::{Harmonium, Kernel, Side};
 use crate::kernels::{Nonzeros, View, ViewMut};
-use crate::layer::Layer;
+use crate::layer::{Layer, MAX_STATISTICS};
 use crate::numeric::Float;
 use crate::state::{Half, Parameters, on_side};
 
 /// How far a spread may fall below the data's. A constant column would otherwise shrink until it overflowed.
 const NARROWEST: f64 = 1e-3;
 
+/// A later statistic of a scalar unit, regressed on the first.
+///
+/// Far from zero, ln x and x are almost the same statistic, and steps in either alone go nowhere. The bias
+/// therefore steps in the residual, which does for any family what an origin does for x and x².
+#[derive(Clone, Copy)]
+pub(super) struct Residual<T> {
+    pub position: usize,
+    pub first: usize,
+    pub slope: T,
+    pub inverse_spread: T,
+}
+
 /// The spreads of one layer; both vectors are zero in the padding.
 pub(super) struct Scales<T: Float> {
     /// Twice the standard deviation, so that a fair 0/1 unit has a spread of 1.
     pub spread: Vec<T>,
     pub inverse: Vec<T>,
+    pub residuals: Vec<Residual<T>>,
     floor: Vec<f64>,
     eta: Vec<T>,
     unit: [Vec<f64>; 2],
@@ -34,6 +47,7 @@ impl<T: Float> Scales<T> {
         Self {
             spread: ones.clone(),
             inverse: ones,
+            residuals: Vec::new(),
             floor: vec![0.0; layout.width],
             eta: half.bias.clone(),
             unit: [(); 2].map(|()| vec![0.0; layout.largest_unit]),
@@ -54,6 +68,7 @@ impl<T: Float> Scales<T> {
         let means = View::single(centres.of(side.other()));
         half.shift(means, Kernel::Dense, &mut self.no_nonzeros, ViewMut::single(&mut self.eta));
         let [eta, variances] = &mut self.unit;
+        self.residuals.clear();
         for unit in &half.layout.units {
             let eta = unit.gather(&self.eta, eta);
             on_side!(side, L => L::<H>::unit_variances(unit.block, unit, eta, variances));
@@ -64,6 +79,26 @@ impl<T: Float> Scales<T> {
                 if spread.is_normal() {
                     (self.spread[position], self.inverse[position]) =
                         (T::from_f64(spread), T::from_f64(1.0 / spread));
+                }
+            }
+            let size = unit.len();
+            if size > 1 && !unit.family.support.has_vectors() && !unit.has_origin() {
+                let mut covariance = [0.0; MAX_STATISTICS * MAX_STATISTICS];
+                on_side!(side, L => L::<H>::unit_covariance(unit.block, unit, eta, &mut covariance));
+                for (a, position) in unit.positions().enumerate().skip(1) {
+                    let slope = covariance[a] / covariance[0];
+                    let deviation = (covariance[a * size + a] - slope * covariance[a]).sqrt();
+                    let spread = (2.0 * deviation)
+                        .max(unit.family.support.step())
+                        .max(NARROWEST * self.spread[position].to_f64());
+                    let (slope, inverse_spread) =
+                        (T::from_f64(if slope.is_finite() { slope } else { 0.0 }), T::from_f64(1.0 / spread));
+                    self.residuals.push(Residual {
+                        position,
+                        first: unit.parts[0].start,
+                        slope,
+                        inverse_spread,
+                    });
                 }
             }
         }

@@ -1,0 +1,13 @@
+//! EM: each step solves model moments = hybrid moments for the parameters.
+
+mod components;
+mod factors;
+mod matching;
+mod report;
+mod run;
+mod seeding;
+mod settings;
+mod shared;
+
+pub use report::{EmReport, Floor};
+pub use settings::{Em, Start};

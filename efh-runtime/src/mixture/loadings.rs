@@ -1,0 +1,62 @@
+//! Two quadratic layers as factor analysis: x = mean + loadings · z + noise, with z standard normal.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::component::covariance;
+use crate::contract::Harmonium;
+use crate::model::Model;
+use crate::numeric::Float;
+use crate::{Error, ErrorKind, Result};
+
+/// A model of two quadratic layers, as x = mean + loadings · z + noise with z standard normal.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FactorAnalysis {
+    /// Each column's mean.
+    pub mean: DVector<f64>,
+    /// A row for each column and a column for each factor. The factors are rotated so that they are also
+    /// independent given x, and come strongest first.
+    pub loadings: DMatrix<f64>,
+    /// Each column's variance given the factors.
+    pub noise_variances: DVector<f64>,
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// The model's means, loadings and noise variances.
+    ///
+    /// # Errors
+    /// A layer is not quadratic.
+    pub fn factor_analysis(&self) -> Result<FactorAnalysis> {
+        self.factors().ok_or_else(|| {
+            let cause =
+                format!("{} has no loadings, as its layers are not both normal with only x coupled", H::NAME);
+            Error::new(ErrorKind::Unavailable, cause, "read its weights with `w` or `terms`")
+        })
+    }
+
+    fn factors(&self) -> Option<FactorAnalysis> {
+        let parameters = self.parameters.converted::<f64>();
+        let (visible, hidden) = (&parameters.visible, &parameters.hidden);
+        (visible.layout.is_quadratic() && hidden.layout.is_quadratic() && H::IS_PROPER).then_some(())?;
+        let (noise, conditional) =
+            (covariance(&visible.layout, &visible.bias)?, covariance(&hidden.layout, &hidden.bias)?);
+        let (mut x, mut h) = (visible.bias.clone(), hidden.bias.clone());
+        visible.write_means::<H::Visible>(&visible.bias, &mut x);
+        hidden.write_means::<H::Hidden>(&hidden.bias, &mut h);
+        let [x, h] = [(visible, x), (hidden, h)].map(|(half, means)| {
+            DVector::from_iterator(half.layout.columns, half.layout.coupled_order.iter().map(|&p| means[p]))
+        });
+        let (w, precision) = (self.w(), conditional.cholesky()?.inverse());
+        let response = &noise * &w;
+        let marginal = (&precision - w.tr_mul(&response)).cholesky()?;
+        let mean = &x
+            + &response * marginal.solve(&(precision * h + w.tr_mul(&x)))
+            + DVector::from_column_slice(&visible.origin);
+        let root = marginal.inverse().cholesky()?.unpack();
+        let rotation = (root.transpose() * w.tr_mul(&response) * &root).symmetric_eigen();
+        let mut order: Vec<usize> = (0..w.ncols()).collect();
+        order.sort_by(|&a, &b| rotation.eigenvalues[b].total_cmp(&rotation.eigenvalues[a]));
+        let loadings = response * root * rotation.eigenvectors.select_columns(&order);
+        Some(FactorAnalysis { mean, loadings, noise_variances: noise.diagonal() })
+    }
+}

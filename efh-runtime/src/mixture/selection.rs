@@ -1,0 +1,106 @@
+//! Information criteria, and the choice of a model's size.
+
+use crate::contract::{Harmonium, Support};
+use crate::data::Dataset;
+use crate::layer::Layout;
+use crate::model::Model;
+use crate::numeric::Float;
+use crate::train::Trainer;
+use crate::{Error, ErrorKind, Result};
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// The number of parameters that change the distribution: none for a constant statistic, one fewer than
+    /// its categories for a categorical unit, and none for where a normal hidden layer lies or how it is turned.
+    pub fn free_parameters(&self) -> usize {
+        let (visible, hidden) = (&self.parameters.visible.layout, &self.parameters.hidden.layout);
+        let redundant = |layout: &Layout| {
+            layout
+                .units
+                .iter()
+                .filter(|unit| matches!(unit.family.support, Support::Categories | Support::Counts))
+                .count()
+        };
+        let [own, other] = [visible, hidden].map(|layout| layout.positions().count() - redundant(layout));
+        let [rows, columns] =
+            [visible, hidden].map(|layout| layout.coupled_order.len().saturating_sub(redundant(layout)));
+        if hidden.is_quadratic() {
+            let rank = rows.min(columns);
+            return own + rows * rank - rank * rank.saturating_sub(1) / 2;
+        }
+        own + other + rows * columns
+    }
+
+    /// Akaike's criterion, 2 (free parameters − log-likelihood of all rows). Low is good.
+    ///
+    /// # Errors
+    /// As for [`log_likelihood`](Self::log_likelihood).
+    pub fn aic(&self, data: &Dataset) -> Result<f64> {
+        self.penalised(data, 2.0)
+    }
+
+    /// The Bayesian criterion, free parameters × ln(rows) − 2 × log-likelihood of all rows. Low is good.
+    ///
+    /// # Errors
+    /// As for [`log_likelihood`](Self::log_likelihood).
+    pub fn bic(&self, data: &Dataset) -> Result<f64> {
+        self.penalised(data, data.total_weight().ln())
+    }
+
+    fn penalised(&self, data: &Dataset, each: f64) -> Result<f64> {
+        Ok(each * self.free_parameters() as f64 - 2.0 * data.total_weight() * self.log_likelihood(data)?)
+    }
+}
+
+/// What [`select_size`] minimises.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Criterion<'a> {
+    /// [`Model::bic`] on the training rows.
+    Bic,
+    /// [`Model::aic`] on the training rows.
+    Aic,
+    /// The negated mean log-likelihood of these rows.
+    Validation(&'a Dataset),
+}
+
+/// The outcome of [`select_size`].
+#[non_exhaustive]
+pub struct Selection<H: Harmonium, T: Float, R> {
+    /// The best size.
+    pub size: usize,
+    /// The trained model of that size.
+    pub model: Model<H, T>,
+    /// Its trainer's report.
+    pub report: R,
+    /// Every size with its value of the criterion.
+    pub scores: Vec<(usize, f64)>,
+}
+
+/// Trains the model that `new` makes for each size, and keeps the one with the lowest criterion.
+///
+/// # Errors
+/// There are no sizes, or making, training or scoring one of the models fails.
+pub fn select_size<H: Harmonium, T: Float, M: Trainer>(
+    sizes: impl IntoIterator<Item = usize>,
+    mut new: impl FnMut(usize) -> Result<Model<H, T>>,
+    data: &Dataset,
+    trainer: &M,
+    criterion: Criterion<'_>,
+) -> Result<Selection<H, T, M::Report>> {
+    let (mut scores, mut best) = (Vec::<(usize, f64)>::new(), None);
+    for size in sizes {
+        let mut model = new(size)?;
+        let report = model.fit(data, trainer)?;
+        let score = match criterion {
+            Criterion::Bic => model.bic(data)?,
+            Criterion::Aic => model.aic(data)?,
+            Criterion::Validation(rows) => -model.log_likelihood(rows)?,
+        };
+        if scores.iter().all(|&(_, earlier)| score < earlier) {
+            best = Some((size, model, report));
+        }
+        scores.push((size, score));
+    }
+    let none = || Error::new(ErrorKind::Setting, "there are no sizes to choose from", "give at least one");
+    best.map(|(size, model, report)| Selection { size, model, report, scores }).ok_or_else(none)
+}

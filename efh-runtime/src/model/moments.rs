@@ -1,0 +1,136 @@
+//! The moments of the hybrid joint and of the model, and the two cross-entropies.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::Model;
+use super::evaluator::too_large;
+use super::natural::{coupled_matrix, in_unit_order};
+use crate::contract::{Harmonium, Side};
+use crate::data::Dataset;
+use crate::exact::{Hybrid, MOST_TERMS, Summation};
+use crate::numeric::Float;
+use crate::state::{Input, Parameters, Sums, dot};
+use crate::{Error, ErrorKind, Result};
+
+/// ⟨f⟩, ⟨g⟩ and ⟨f gᵀ⟩ under a joint distribution. The gradient is the hybrid joint's minus the model's.
+#[derive(Clone)]
+pub struct Moments {
+    /// The model that they were taken under, for its layout and origins.
+    parameters: Parameters<f64>,
+    about_origins: Sums,
+    about_zero: Sums,
+    /// Each total with its share of the rows; one total of 0 in a model that needs none.
+    totals: Vec<(f64, f64)>,
+}
+
+impl Moments {
+    fn new(parameters: Parameters<f64>, about_origins: Sums, totals: Vec<(f64, f64)>) -> Result<Self> {
+        let mut about_zero = about_origins.clone();
+        about_zero.restore_origins(&parameters.visible);
+        if !about_zero.visible.iter().chain(&about_zero.hidden).all(|moment| moment.is_finite()) {
+            return Err(too_large::<f64>("a moment"));
+        }
+        Ok(Self { parameters, about_origins, about_zero, totals })
+    }
+
+    /// ⟨f⟩, laid out as [`Model::theta`].
+    pub fn visible(&self) -> DVector<f64> {
+        in_unit_order(&self.parameters.visible.layout, &self.about_zero.visible)
+    }
+
+    /// ⟨g⟩, laid out as [`Model::lambda`]. Where a total multiplies λ, it is a factor here too.
+    pub fn hidden(&self) -> DVector<f64> {
+        in_unit_order(&self.parameters.hidden.layout, &self.about_zero.hidden)
+    }
+
+    /// ⟨f gᵀ⟩, laid out as [`Model::w`].
+    pub fn cross(&self) -> DMatrix<f64> {
+        coupled_matrix(&self.parameters.visible.layout, &self.parameters.hidden.layout, |i, j| {
+            self.about_zero.cross.get(i, j)
+        })
+    }
+}
+
+impl std::fmt::Debug for Moments {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Moments")
+            .field("visible", &self.visible().as_slice())
+            .field("hidden", &self.hidden().as_slice())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// The moments of the hybrid joint: the data's marginal times this model's posterior.
+    ///
+    /// # Errors
+    /// The data does not suit the model, or has missing cells that cannot be summed over exactly.
+    pub fn hybrid_moments(&self, data: &Dataset) -> Result<Moments> {
+        let (source, parameters) = (self.source(Side::Visible, data.raw())?, self.parameters.converted());
+        let (mut hybrid, mut sums) =
+            (Hybrid::new(&parameters), Sums::new(&parameters.visible.layout, &parameters.hidden.layout));
+        hybrid.add_moments::<H>(
+            &parameters,
+            &source,
+            source.counted_rows(),
+            1.0 / source.counted() as f64,
+            &mut sums,
+        );
+        hybrid.totals.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let equal = hybrid
+            .totals
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|equal| (equal[0].0, equal.iter().map(|row| row.1).sum()));
+        let totals =
+            if parameters.visible.layout.total.is_some() { equal.collect() } else { vec![(0.0, 1.0)] };
+        Moments::new(parameters, sums, totals)
+    }
+
+    /// The model's own moments, which are the gradient of log Z.
+    ///
+    /// # Errors
+    /// As for [`log_z`](Self::log_z).
+    pub fn moments(&self) -> Result<Moments> {
+        let parameters = self.parameters.converted();
+        let mut summation = Summation::new::<H>(&parameters, MOST_TERMS)?;
+        let mut sums = Sums::new(&parameters.visible.layout, &parameters.hidden.layout);
+        summation.total = self.chosen_total()?;
+        summation.add_moments::<H>(&parameters, 1.0, &mut sums)?;
+        Moments::new(parameters, sums, vec![(summation.total, 1.0)])
+    }
+
+    /// −⟨log p(x)⟩ over the data: the negated [`log_likelihood`](Self::log_likelihood).
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn marginal_cross_entropy(&self, data: &Dataset) -> Result<f64> {
+        Ok(-self.log_likelihood(data)?)
+    }
+
+    /// −⟨log p(x, h)⟩ under a joint with these moments, which may come from another model of this shape. It
+    /// is what EM's M-step minimises. p is taken relative to the base measures, which hold no parameter.
+    ///
+    /// # Errors
+    /// The moments are those of another shape of model, or as for [`log_z`](Self::log_z).
+    pub fn joint_cross_entropy(&self, moments: &Moments) -> Result<f64> {
+        if !self.parameters.has_layout_of(&moments.parameters) {
+            return Err(Error::new(
+                ErrorKind::Shape,
+                "the moments belong to a model of another shape",
+                "take them from one like this",
+            ));
+        }
+        let (mut parameters, sums) = (self.parameters.converted::<f64>(), &moments.about_origins);
+        parameters.move_origin(&moments.parameters.visible.origin);
+        let mut summation = Summation::new::<H>(&parameters, MOST_TERMS / moments.totals.len() as u64)?;
+        let mut entropy = -dot(&parameters.visible.bias, &sums.visible)
+            - dot(&parameters.hidden.bias, &sums.hidden)
+            - dot(parameters.w().values(), sums.cross.values());
+        for &(total, share) in &moments.totals {
+            summation.total = total;
+            entropy += share * summation.log_z::<H>(&parameters)?;
+        }
+        Ok(entropy)
+    }
+}
