@@ -18,6 +18,7 @@ const ROWS: usize = 130;
 thread_local! {
     /// Per thread, because tests run side by side.
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -27,6 +28,7 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size());
         unsafe { System.alloc(layout) }
     }
 
@@ -157,4 +159,32 @@ fn a_mixed_record_binds_scores_and_sweeps() {
     let mut chains = model.chains(ROWS, 0).unwrap();
     assert_eq!(when_warm(|| evaluator.free_energies(&data, &mut scores).unwrap()), 0);
     assert_eq!(when_warm(|| chains.sweep().unwrap()), 0);
+}
+
+#[test]
+fn a_step_of_em_does_not_allocate_and_needs_no_memory_for_more_rows() {
+    #[harmonium(visible = ([MultivariateGaussian; 2], [Gamma(couple = [x]); 1], [Poisson; 1]), hidden = [Mixture; 3])]
+    struct Clusters;
+    #[harmonium(visible = [Gaussian; 4], hidden = [Gaussian; 2])]
+    struct Factors;
+
+    fn check<H: Harmonium>(mut model: Model<H>) {
+        let rows = |count: u32| {
+            let data =
+                Dataset::from_rows((0..count).map(|row| [row % 7, row % 5 + row % 7, 1 + row % 3, row % 4]))
+                    .unwrap();
+            data.with_missing(|row, column| row % 9 == column).unwrap()
+        };
+        let (em, mut counts) = (Em::default().iterations(5).tolerance(0.0), Vec::with_capacity(5));
+        model.fit_with(&rows(130), &em, |_, _| counts.push(ALLOCATIONS.get())).unwrap();
+        assert_eq!(counts[1], counts[4]);
+        let [few, many] = [rows(130), rows(1300)].map(|data| {
+            let before = BYTES.get();
+            model.fit(&data, &em).unwrap();
+            BYTES.get() - before
+        });
+        assert_eq!(few, many);
+    }
+    check(Clusters::new().unwrap());
+    check(Factors::new().unwrap());
 }

@@ -7,5 +7,6 @@ mod catalogue;
 mod compare;
 mod families;
 mod json;
+mod mixtures;
 mod models;
 mod own_families;

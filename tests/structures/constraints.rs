@@ -74,14 +74,20 @@ fn every_trainer_keeps_the_worst_state_inside_the_domain() {
 
 #[test]
 fn an_improper_model_trains_by_cd_and_has_no_likelihood() {
-    fn check<H: Harmonium>(mut model: Model<H>, most_error: f64) {
-        let report = model.fit(&counts(), &Cd::default().epochs(200)).unwrap();
-        assert!(report.reconstruction_error < most_error, "{report}");
+    fn check<H: Harmonium>(mut model: Model<H>) {
+        model.fit(&counts(), &Cd::default().epochs(200)).unwrap();
+        // Even and odd rows are two clusters, which some feature must tell apart without an error.
+        let features = model.transform(&counts()).unwrap();
+        let separates = |feature: usize| {
+            let cluster = |first| features.column(feature).rows_with_step(first, 100, 1).into_owned();
+            cluster(0).min() > cluster(1).max() || cluster(1).min() > cluster(0).max()
+        };
+        assert!((0..2).any(separates));
         assert_eq!(model.log_likelihood(&counts()).unwrap_err().kind(), ErrorKind::Unavailable);
         assert_eq!(model.fit(&counts(), &Exact::default()).unwrap_err().kind(), ErrorKind::Unavailable);
         assert_eq!(model.fit(&counts(), &Pcd::default()).unwrap_err().kind(), ErrorKind::Unavailable);
     }
-    // Independent units leave all of the variance unexplained.
-    check(Topics::new(3, 2).unwrap(), 0.5);
-    check(Unbounded::new(3, 2).unwrap(), 1.0);
+
+    check(Topics::new(3, 2).unwrap());
+    check(Unbounded::new(3, 2).unwrap());
 }

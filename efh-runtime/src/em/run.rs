@@ -103,6 +103,7 @@ impl<'a> Run<'a> {
             return Err(Error::new(ErrorKind::Unavailable, cause, "train this model with `Pcd` or `Exact`"));
         };
         let independent = Baseline::of::<H, _>(&model.parameters, source)?.independent;
+        Hybrid::expect_exact::<H, _>(&parameters, source)?;
         parameters.move_origin(&independent.visible.origin);
         Ok(Self {
             settings,

@@ -45,6 +45,7 @@ impl Difference {
         }
         // Both sides have the same mass; only rounding is left, which an origin's square would magnify.
         sums.mass = 0.0;
+        parameters.project_counts(sums);
         Ok(mean)
     }
 }

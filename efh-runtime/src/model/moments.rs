@@ -68,6 +68,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// The data does not suit the model, or has missing cells that cannot be summed over exactly.
     pub fn hybrid_moments(&self, data: &Dataset) -> Result<Moments> {
         let (source, parameters) = (self.source(Side::Visible, data.raw())?, self.parameters.converted());
+        Hybrid::expect_exact::<H, _>(&parameters, &source)?;
         let (mut hybrid, mut sums) =
             (Hybrid::new(&parameters), Sums::new(&parameters.visible.layout, &parameters.hidden.layout));
         hybrid.add_moments::<H>(

@@ -129,6 +129,10 @@ fn train<H: Harmonium, T: Float>(
     start: Start,
     callback: Callback<'_, Report, H, T>,
 ) -> Result<Report> {
+    if model.parameters.mixed_counts().is_some() {
+        let cause = "a mixture of counts has a λ for each total, which chains do not learn";
+        return Err(crate::Error::new(crate::ErrorKind::Unavailable, cause, "train it with `Em` or `Exact`"));
+    }
     require(sweeps > 0, "the number of sweeps", 0, "use at least 1")?;
     let batch_size = (data.counted_rows() / 40).clamp(32, 100);
     let plan = settings.plan(data.counted_rows(), model.parameters.weights(), batch_size, DEFAULT_UPDATES)?;
