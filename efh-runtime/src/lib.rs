@@ -25,10 +25,10 @@ pub use data::{DatasetBuilder, folded, without_underscore};
 pub use em::{Em, EmReport, Floor, Start};
 pub use error::{Error, ErrorKind, Result};
 pub use missing::Inference;
+pub use mixture::{Component, Criterion, FactorAnalysis, Selection, select_size};
 pub use model::{
     Chains, Evaluator, Gradient, Imputation, Model, Moments, Samples, Sampling, Score, StatisticLabel, Terms,
 };
-pub use mixture::{Component, Criterion, FactorAnalysis, Selection, select_size};
 pub use nalgebra;
 pub use numeric::Float;
 pub use record::{Category, Record};
@@ -46,8 +46,8 @@ pub mod prelude {
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::record::{Category, Record};
     pub use crate::{
-        Cd, Component, Dataset, Em, Exact, Harmonium, Imputation, Independent, Inference, Model, OddValues, Optimiser, Pcd,
-        Sampling, Schedule, Side, Terms,
+        Cd, Component, Dataset, Em, Exact, Harmonium, Imputation, Independent, Inference, Model, OddValues,
+        Optimiser, Pcd, Sampling, Schedule, Side, Terms,
     };
 }
 
