@@ -83,3 +83,12 @@ fn constants_are_exact_until_they_outgrow_64_bits() {
     assert_eq!(number("1e-300").value(), 1e-300);
     assert_eq!(Number::ZERO.power(-1).value(), f64::INFINITY);
 }
+
+#[test]
+fn a_guard_stays_where_the_other_branch_has_no_value() {
+    for other in ["u * ln(u)", "u * ln(u) * ln(u)", "u * sin(1 / u)"] {
+        let (mut graph, guarded) = read(&format!("if u == 0 {{ 0 }} else {{ {other} }}"));
+        let stable = graph.stabilise(guarded);
+        assert_eq!(graph.evaluate(stable, |_| 0.0), 0.0, "{other}");
+    }
+}

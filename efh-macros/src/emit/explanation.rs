@@ -178,6 +178,7 @@ impl Text {
     fn components(&self, model: &DerivedModel) -> Vec<String> {
         let arguments = |part: &Part| {
             let shifted = part.free().map(|term| match term.coupled {
+                true if term.is_matrix => format!("{} + Wₖ{}", term.parameter, term.statistic),
                 true => format!("{} + Wₖ({})", term.parameter, term.statistic),
                 false => term.parameter.clone(),
             });

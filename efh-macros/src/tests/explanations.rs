@@ -58,3 +58,40 @@ fn a_mixed_layer_emits_and_explains_each_distinct_family_once() {
     );
     assert!(text.contains("each unit of x[1], x[3] given h: Categorical"), "{text}");
 }
+
+#[test]
+fn a_total_does_not_multiply_a_mixtures_biases() {
+    let options = "visible = Multinomial, hidden = Mixture";
+    assert_says(
+        options,
+        &["πₖ = p(h = k) ∝ exp(λₖ + A(θ + Wₖ(x)))", "D does not multiply λ", "λ̂ = λ + W(x, h)ᵀ x"],
+    );
+    assert!(!expansion(options).contains("D λ"));
+}
+
+#[test]
+fn the_chain_rule_gives_the_moments_of_real_vectors() {
+    assert_says(
+        "visible = MultivariateGaussian, hidden = Mixture",
+        &["∂A/∂θ̂₁ = P(θ̂₂)⁻¹ θ̂₁", "P(θ̂₂) is positive definite in every state of h", "quadratic: false"],
+    );
+    assert_says(
+        "visible = IsotropicGaussian, hidden = Bernoulli",
+        &["∂A/∂θ̂₁ = (−1 / (2 θ̂₂)) θ̂₁", "quadratic: true"],
+    );
+    assert_says("visible = MultivariateGaussian, hidden = Bernoulli", &["quadratic: true"]);
+}
+
+#[test]
+fn a_model_keeps_f64_where_f32_would_cancel() {
+    for (options, keeps) in [
+        ("visible = Bernoulli, hidden = Mixture", true),
+        ("visible = Gaussian, hidden = [Categorical(3); 1]", true),
+        ("visible = (Multinomial, Gaussian), hidden = Bernoulli", true),
+        ("visible = (Multinomial, IsotropicGaussian), hidden = Bernoulli", true),
+        ("visible = (Multinomial, Poisson), hidden = Bernoulli", false),
+        ("visible = Gaussian, hidden = [Categorical(3); 2]", false),
+    ] {
+        assert_eq!(expansion(options).contains("Float> = ::core::primitive::f64"), keeps, "{options}");
+    }
+}

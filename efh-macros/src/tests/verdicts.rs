@@ -136,3 +136,52 @@ fn improper_takes_any_pair_with_conditionals_and_has_no_constraints() {
         assert_eq!(verdict(visible, &format!("{hidden}, improper")), Ok(vec![]));
     }
 }
+
+#[test]
+fn improper_refuses_a_pair_whose_conditional_may_not_exist() {
+    for hidden in ["self::Wait", "Gaussian(couple = all)", "IsotropicGaussian(couple = all)"] {
+        assert_refused("Multinomial", &format!("{hidden}, improper"), &["total", "no bound"]);
+    }
+    assert_refused("MultivariateGaussian(couple = all)", "Bernoulli, improper", &["positive definite"]);
+}
+
+#[test]
+fn a_coupled_outer_product_needs_one_categorical_hidden_unit() {
+    let (full, worst) =
+        ("MultivariateGaussian(couple = all)", WorstState { side: Side::Visible, place: (0, 1) });
+    for hidden in ["Mixture", "[Mixture; 3]", "[Categorical(3); 1]"] {
+        assert_eq!(verdict(full, hidden), Ok(vec![worst]));
+    }
+    for hidden in ["Bernoulli", "Categorical(3)", "[Categorical(3); 2]", "Gaussian"] {
+        assert_refused(full, hidden, &["visible block `couple = [x]`", "`hidden = Mixture`"]);
+    }
+    assert_refused("[Categorical(3); 1]", full, &["hidden block `couple = [x]`"]);
+    assert_eq!(verdict("IsotropicGaussian(couple = [x, squared_norm(x)])", "Bernoulli"), Ok(vec![worst]));
+}
+
+#[test]
+fn the_x_of_a_real_vector_is_gaussian_tailed() {
+    for vector in ["MultivariateGaussian", "IsotropicGaussian"] {
+        assert_eq!(verdict(vector, "Bernoulli"), Ok(vec![]));
+        assert_eq!(verdict(vector, "Gaussian"), Ok(vec![JointPrecision]));
+        assert_eq!(verdict(vector, "MultivariateGaussian(couple = [h])"), Ok(vec![JointPrecision]));
+        assert_refused("self::Count", vector, &["Z is infinite"]);
+    }
+    assert_refused("MultivariateGaussian(couple = [x * x])", "Mixture", &["`x` or `outer(x)`"]);
+}
+
+#[test]
+fn a_mixture_couples_every_statistic_unless_told_otherwise() {
+    let worst = |block, statistic| WorstState { side: Side::Visible, place: (block, statistic) };
+    let layer = "(Gaussian, Gaussian(couple = [x]), self::Wait, IsotropicGaussian, MultivariateGaussian(couple = [x]))";
+    assert_eq!(verdict(layer, "Mixture"), Ok(vec![worst(0, 1), worst(2, 0), worst(2, 1), worst(3, 1)]));
+}
+
+#[test]
+fn a_mixture_is_the_whole_hidden_layer_and_has_components() {
+    assert_refused("Mixture", "Bernoulli", &["whole hidden layer"]);
+    assert_refused("Gaussian", "(Mixture, Bernoulli)", &["whole hidden layer"]);
+    assert_refused("Gaussian", "Mixture(3)", &["`[Mixture; 3]`"]);
+    assert_refused("Gaussian", "[Mixture; 0]", &["at least one component"]);
+    assert_refused("Gaussian", "Mixtur", &["`Mixture`"]);
+}

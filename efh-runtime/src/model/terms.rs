@@ -7,7 +7,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::natural::{coupled_matrix, expect_shape, set_coupled_matrix};
 use super::{Given, Model};
-use crate::contract::{Harmonium, Side};
+use crate::contract::{Harmonium, Side, Support};
 use crate::layer::{Layer, Unit};
 use crate::numeric::Float;
 use crate::state::{Half, on_side};
@@ -238,7 +238,13 @@ fn gains<L: Layer>(half: &Half<f64>) -> Vec<(usize, DMatrix<f64>)> {
         let entries = unit.entries().enumerate();
         let coupled: Vec<_> =
             entries.filter(|(_, (_, statistic))| statistic.coupled).map(|(a, _)| a).collect();
-        if unit.family.quadratic {
+        if unit.family.quadratic && unit.family.support == Support::Vector {
+            // The whole of A″ grows as the fourth power of the columns, and its block for x is the covariance.
+            let mut precision = DMatrix::zeros(coupled.len(), coupled.len());
+            unit.precision(|position| half.bias[position], precision.as_mut_slice());
+            let unknown = || DMatrix::from_element(coupled.len(), coupled.len(), f64::NAN);
+            gains.push((start, precision.cholesky().map_or_else(unknown, |factor| factor.inverse())));
+        } else if unit.family.quadratic {
             let mut covariance = vec![0.0; unit.len() * unit.len()];
             L::unit_covariance(unit.block, unit, unit.gather(&half.bias, &mut eta), &mut covariance);
             let entry = |a, b| covariance[coupled[a] * unit.len() + coupled[b]];

@@ -2,6 +2,9 @@
 
 #![forbid(warnings)]
 
+mod real_vectors;
+mod vector_formulas;
+
 use efh::codegen::{Constraint, Count, CountList, Size};
 use efh::prelude::*;
 
@@ -45,7 +48,7 @@ struct TiedMixture<const K: usize>;
 #[test]
 fn a_mixture_is_one_categorical_unit_in_f64_that_couples_everything() {
     let _: <Mixed as Harmonium>::Sizes = (Count, Count);
-    let _: [f64; 0] = [0.0 as <Mixed as Harmonium>::Storage<f32>; 0];
+    assert_eq!(size_of::<<Mixed as Harmonium>::Storage<f32>>(), 8);
     assert_eq!(
         (Mixed::HIDDEN, TiedMixture::<2>::HIDDEN),
         (&[Size::fixed(1)][..], &[Size::fixed(1).categories(3)][..])

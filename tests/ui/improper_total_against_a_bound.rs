@@ -1,0 +1,8 @@
+use efh::prelude::*;
+
+#[harmonium(visible = Multinomial, hidden = Gamma, improper)]
+struct Declared;
+
+fn main() {
+    let _ = Declared::explain();
+}
