@@ -44,9 +44,17 @@ fn em_climbs_and_the_loadings_give_the_same_density() {
 
 #[test]
 fn em_with_missing_cells_stops_at_a_zero_of_the_gradient() {
-    let data = bundled("digits.csv", 31).select_columns(25..31).unwrap().select_rows(0..200).unwrap();
+    // Drawn from a factor model, so that the optimum is inside the domain.
+    let terms = Terms::new().weights(DMatrix::from_row_slice(6, 1, &[0.4, -0.3, 0.4, 0.3, -0.4, 0.3]));
+    let data = Factors::new(6, 1)
+        .unwrap()
+        .with_terms(&terms)
+        .unwrap()
+        .sample(200, &Sampling::default())
+        .unwrap()
+        .visible;
     let data = data.with_missing(|row, column| (row + 2 * column) % 7 == 0).unwrap();
     let mut model = Model::<Factors, f64>::new(6, 1).unwrap();
-    assert!(model.fit(&data, &plain_em().tolerance(1e-12).iterations(20_000)).unwrap().converged);
-    assert!(model.gradient(&data).unwrap().values().all(|slope| slope.abs() < 1e-2));
+    assert!(model.fit(&data, &plain_em().tolerance(1e-12)).unwrap().converged);
+    assert!(model.gradient(&data).unwrap().values().all(|slope| slope.abs() < 1e-4));
 }

@@ -58,10 +58,16 @@ fn the_gradient_of_a_mixture_of_counts_matches_finite_differences() {
 #[test]
 fn the_exact_gradient_reaches_the_optimum_of_em() {
     let data = three_clusters().sample(400, &Sampling::default()).unwrap().visible;
-    let (mut by_em, mut by_gradient) = (Full::new(2, 3).unwrap(), Full::new(2, 3).unwrap());
-    let optimum = by_em.fit(&data, &plain_em().restarts(3)).unwrap().log_likelihood;
+    // Both start in one basin, but well below its top.
+    let wide = |mean: [f64; 2]| {
+        Component::normal(1.0, DVector::from_row_slice(&mean), DMatrix::identity(2, 2) * 6.0)
+    };
+    let mut by_gradient =
+        Full::new(2, 3).unwrap().with_components(&[[1.0, 1.0], [4.0, 1.0], [1.0, 5.0]].map(wide)).unwrap();
+    let optimum = by_gradient.clone().fit(&data, &plain_em()).unwrap().log_likelihood;
+    assert!(by_gradient.log_likelihood(&data).unwrap() < optimum - 0.5);
     by_gradient.fit(&data, &Exact::default()).unwrap();
-    assert_near(&[by_gradient.log_likelihood(&data).unwrap()], &[optimum], 0.05);
+    assert_near(&[by_gradient.log_likelihood(&data).unwrap()], &[optimum], 0.005);
 }
 
 #[test]
