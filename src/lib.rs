@@ -22,14 +22,14 @@ mod manual;
 
 pub use efh_macros::{Category, Harmonium, family, harmonium};
 pub use efh_runtime::*;
-pub use files::{Csv, DatasetFiles, RecordFiles};
+pub use files::{Csv, DatasetFiles, RecordFiles, SklearnFiles};
 
 /// What most programs need.
 pub mod prelude {
     pub use efh_macros::{Category, Harmonium, harmonium};
     pub use efh_runtime::prelude::*;
 
-    pub use crate::{Csv, DatasetFiles, RecordFiles};
+    pub use crate::{Csv, DatasetFiles, RecordFiles, SklearnFiles};
 }
 
 /// What generated code needs. It changes together with the compiler, and is not for programs.

@@ -1,5 +1,6 @@
 //! The runtime that drives efh's generated models. It has no I/O and knows no family.
 
+mod annealing;
 mod constraints;
 mod contract;
 mod data;
@@ -18,6 +19,7 @@ mod state;
 mod train;
 mod verify;
 
+pub use annealing::{Ais, Estimate, LogZ, Warning};
 pub use contract::{Harmonium, Side};
 pub use data::{Cell, ColumnKey, Dataset};
 #[doc(hidden)]
@@ -42,6 +44,7 @@ pub mod constructors {
 
 /// What most programs need.
 pub mod prelude {
+    pub use crate::annealing::Ais;
     pub use crate::constructors::{New0 as _, New1 as _, New2 as _, New3 as _, New4 as _};
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::record::{Category, Record};

@@ -3,10 +3,11 @@
 mod bytes;
 mod csv;
 mod idx;
+mod sklearn;
 
 use std::path::Path;
 
-use efh_runtime::{Dataset, Record, Result};
+use efh_runtime::{Dataset, Float, Harmonium, Model, Record, Result};
 
 pub use self::csv::Csv;
 
@@ -40,7 +41,25 @@ pub trait RecordFiles: Record {
 
 impl<R: Record> RecordFiles for R {}
 
+/// Reads a model that scikit-learn trained.
+pub trait SklearnFiles: Sized + sealed::Sealed {
+    /// Reads a `BernoulliRBM` from a safetensors file that holds its `components_`, `intercept_visible_` and
+    /// `intercept_hidden_`, in F32 or F64. Sizes that the declaration leaves open come from the file.
+    ///
+    /// # Errors
+    /// A layer is not one block of 0/1 units, the file is damaged, a tensor is missing or not finite, or the
+    /// shapes do not fit each other or the declaration.
+    fn from_sklearn(path: impl AsRef<Path>) -> Result<Self>;
+}
+
+impl<H: Harmonium, T: Float> SklearnFiles for Model<H, T> {
+    fn from_sklearn(path: impl AsRef<Path>) -> Result<Self> {
+        bytes::parse_file(path.as_ref(), sklearn::parse)
+    }
+}
+
 mod sealed {
     pub trait Sealed {}
     impl Sealed for efh_runtime::Dataset {}
+    impl<H: super::Harmonium, T: super::Float> Sealed for super::Model<H, T> {}
 }

@@ -49,7 +49,7 @@ impl Summation {
                         "the {side} layer has 2^{bits:.0} states to sum over, and this model allows 2^{:.0}",
                         (most_terms as f64 / terms_for_each(side)).log2().floor()
                     ),
-                    "use fewer units, or what needs no exact sum: `Pcd` to train, the free energy to score",
+                    "use fewer units, or what needs no exact sum: `Pcd` to train, `estimate_log_z` to score",
                 ));
             }
             None if visible.is_quadratic() && hidden.is_quadratic() => {
@@ -60,7 +60,7 @@ impl Summation {
                 return Err(Error::new(
                     ErrorKind::Unavailable,
                     "neither layer is finite, and Z has no closed form",
-                    "use what needs no exact sum: `Pcd` to train, the free energy to score",
+                    "use what needs no exact sum: `Pcd` to train, `estimate_log_z` to score",
                 ));
             }
         };

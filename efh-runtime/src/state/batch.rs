@@ -23,6 +23,7 @@ pub(crate) enum Purpose {
     Sampling,
     Inference,
     Completion,
+    Annealing,
 }
 
 impl Purpose {

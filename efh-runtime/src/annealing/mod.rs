@@ -1,0 +1,11 @@
+//! Estimates of log Z by annealed importance sampling, forwards (AIS) and in reverse (RAISE).
+
+mod bound;
+mod forward;
+mod path;
+mod results;
+mod reverse;
+mod settings;
+
+pub use results::{Estimate, LogZ, Warning};
+pub use settings::Ais;

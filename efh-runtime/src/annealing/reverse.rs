@@ -1,0 +1,87 @@
+//! The conservative likelihood of RAISE (Burda, Grosse and Salakhutdinov, 2015).
+
+use super::bound::Search;
+use super::path::Path;
+use super::results::{Average, Evidence};
+use super::{Ais, Estimate};
+use crate::contract::{Harmonium, Side};
+use crate::numeric::Float;
+use crate::state::{Input, Source};
+use crate::{Dataset, Model, Result};
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// Estimates the mean log-likelihood of `test` by reverse annealing, from evenly spaced test rows to the
+    /// base rates of `train`. It tends to be low where [`anneal`](Self::anneal) makes it high.
+    ///
+    /// The free energies of all the test rows are a control variate: the chains estimate only log Z. In a
+    /// model that is conditional on a total, each chain keeps its row's.
+    ///
+    /// # Errors
+    /// A test row is incomplete, or as for [`anneal`](Self::anneal).
+    pub fn reverse_anneal(&self, train: &Dataset, test: &Dataset, ais: &Ais) -> Result<Estimate> {
+        self.expect_annealable(ais)?;
+        let (train, source) =
+            (self.source(Side::Visible, train.raw())?, self.source(Side::Visible, test.raw())?);
+        let half = &self.parameters.visible;
+        source.expect_observed(0..half.layout.columns, "a chain starts from a whole row")?;
+        let unnormalised = -test.mean_of(self.free_energies(test)?.as_slice());
+
+        let mut path = Path::new::<H>(&self.parameters, &train, ais)?;
+        let rows = evenly_spaced(&source, (ais.chains / ais.chains_per_row).max(2));
+        let chains_of = |group: usize| group * ais.chains / rows.len()..(group + 1) * ais.chains / rows.len();
+        let (mut cells, mut totals) = (vec![0.0; half.layout.columns], Vec::new());
+        let states = &mut path.pair.visible.statistics;
+        for (group, &row) in rows.iter().enumerate() {
+            for chain in chains_of(group) {
+                source.read::<H::Visible, _>(
+                    half,
+                    row..row + 1,
+                    &mut cells,
+                    states.view_mut(chain..chain + 1),
+                );
+            }
+            totals.push(half.layout.total.map_or(0.0, |at| states.row(chains_of(group).start)[at].to_f64()));
+        }
+        let offset = self.exponent_offset();
+        let bound = Search::run::<H, _>(&self.parameters, totals[0], states, &train) + offset;
+
+        let (log_weights, mut effective_size) = (path.backwards::<H>()?, 0.0);
+        let mut log_zs = Vec::new();
+        for (group, &total) in totals.iter().enumerate() {
+            let average = Average::of(&log_weights[chains_of(group)]);
+            effective_size += average.effective_size;
+            log_zs.push(path.base_log_z::<H>(total) - average.log_mean + offset);
+        }
+        let (log_z, count) = (mean(&log_zs), log_zs.len() as f64);
+        let variance = log_zs.iter().map(|own| (own - log_z).powi(2)).sum::<f64>() / (count - 1.0);
+        let standard_error = (variance / count).sqrt();
+        // The bound holds for one total.
+        let bounded = log_zs.iter().zip(&totals).filter(|(_, total)| **total == totals[0]);
+        let value = mean(&bounded.map(|(log_z, _)| *log_z).collect::<Vec<_>>());
+        Ok(Estimate {
+            mean: unnormalised - log_z,
+            standard_error,
+            effective_sample_size: effective_size,
+            is_exact: false,
+            warnings: Evidence { value, standard_error, effective_size, chains: ais.chains, bound }
+                .warnings(),
+        })
+    }
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The rows at the middles of `count` equal shares of the weight. A row may come more than once.
+fn evenly_spaced(source: &Source<'_>, count: usize) -> Vec<usize> {
+    let share = source.counted_rows().map(|row| source.weight(row)).sum::<f64>() / count as f64;
+    let (mut rows, mut reached) = (Vec::with_capacity(count), 0.0);
+    for row in source.counted_rows() {
+        reached += source.weight(row);
+        while rows.len() < count && (rows.len() as f64 + 0.5) * share <= reached {
+            rows.push(row);
+        }
+    }
+    rows
+}
