@@ -101,9 +101,17 @@ fn an_evaluators_calls<H: Classic, T: Float>() {
 
 /// The allocations from the end of the first epoch to the end of the last.
 fn after_the_first_epoch<H: Classic, T: Float>(trainer: &impl Trainer<Report = Report>) -> usize {
-    let (mut model, data) = trained::<H, T>();
+    let (model, data) = trained::<H, T>();
+    in_later_epochs(model, &data, trainer)
+}
+
+fn in_later_epochs<H: Harmonium, T: Float>(
+    mut model: Model<H, T>,
+    data: &Dataset,
+    trainer: &impl Trainer<Report = Report>,
+) -> usize {
     let (mut first, mut last) = (None, 0);
-    let report = model.fit_with(&data, trainer, |_, _| {
+    let report = model.fit_with(data, trainer, |_, _| {
         last = ALLOCATIONS.get();
         first.get_or_insert(last);
     });
@@ -123,6 +131,22 @@ fn training_steps<H: Classic, T: Float>() {
         )*};
     }
     check!(Cd, Pcd, Exact);
+}
+
+test_classics!(steps_and_scores_with_missing_cells in f32);
+fn steps_and_scores_with_missing_cells<H: Classic, T: Float>() {
+    let (mut model, data) = trained::<H, T>();
+    let data = data.with_missing(|row, column| row % 3 != 0 && (row + column) % 5 == 0).unwrap();
+    for inference in [Inference::Automatic, Inference::Chains { seed: 0, sweeps: 2 }] {
+        model.set_inference(inference).unwrap();
+        let trainer = Pcd::default().epochs(3).batch_size(50);
+        assert_eq!(in_later_epochs(model.clone(), &data, &trainer), 0, "{inference:?}");
+        let (mut evaluator, mut features) = (model.evaluator(), model.transform(&data).unwrap());
+        assert_eq!(when_warm(|| evaluator.transform(&data, features.as_mut_slice()).unwrap()), 0);
+    }
+    if H::KINDS[0] != Kind::Bits {
+        assert_eq!(in_later_epochs(model, &data, &Exact::default().epochs(3).batch_size(50)), 0);
+    }
 }
 
 efh::family! {

@@ -12,6 +12,8 @@ pub struct Question {
     pub w: DMatrix<f64>,
     pub x: Dataset,
     pub h: Dataset,
+    /// Visible rows with missing cells.
+    pub partial_x: Option<Dataset>,
 }
 
 /// What the model says about one layer. Tables are listed row after row.
@@ -31,10 +33,12 @@ pub struct Answers {
     pub hidden: LayerAnswers,
     /// Row after row of the question's `w`; `None` where W has no block.
     pub d_w: Vec<Option<f64>>,
+    pub partial_log_p_x: Vec<f64>,
+    pub partial_hidden_mean: Vec<f64>,
 }
 
 pub fn answer<H: Harmonium, T: Float>(model: Result<Model<H, T>>, question: &Question) -> Result<Answers> {
-    let (Question { theta, lambda, w, x, h }, model) = (question, model?);
+    let (Question { theta, lambda, w, x, h, partial_x }, model) = (question, model?);
     let [rows, columns] = [Side::Visible, Side::Hidden]
         .map(|side| model.statistics(side).iter().map(|label| label.index_in_w).collect::<Vec<_>>());
     let [theta, lambda] = [theta, lambda].map(|values| DVector::from_column_slice(values));
@@ -49,7 +53,14 @@ pub fn answer<H: Harmonium, T: Float>(model: Result<Model<H, T>>, question: &Que
             constants: model.constant_parameters(side).data.into(),
         })
     };
+    let (mut partial_log_p_x, mut partial_hidden_mean) = (Vec::new(), Vec::new());
+    if let Some(rows) = partial_x {
+        partial_log_p_x = model.log_probabilities(Side::Visible, rows)?.data.into();
+        partial_hidden_mean = model.conditional_means(Side::Hidden, rows)?.transpose().data.into();
+    }
     Ok(Answers {
+        partial_log_p_x,
+        partial_hidden_mean,
         log_z: model.log_z()?,
         free_energies: model.free_energies(x)?.data.into(),
         visible: layer(Side::Visible, x, h, gradient.theta())?,

@@ -108,8 +108,3 @@ impl Declared {
         parameters.chunks(2).map(constant).collect()
     }
 }
-
-/// Whether any declaration uses the family.
-pub fn has_family(family: &str) -> bool {
-    declarations().iter().any(|declared| [declared.visible, declared.hidden].contains(&family))
-}

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::answers::Question;
 use crate::catalogue::{Declared, Precision, declarations};
 use crate::compare::Misses;
-use crate::json::{entries, list, numbers};
+use crate::json::{entries, expect_keys, list, numbers};
 
 /// The points of a family after these are extreme.
 const ORDINARY_POINTS: usize = 3;
@@ -17,6 +17,7 @@ const ORDINARY_POINTS: usize = 3;
 #[test]
 fn families_match_their_reference_values() {
     let (families, mut misses) = (entries("families.json"), Misses::default());
+    let mut unchecked: Vec<_> = families.keys().collect();
     for declared in &declarations() {
         for (side, family, opposite) in [
             (Side::Visible, declared.visible, declared.hidden),
@@ -25,13 +26,16 @@ fn families_match_their_reference_values() {
             if opposite != "Bernoulli" {
                 continue;
             }
+            unchecked.retain(|name| *name != family);
             for (index, values) in list(&families[family]).iter().enumerate() {
+                expect_keys(family, values, &["eta", "log_partition", "mean", "covariance", "x", "log_p_x"]);
                 for precision in &declared.precisions {
                     Point { family, index, values, side }.check(declared, precision, &mut misses);
                 }
             }
         }
     }
+    assert!(unchecked.is_empty(), "the catalogue has no declaration of {unchecked:?}");
     misses.assert_none();
 }
 
@@ -47,7 +51,7 @@ impl Point<'_> {
         let unit = (numbers(&self.values["eta"]), Dataset::from_rows([numbers(&self.values["x"])]).unwrap());
         let bit = (vec![0.0], Dataset::from_rows([[0.0]]).unwrap());
         let ((theta, x), (lambda, h)) = if self.side == Side::Visible { (unit, bit) } else { (bit, unit) };
-        Question { w: DMatrix::zeros(theta.len(), lambda.len()), theta, lambda, x, h }
+        Question { w: DMatrix::zeros(theta.len(), lambda.len()), theta, lambda, x, h, partial_x: None }
     }
 
     fn check(&self, declared: &Declared, precision: &Precision, misses: &mut Misses) {

@@ -12,6 +12,13 @@ pub fn entries(file: &str) -> Map<String, Value> {
     serde_json::from_str(&text).unwrap()
 }
 
+/// Fails on a key that no check reads.
+pub fn expect_keys(place: &str, entry: &Value, known: &[&str]) {
+    for key in entry.as_object().unwrap().keys() {
+        assert!(known.contains(&key.as_str()), "{place} has the unknown key {key:?}");
+    }
+}
+
 pub fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap_or_else(|| panic!("{value} is not a list"))
 }

@@ -5,9 +5,12 @@ use efh::nalgebra::DMatrix;
 use serde_json::Value;
 
 use crate::answers::Question;
-use crate::catalogue::{Declared, Precision, declarations, has_family};
+use crate::catalogue::{Declared, Precision, declarations};
 use crate::compare::Misses;
-use crate::json::{entries, list, names, numbers};
+use crate::json::{entries, expect_keys, list, names, numbers};
+
+const KEYS: &str = "visible hidden couple_all theta lambda w log_z x log_p_x hidden_mean h log_p_h visible_mean \
+    d_theta d_lambda d_w partial_x partial_log_p_x partial_hidden_mean";
 
 #[test]
 fn models_match_their_reference_values() {
@@ -16,16 +19,14 @@ fn models_match_their_reference_values() {
         let (mut visible, mut hidden) = (names(&entry["visible"]), names(&entry["hidden"]));
         visible.dedup();
         hidden.dedup();
-        if !visible.iter().chain(&hidden).all(|family| has_family(family)) {
-            continue;
-        }
+        expect_keys(&name, &entry, &KEYS.split(' ').collect::<Vec<_>>());
         let mut matching = declarations();
         matching.retain(|declared| {
             visible.join(", ") == declared.visible
                 && hidden.join(", ") == declared.hidden
                 && entry["couple_all"] == declared.couple_all
         });
-        assert!(!matching.is_empty(), "the catalogue has the families of {name}, but no declaration of it");
+        assert!(!matching.is_empty(), "the catalogue has no declaration of {name}");
         for declared in &matching {
             for precision in &declared.precisions {
                 check(&name, &entry, declared, precision, &mut misses);
@@ -42,7 +43,10 @@ fn check(name: &str, entry: &Value, declared: &Declared, precision: &Precision, 
         [declared.constants(declared.visible, &theta), declared.constants(declared.hidden, &lambda)];
     let [x, h] = ["x", "h"].map(|key| Dataset::from_rows(list(&entry[key]).iter().map(numbers)).unwrap());
     let w = DMatrix::from_row_slice(theta.len(), lambda.len(), &numbers(&entry["w"]));
-    let answers = (precision.answer)(&Question { theta, lambda, w, x, h })
+    let cells = |row| list(row).iter().map(Value::as_f64).collect::<Vec<_>>();
+    let partial_x =
+        entry.get("partial_x").map(|rows| Dataset::from_rows(list(rows).iter().map(cells)).unwrap());
+    let answers = (precision.answer)(&Question { theta, lambda, w, x, h, partial_x })
         .unwrap_or_else(|error| panic!("{place}: {error}"));
 
     let mut compare = |key: &str, got: &[f64], expected: &[f64]| {
@@ -57,6 +61,11 @@ fn check(name: &str, entry: &Value, declared: &Declared, precision: &Precision, 
         ("d_lambda", &answers.hidden.gradient),
     ] {
         compare(key, got, &numbers(&entry[key]));
+    }
+    for (key, got) in
+        [("partial_log_p_x", &answers.partial_log_p_x), ("partial_hidden_mean", &answers.partial_hidden_mean)]
+    {
+        compare(key, got, &entry.get(key).map(numbers).unwrap_or_default());
     }
     compare("visible constants", &answers.visible.constants, &constants[0]);
     compare("hidden constants", &answers.hidden.constants, &constants[1]);

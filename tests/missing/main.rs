@@ -1,0 +1,11 @@
+//! Inference and training with missing cells.
+
+#[allow(unused_macros, unused_imports)]
+#[path = "../common/mod.rs"]
+mod common;
+
+mod brute_force;
+mod chains;
+mod edges;
+mod models;
+mod training;
