@@ -6,7 +6,7 @@ use efh::nalgebra::{DMatrix, DVector};
 use efh::prelude::*;
 use efh::{Csv, ErrorKind};
 
-use crate::common::{assert_close, refusal};
+use crate::common::{assert_close, assert_mean, refusal};
 use crate::models::{Bits, GAP, factors, mixed, stirred, table};
 
 efh::family! {
@@ -84,11 +84,13 @@ fn a_wide_hidden_layer_is_estimated_or_refused() {
     assert!(refusal(model.log_likelihood(&data), ErrorKind::Limit).remedy().contains("`score`"));
     refusal(model.fit(&data, &Exact::default()), ErrorKind::Limit);
     assert!(!model.score(&data).unwrap().is_exact);
+    let estimates = model.score(&table(&[[1.0, GAP, 0.0]; 40])).unwrap().rows;
     refusal(model.set_inference(Inference::Chains { seed: 0, sweeps: 0 }), ErrorKind::Setting);
     model.set_inference(Inference::Exact).unwrap();
     refusal(model.transform(&data), ErrorKind::Limit);
 
     let both = model.log_probabilities(Side::Visible, &table(&[[1.0, 0.0, 0.0], [1.0, 1.0, 0.0]])).unwrap();
+    assert_mean("the score", estimates.iter().copied(), both.map(f64::exp).sum().ln());
     let expected = both.map(f64::exp) / both.map(f64::exp).sum();
     assert_close(
         "classes",

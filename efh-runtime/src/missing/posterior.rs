@@ -109,7 +109,9 @@ impl Posterior {
             self.add_visible_mean(layout, change);
             self.row.visible.statistics.row_mut(0).copy_from_slice(change);
             add_scaled(change, -1.0, &self.gaps.observed);
-            self.row.add_log_marginals::<H>(parameters, Side::Visible, &mut sum);
+            self.row.condition_on_means(parameters, Side::Hidden, 0..1);
+            parameters.visible.add_bias_terms(self.row.visible.statistics.view(0..1), &mut sum);
+            parameters.hidden.add_log_partitions::<H::Hidden>(self.row.hidden.eta.view(0..1), &mut sum);
             with_scratch(self.weights.len(), |ordinates| {
                 for (state, ordinate) in ordinates.iter_mut().enumerate() {
                     *ordinate =
