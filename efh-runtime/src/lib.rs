@@ -35,7 +35,9 @@ pub use nalgebra;
 pub use numeric::Float;
 pub use record::{Category, Record};
 pub use state::{Input, OddValues};
-pub use train::{Cd, Exact, Independent, Optimiser, Pcd, Report, Schedule, Trainer, Verdict};
+pub use train::{
+    Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Trainer, Validation, Verdict,
+};
 
 /// The traits behind `new`, one for each number of sizes. The prelude brings them into scope.
 pub mod constructors {

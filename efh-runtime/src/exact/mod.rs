@@ -8,6 +8,7 @@ mod finite;
 mod gaussian;
 mod hybrid;
 mod summation;
+mod two_valued;
 
 pub(crate) use difference::Difference;
 pub(crate) use hybrid::Hybrid;

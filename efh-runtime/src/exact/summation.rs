@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::gaussian::Marginal;
+use super::two_valued::TwoValued;
 use crate::contract::{Harmonium, Kernel, Side};
 use crate::numeric::{Draws, Stream};
 use crate::state::{CHUNK, Factors, Pair, Parameters, Sums, chunks};
@@ -19,6 +20,7 @@ pub(crate) struct Summation {
     pub total: f64,
     side: Side,
     states: States,
+    two_valued: Option<TwoValued>,
     pair: Pair<f64>,
     factors: Factors<f64>,
     cells: Vec<f64>,
@@ -68,6 +70,7 @@ impl Summation {
             total: 0.0,
             side,
             states,
+            two_valued: TwoValued::new(parameters, side),
             pair: Pair::new(CHUNK, parameters),
             factors: Factors::new(CHUNK, visible, hidden, side.order(visible.kernel, Kernel::Dense).0),
             cells: vec![0.0; CHUNK * parameters.halves(side).0.layout.columns],
@@ -83,7 +86,9 @@ impl Summation {
     /// log Z, for statistics measured from the origins.
     pub fn log_z<H: Harmonium>(&mut self, parameters: &Parameters<f64>) -> Result<f64> {
         let half = parameters.halves(self.side).0;
+        let by_products = self.two_valued.as_mut().and_then(|sum| sum.log_z::<H>(parameters, self.side));
         let log_z = match &mut self.states {
+            _ if let Some(log_z) = by_products => log_z,
             &mut States::Finite(count) => chunks(count, CHUNK).fold(f64::NEG_INFINITY, |total, states| {
                 log_sum_exp(&[total, log_sum_exp(self.weigh::<H>(parameters, states))])
             }),

@@ -69,6 +69,20 @@ impl<T: Float> Parameters<T> {
         self.hidden.copy_from(&other.hidden);
     }
 
+    /// Moves θ, λ and W a `share` of the way to another's. The transposed copy is left behind.
+    pub fn move_towards(&mut self, other: &Self, share: f64) {
+        let blend = |own: &mut [T], other: &[T]| match share < 1.0 {
+            true => own
+                .iter_mut()
+                .zip(other)
+                .for_each(|(own, &other)| *own += T::from_f64(share) * (other - *own)),
+            false => own.copy_from_slice(other),
+        };
+        blend(&mut self.visible.bias, &other.visible.bias);
+        blend(&mut self.hidden.bias, &other.hidden.bias);
+        blend(self.hidden.incoming.values_mut(), other.w().values());
+    }
+
     pub fn is_finite(&self) -> bool {
         let finite = |values: &[T]| values.iter().fold(true, |all, value| all & value.to_f64().is_finite());
         finite(&self.visible.bias) && finite(&self.hidden.bias) && finite(self.w().values())

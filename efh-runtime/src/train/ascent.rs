@@ -3,14 +3,16 @@
 //! The step is that of the same model written for (f − its mean)/spread and (g − its mean)/spread. Only the
 //! step is: parameters stay those of the plain statistics, so 0/1 states keep their fast kernels.
 
+use super::frozen::{Freezer, Held};
 use super::optimiser::{Memory, Rule};
 use super::scales::Scales;
 use super::settings::Settings;
 use super::start::Baseline;
+use crate::Result;
 use crate::constraints::{Centres, Keeper};
 use crate::contract::{Harmonium, Kernel, Side};
 use crate::kernels::{Nonzeros, PanelMut, Rows, View, ViewMut};
-use crate::numeric::{Draws, Float, LANES, Vector, on_lanes};
+use crate::numeric::{Draws, Float, LANES, Real, Vector, on_lanes};
 use crate::state::{Parameters, Purpose};
 
 /// The standard deviation of the first scaled weights: enough to tell the hidden units apart.
@@ -35,6 +37,8 @@ struct Wing<T: Float> {
     scales: Scales<T>,
     /// What steps in the bias are scaled by: the inverse spread, and of the total where that multiplies it.
     bias_scale: Vec<T>,
+    /// The same for its weights, and zero where they are frozen.
+    weight_scale: Vec<T>,
     /// The bias's gradient, and then its step.
     bias_step: Vec<T>,
     /// The mean that is subtracted, which is zero without centring.
@@ -48,6 +52,7 @@ pub(super) struct Ascent<T: Float> {
     settings: Settings,
     centres: Centres<T>,
     keeper: Keeper,
+    freezer: Option<Freezer<T>>,
     visible: Wing<T>,
     hidden: Wing<T>,
     memory: Vec<Memory<T>>,
@@ -64,7 +69,7 @@ impl<T: Float> Ascent<T> {
         parameters: &Parameters<T>,
         settings: &Settings,
         baseline: Option<&Baseline>,
-    ) -> Self {
+    ) -> Result<Self> {
         let Parameters { visible, hidden } = parameters;
         let keeper = Keeper::new(parameters, H::CONSTRAINTS);
         let is_plain = settings.is_plain();
@@ -87,6 +92,7 @@ impl<T: Float> Ascent<T> {
         let [visible_wing, hidden_wing] = [visible, hidden].map(|half| Wing {
             scales: Scales::new(half),
             bias_scale: zeros(half.layout.width),
+            weight_scale: zeros(half.layout.width),
             bias_step: zeros(half.layout.width),
             offset: zeros(half.layout.coupled),
             drift: zeros(half.layout.coupled),
@@ -97,6 +103,7 @@ impl<T: Float> Ascent<T> {
             settings: settings.clone(),
             centres,
             keeper,
+            freezer: Freezer::new(parameters, &settings.frozen)?,
             visible: visible_wing,
             hidden: hidden_wing,
             memory: memory(parameters.w().values().len()),
@@ -110,7 +117,7 @@ impl<T: Float> Ascent<T> {
             ascent.visible.scales.set_floor();
             ascent.hidden.scales.set_floor();
         }
-        ascent
+        Ok(ascent)
     }
 
     pub fn keeper(&mut self) -> &mut Keeper {
@@ -136,8 +143,7 @@ impl<T: Float> Ascent<T> {
                 self.centres.set_weight(parameters, Side::Visible, i, j, size * scale * stream.normal());
             }
         }
-        self.keeper.restore(parameters, &self.centres);
-        parameters.normalise_counts();
+        self.settle(parameters);
     }
 
     pub fn step<H: Harmonium>(
@@ -167,7 +173,14 @@ impl<T: Float> Ascent<T> {
             );
         }
         parameters.mirror_w();
+        self.settle(parameters);
+    }
+
+    fn settle(&mut self, parameters: &mut Parameters<T>) {
         self.keeper.restore(parameters, &self.centres);
+        if let Some(freezer) = &mut self.freezer {
+            freezer.restore(parameters, &mut self.keeper);
+        }
         parameters.normalise_counts();
     }
 
@@ -202,19 +215,33 @@ impl<T: Float> Ascent<T> {
                 .zip(&self.centres.hidden)
                 .for_each(|(offset, &centre)| *offset = centre);
         }
+        for wing in [&mut self.visible, &mut self.hidden] {
+            wing.bias_scale.copy_from_slice(&wing.scales.inverse);
+            wing.weight_scale.copy_from_slice(&wing.scales.inverse);
+        }
+        if let Some(freezer) = &self.freezer {
+            self.visible.hold(&freezer.visible, &mut self.hidden.offset);
+            self.hidden.hold(&freezer.hidden, &mut self.visible.offset);
+        }
         self.hidden.drift.fill(T::ZERO);
         self.drift_lanes.fill([T::ZERO; LANES]);
         for weights in parameters.hidden.incoming.panels_mut() {
             let values = &mut self.panel.values_mut()[..weights.values.len()];
             values.fill(T::ZERO);
             slope.add_cross(PanelMut { first_column: weights.first_column, width: weights.width, values });
+            if let Some(penalty) = &self.settings.penalty {
+                for (index, (gradient, weight)) in values.iter_mut().zip(&*weights.values).enumerate() {
+                    let (i, j) = (index / weights.width, weights.first_column + index % weights.width);
+                    let spread = (self.visible.scales.spread[i] * self.hidden.scales.spread[j]).to_f64();
+                    if spread > 0.0 {
+                        *gradient -= T::from_f64(spread * penalty.0(spread * weight.to_f64()));
+                    }
+                }
+            }
             self.step_panel(weights, slope.biases(), rule);
         }
         for (drift, lanes) in self.visible.drift.iter_mut().zip(&self.drift_lanes) {
             *drift = lanes.iter().fold(T::ZERO, |sum, &lane| sum + lane);
-        }
-        for wing in [&mut self.visible, &mut self.hidden] {
-            wing.bias_scale.copy_from_slice(&wing.scales.inverse);
         }
         if self.settings.scaled {
             self.hidden.bias_scale[parameters.hidden.layout.scaled_by_total()]
@@ -222,8 +249,17 @@ impl<T: Float> Ascent<T> {
                 .for_each(|scale| *scale *= per_total);
         }
         let (theta, lambda) = slope.biases();
-        self.visible.step_bias(&mut parameters.visible.bias, theta, rule);
-        self.hidden.step_bias(&mut parameters.hidden.bias, lambda, rule);
+        self.visible.bias_step.copy_from_slice(theta);
+        self.hidden.bias_step.copy_from_slice(lambda);
+        if let Some((target, cost)) = self.settings.sparsity {
+            let means = slope.hidden_means();
+            for &j in &parameters.hidden.layout.coupled_order {
+                let mean = means.iter().map(|row| row[j].to_f64()).sum::<f64>() / means.rows() as f64;
+                self.hidden.bias_step[j] += T::from_f64(cost * (target - mean)) / per_total;
+            }
+        }
+        self.visible.step_bias(&mut parameters.visible.bias, rule);
+        self.hidden.step_bias(&mut parameters.hidden.bias, rule);
     }
 
     #[inline(never)]
@@ -232,7 +268,7 @@ impl<T: Float> Ascent<T> {
         let (columns, vectors) =
             (weights.first_column..weights.first_column + weights.width, weights.width / LANES);
         let [lambda, offsets, spreads, inverses] =
-            [lambda, &hidden.offset, &hidden.scales.spread, &hidden.scales.inverse]
+            [lambda, &hidden.offset, &hidden.scales.spread, &hidden.weight_scale]
                 .map(|row| &row[columns.clone()].as_chunks::<LANES>().0[..vectors]);
         let drifts = &mut hidden.drift[columns].as_chunks_mut::<LANES>().0[..vectors];
         let memory =
@@ -240,19 +276,21 @@ impl<T: Float> Ascent<T> {
         let gradients = self.panel.values().as_chunks::<LANES>().0.chunks_exact(vectors);
         let rows =
             weights.values.as_chunks_mut::<LANES>().0.chunks_exact_mut(vectors).zip(gradients).zip(memory);
-        let decay = T::from_f64(self.settings.weight_decay);
+        let (decay, l1) = (self.settings.weight_decay, self.settings.l1);
         let drift_lanes = &mut self.drift_lanes;
         on_lanes!(simd => for (i, ((weights, gradients), memory)) in rows.enumerate() {
             let theta = T::Lanes::splat(simd, theta[i]);
             let own_offset = T::Lanes::splat(simd, visible.offset[i]);
-            let own_inverse = T::Lanes::splat(simd, visible.scales.inverse[i]);
-            let own_decay = T::Lanes::splat(simd, visible.scales.spread[i] * decay);
+            let own_inverse = T::Lanes::splat(simd, visible.weight_scale[i]);
+            let own_spread = T::Lanes::splat(simd, visible.scales.spread[i]);
             let mut own_drift = T::Lanes::load(simd, &drift_lanes[i]);
             for j in 0..vectors {
                 let (weight, offset) = (T::Lanes::load(simd, &weights[j]), T::Lanes::load(simd, &offsets[j]));
                 let centred = T::Lanes::load(simd, &gradients[j]) - own_offset * T::Lanes::load(simd, &lambda[j]) - theta * offset;
                 let inverse = own_inverse * T::Lanes::load(simd, &inverses[j]);
-                let gradient = centred * inverse - weight * own_decay * T::Lanes::load(simd, &spreads[j]);
+                let (scaled, zero) = (weight * own_spread * T::Lanes::load(simd, &spreads[j]), weight.constant(0.0));
+                let pull = Real::select(scaled.below(zero), zero - l1, Real::select(zero.below(scaled), zero + l1, zero));
+                let gradient = centred * inverse - scaled * decay - pull;
                 let step = rule.step::<_, T>(simd, gradient, &mut memory[j]) * inverse;
                 (weight + step).store(&mut weights[j]);
                 own_drift = step.mul_add(offset, own_drift);
@@ -264,11 +302,26 @@ impl<T: Float> Ascent<T> {
 }
 
 impl<T: Float> Wing<T> {
+    /// A bias that cannot move cannot absorb the other layer's offset, nor another statistic's step.
+    fn hold(&mut self, held: &Held, other_offset: &mut [T]) {
+        held.weights.iter().for_each(|&position| self.weight_scale[position] = T::ZERO);
+        if held
+            .biases
+            .iter()
+            .any(|&position| position < self.offset.len() && self.weight_scale[position] != T::ZERO)
+        {
+            other_offset.fill(T::ZERO);
+        }
+        if !held.biases.is_empty() {
+            self.scales.residuals.clear();
+        }
+    }
+
     #[inline(never)]
-    fn step_bias(&mut self, bias: &mut [T], gradient: &[T], rule: Rule) {
-        self.bias_step.copy_from_slice(gradient);
+    fn step_bias(&mut self, bias: &mut [T], rule: Rule) {
         for residual in &self.scales.residuals {
-            self.bias_step[residual.position] -= residual.slope * gradient[residual.first];
+            let explained = residual.slope * self.bias_step[residual.first];
+            self.bias_step[residual.position] -= explained;
             self.bias_scale[residual.position] = residual.inverse_spread;
         }
         let vectors = self.bias_step.as_chunks_mut().0.iter_mut().zip(self.bias_scale.as_chunks().0);

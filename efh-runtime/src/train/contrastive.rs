@@ -21,7 +21,7 @@ const DEFAULT_UPDATES: usize = 10_000;
 /// Persistent contrastive divergence (Tieleman, 2008): the chains go on from one update to the next.
 ///
 /// It follows the likelihood more closely than [`Cd`], and is the trainer to try first.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Pcd {
     settings: Settings,
     sweeps: usize,
@@ -30,7 +30,7 @@ pub struct Pcd {
 }
 
 /// Contrastive divergence (Hinton, 2002): each update starts its chains at the batch's rows.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Cd {
     settings: Settings,
     sweeps: usize,

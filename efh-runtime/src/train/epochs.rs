@@ -6,6 +6,7 @@ use super::ascent::{Ascent, Slope};
 use super::monitor::Monitor;
 use super::settings::{Plan, Settings};
 use super::start::{Baseline, check_start};
+use super::stopping::Best;
 use super::{Callback, Report};
 use crate::constraints::Keeper;
 use crate::contract::Harmonium;
@@ -53,6 +54,16 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
     let mut report = Report { epochs: plan.epochs, ..Report::default() };
     // What the model will hold must be checked as it will hold it.
     let mut rounded = (size_of::<P>() != size_of::<Storage<H, T>>()).then(|| model.parameters.clone());
+    let mut average = (settings.averaging > 0.0).then(|| (parameters.clone(), 0.0));
+    let mut best = match &settings.early_stopping {
+        Some(stopping) => {
+            let mut named = model.clone();
+            named.schema = schema.clone().unwrap_or_default();
+            named.adopt(&parameters);
+            Some(Best::new(&named, stopping)?)
+        }
+        None => None,
+    };
     for epoch in 0..plan.epochs {
         if settings.shuffled {
             order.iter_mut().zip(source.counted_rows()).for_each(|(place, row)| *place = row);
@@ -76,27 +87,46 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
                 *report.log_likelihood.get_or_insert(0.0) += score / source.counted() as f64;
             }
             ascent.step::<H>(&mut parameters, &mut estimator, rate);
+            if let Some((mean, count)) =
+                average.as_mut().filter(|_| report.updates as f64 > (1.0 - settings.averaging) * all_updates)
+            {
+                *count += 1.0;
+                mean.move_towards(&parameters, 1.0 / *count);
+            }
         }
+        // Every constraint is convex, so a mean of valid parameters is valid.
+        let parameters = match &mut average {
+            Some((mean, 1.0..)) => {
+                mean.mirror_w();
+                mean.normalise_counts();
+                &*mean
+            }
+            _ => &parameters,
+        };
         let valid = match &mut rounded {
             Some(rounded) => {
-                rounded.copy_from(&parameters);
+                rounded.copy_from(parameters);
                 ascent.keeper().check(rounded)
             }
-            None => ascent.keeper().check(&parameters),
+            None => ascent.keeper().check(parameters),
         };
         valid.map_err(|error| diverged(&report, error.cause()))?;
-        let error = monitor.reconstruction_error::<H>(&parameters);
+        let error = monitor.reconstruction_error::<H>(parameters);
         report.reconstruction_error =
             error.ok_or_else(|| diverged(&report, "a row's score is not finite"))?;
         model.epochs += 1;
         report.epoch = epoch + 1;
-        model.adopt(&parameters);
+        model.adopt(parameters);
         if let Some(schema) = schema.take() {
             model.schema = schema;
         }
-        if callback(&report, model)?.is_break() {
+        let is_stale = best.as_mut().map_or(Ok(false), |best| best.consider(model, &mut report))?;
+        if callback(&report, model)?.is_break() || is_stale {
             break;
         }
+    }
+    if let Some(kept) = best.and_then(Best::into_kept) {
+        (*model, report) = kept;
     }
     Ok(report)
 }
@@ -111,10 +141,14 @@ fn prepare<H: Harmonium, T: Float, P: Float>(
     if model.given == Given::ALL && settings.is_plain() && Keeper::new(&parameters, H::CONSTRAINTS).is_idle()
     {
         source.check::<H::Visible, _>(&model.parameters.visible)?;
-        let ascent = Ascent::new::<H>(&parameters, settings, None);
+        let ascent = Ascent::new::<H>(&parameters, settings, None)?;
         return Ok((parameters, ascent));
     }
-    let baseline = Baseline::of::<H, _>(&model.parameters, source)?;
+    let mut baseline = Baseline::of::<H, _>(&model.parameters, source)?;
+    if settings.frozen.iter().any(|part| part.holds_lambda()) {
+        baseline.independent.visible.restore_moments(&mut baseline.means, 1.0);
+        baseline.independent.move_origin(&vec![0.0; model.parameters.visible.origin.len()]);
+    }
     let mut start = model.parameters.converted();
     if !model.given.theta {
         start.visible.copy_from(&baseline.independent.visible);
@@ -122,7 +156,7 @@ fn prepare<H: Harmonium, T: Float, P: Float>(
     start.move_origin(&baseline.independent.visible.origin);
     check_start::<H, T>(&start, source)?;
     parameters.copy_from(&start);
-    let mut ascent = Ascent::new::<H>(&parameters, settings, Some(&baseline));
+    let mut ascent = Ascent::new::<H>(&parameters, settings, Some(&baseline))?;
     if !model.given.w {
         ascent.break_symmetry::<H>(&mut parameters);
     }

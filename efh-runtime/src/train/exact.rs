@@ -22,7 +22,7 @@ const DEFAULT_BATCH: usize = 1000;
 ///
 /// It pays for the whole sum at each update, so it needs two quadratic layers, or at most 2²⁷ terms
 /// (states times the other layer's statistics). By default a batch has 1,000 rows.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Exact {
     settings: Settings,
 }

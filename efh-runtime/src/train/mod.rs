@@ -4,6 +4,7 @@ mod ascent;
 mod contrastive;
 mod epochs;
 mod exact;
+mod frozen;
 mod independent;
 mod jumps;
 mod monitor;
@@ -12,15 +13,18 @@ mod report;
 mod scales;
 mod settings;
 mod start;
+mod stopping;
 
 pub use contrastive::{Cd, Pcd};
 pub use exact::Exact;
+pub use frozen::Frozen;
 pub use independent::Independent;
 pub use optimiser::Optimiser;
 pub use report::{Report, Verdict};
 pub use settings::Schedule;
 pub(crate) use settings::require;
 pub(crate) use start::Baseline;
+pub use stopping::Validation;
 
 use std::ops::ControlFlow;
 

@@ -25,6 +25,8 @@ pub struct Report {
     pub reconstruction_error: f64,
     /// The mean log-likelihood of the epoch's rows, each as it was met. Only [`Exact`](super::Exact) has it.
     pub log_likelihood: Option<f64>,
+    /// The score on the rows given to `early_stopping`.
+    pub validation: Option<super::Validation>,
 }
 
 impl fmt::Display for Report {

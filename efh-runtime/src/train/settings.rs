@@ -1,6 +1,9 @@
 //! The settings that all gradient trainers share, and their defaults.
 
-use super::Optimiser;
+use std::sync::Arc;
+
+use super::stopping::EarlyStopping;
+use super::{Frozen, Optimiser};
 use crate::{Error, ErrorKind, Result};
 
 /// How the learning rate changes over a run.
@@ -12,6 +15,10 @@ pub enum Schedule {
     /// It falls in a straight line to zero.
     #[default]
     Linear,
+    /// It falls to zero along half a cosine wave.
+    Cosine,
+    /// It falls geometrically, to this share of itself at the end.
+    Exponential(f64),
 }
 
 impl Schedule {
@@ -20,11 +27,23 @@ impl Schedule {
         match self {
             Self::Constant => 1.0,
             Self::Linear => 1.0 - done,
+            Self::Cosine => (1.0 + (std::f64::consts::PI * done).cos()) / 2.0,
+            Self::Exponential(last) => last.powf(done),
         }
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// The slope of a user's penalty at a scaled weight.
+#[derive(Clone)]
+pub(super) struct Penalty(pub Arc<dyn Fn(f64) -> f64 + Send + Sync>);
+
+impl std::fmt::Debug for Penalty {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Penalty")
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Settings {
     pub epochs: Option<usize>,
     pub batch_size: Option<usize>,
@@ -32,6 +51,13 @@ pub(super) struct Settings {
     pub schedule: Schedule,
     pub optimiser: Optimiser,
     pub weight_decay: f64,
+    pub l1: f64,
+    pub penalty: Option<Penalty>,
+    /// The target and the cost.
+    pub sparsity: Option<(f64, f64)>,
+    pub averaging: f64,
+    pub frozen: Vec<Frozen>,
+    pub early_stopping: Option<EarlyStopping>,
     pub seed: u64,
     pub shuffled: bool,
     pub centred: bool,
@@ -47,6 +73,12 @@ impl Default for Settings {
             schedule: Schedule::default(),
             optimiser: Optimiser::default(),
             weight_decay: 0.0,
+            l1: 0.0,
+            penalty: None,
+            sparsity: None,
+            averaging: 0.0,
+            frozen: Vec::new(),
+            early_stopping: None,
             seed: 0,
             shuffled: true,
             centred: true,
@@ -66,7 +98,10 @@ pub(super) struct Plan {
 impl Settings {
     /// A step adds the gradient to the parameters as it is.
     pub fn is_plain(&self) -> bool {
-        !(self.centred || self.scaled || self.optimiser.has_memory() || self.weight_decay > 0.0)
+        let is_penalised =
+            self.weight_decay > 0.0 || self.l1 > 0.0 || self.penalty.is_some() || self.sparsity.is_some();
+        !(self.centred || self.scaled || self.optimiser.has_memory() || is_penalised)
+            && self.frozen.is_empty()
     }
 
     /// `batch_size` and `updates` are the trainer's defaults.
@@ -79,8 +114,34 @@ impl Settings {
         let automatic = (0.6 / (weights as f64).sqrt()).min(0.03) * self.optimiser.rate_factor();
         let rate = self.learning_rate.unwrap_or(automatic);
         require(rate > 0.0 && rate.is_finite(), "the learning rate", rate, "use a positive number")?;
-        let decay = self.weight_decay;
-        require(decay >= 0.0 && decay.is_finite(), "the weight decay", decay, "use 0 or a positive number")?;
+        let (target, cost) = self.sparsity.unwrap_or_default();
+        for (name, value) in [
+            ("the weight decay", self.weight_decay),
+            ("the L1 penalty", self.l1),
+            ("the cost of sparsity", cost),
+        ] {
+            require(value >= 0.0 && value.is_finite(), name, value, "use 0 or a positive number")?;
+        }
+        require(
+            target.is_finite(),
+            "the sparsity target",
+            target,
+            "use a mean that the hidden units can have",
+        )?;
+        require(
+            (0.0..=1.0).contains(&self.averaging),
+            "the averaged share",
+            self.averaging,
+            "use a number from 0 to 1",
+        )?;
+        if let Schedule::Exponential(last) = self.schedule {
+            require(
+                last > 0.0 && last <= 1.0,
+                "the schedule's last share",
+                last,
+                "use a number above 0, up to 1",
+            )?;
+        }
         self.optimiser.check()?;
         Ok(Plan { epochs, batch_size, learning_rate: rate })
     }
@@ -108,6 +169,19 @@ macro_rules! shared_setters {
             /// Subtracts `decay`/2 times the sum of the squared, scaled weights from the mean
             /// log-likelihood; 0 by default.
             weight_decay(decay: f64) = decay;
+            /// Subtracts `cost` times the sum of the scaled weights' absolute values; 0 by default.
+            l1(cost: f64) = cost;
+            /// Subtracts a penalty of your own for each scaled weight, given as its derivative.
+            penalty(slope: impl Fn(f64) -> f64 + Send + Sync + 'static) = Some($crate::train::settings::Penalty(std::sync::Arc::new(slope)));
+            /// Adds `cost` × (`target` − the batch's mean) to the gradient of each coupled hidden bias.
+            sparsity(target: f64, cost: f64) = Some((target, cost));
+            /// Makes the model the mean of the parameters over this last share of the updates; 0 by default.
+            averaging(share: f64) = share;
+            /// Leaves these parameters as they are at the start.
+            frozen(parts: impl IntoIterator<Item = $crate::Frozen>) = parts.into_iter().collect();
+            /// Scores `rows` after each epoch, stops once `patience` epochs bring no better score, and keeps
+            /// the best model, with its report. [`Validation`](crate::Validation) says which score.
+            early_stopping(rows: &$crate::Dataset, patience: usize) = Some($crate::train::stopping::EarlyStopping { rows: rows.clone(), patience });
             /// The seed of the starting weights, the order of the rows and the chains; 0 by default.
             seed(seed: u64) = seed;
             /// Whether each epoch takes the rows in a new order; true by default.
@@ -118,13 +192,13 @@ macro_rules! shared_setters {
             scaled(scaled: bool) = scaled;
         }
     };
-    (@each $trainer:ty; $($(#[$doc:meta])* $name:ident($argument:ident: $type:ty) = $value:expr;)*) => {
+    (@each $trainer:ty; $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) = $value:expr;)*) => {
         impl $crate::train::Sealed for $trainer {}
 
         impl $trainer {$(
             $(#[$doc])*
             #[must_use]
-            pub fn $name(mut self, $argument: $type) -> Self {
+            pub fn $name(mut self, $($argument: $type),*) -> Self {
                 self.settings.$name = $value;
                 self
             }

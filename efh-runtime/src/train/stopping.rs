@@ -1,0 +1,96 @@
+//! Early stopping: the score on validation rows, and the best model so far.
+
+use super::Report;
+use crate::contract::Harmonium;
+use crate::data::Dataset;
+use crate::exact::{MOST_REPEATED_TERMS, Summation};
+use crate::model::Model;
+use crate::numeric::Float;
+use crate::state::Input;
+use crate::{Result, Side};
+
+/// What is measured on validation rows. Higher is better.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Validation {
+    /// The exact mean log-likelihood, where it is cheap enough for every epoch.
+    LogLikelihood(f64),
+    /// Otherwise the pseudo-likelihood, if the visible units are finite and no cell is missing.
+    PseudoLikelihood(f64),
+    /// Otherwise the negated mean squared error of the reconstructions.
+    Reconstruction(f64),
+}
+
+impl Validation {
+    /// The score, of whichever kind.
+    pub fn value(self) -> f64 {
+        let (Self::LogLikelihood(value) | Self::PseudoLikelihood(value) | Self::Reconstruction(value)) = self;
+        value
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct EarlyStopping {
+    pub rows: Dataset,
+    pub patience: usize,
+}
+
+pub(super) struct Best<'s, H: Harmonium, T: Float> {
+    stopping: &'s EarlyStopping,
+    is_exact: bool,
+    kept: Option<(Model<H, T>, Report)>,
+}
+
+impl<'s, H: Harmonium, T: Float> Best<'s, H, T> {
+    /// `model` has the names and labels that training will give it.
+    pub fn new(model: &Model<H, T>, stopping: &'s EarlyStopping) -> Result<Self> {
+        let totals = model
+            .source(Side::Visible, stopping.rows.raw())?
+            .distinct_totals(&model.parameters.visible.layout);
+        let is_exact =
+            Summation::new::<H>(&model.parameters.converted(), MOST_REPEATED_TERMS / totals).is_ok();
+        Ok(Self { stopping, is_exact, kept: None })
+    }
+
+    /// Scores the epoch, and tells whether patience has run out.
+    pub fn consider(&mut self, model: &Model<H, T>, report: &mut Report) -> Result<bool> {
+        let rows = &self.stopping.rows;
+        let is_finite = model.parameters.visible.layout.states().is_some() && rows.missing_cells() == 0;
+        let score = if self.is_exact {
+            Validation::LogLikelihood(model.log_likelihood(rows)?)
+        } else if is_finite {
+            Validation::PseudoLikelihood(model.pseudo_likelihood(rows)?)
+        } else {
+            Validation::Reconstruction(-squared_error(model, rows)?)
+        };
+        report.validation = Some(score);
+        match &self.kept {
+            Some((_, best)) if best.validation.is_some_and(|best| best.value() >= score.value()) => {
+                Ok(report.epoch - best.epoch >= self.stopping.patience)
+            }
+            _ => {
+                self.kept = Some((model.clone(), report.clone()));
+                Ok(false)
+            }
+        }
+    }
+
+    pub fn into_kept(self) -> Option<(Model<H, T>, Report)> {
+        self.kept
+    }
+}
+
+fn squared_error<H: Harmonium, T: Float>(model: &Model<H, T>, rows: &Dataset) -> Result<f64> {
+    let (source, rebuilt) = (model.source(Side::Visible, rows.raw())?, model.reconstruct(rows)?);
+    let mut cells = vec![0.0; rebuilt.ncols()];
+    let errors = rebuilt.row_iter().enumerate().map(|(row, rebuilt)| {
+        source.read_cells(row, &mut cells);
+        cells
+            .iter()
+            .zip(&rebuilt)
+            .filter(|(cell, _)| !cell.is_nan())
+            .map(|(cell, rebuilt)| (cell - rebuilt).powi(2))
+            .sum()
+    });
+    Ok(rows.mean_of(&errors.collect::<Vec<f64>>()))
+}
