@@ -37,6 +37,8 @@ fn em_climbs_and_the_loadings_give_the_same_density() {
         &factors.loadings * factors.loadings.transpose() + DMatrix::from_diagonal(&factors.noise_variances);
     let deviation = data.to_matrix().row(0).transpose() - &factors.mean;
     let distance = deviation.dot(&covariance.clone().cholesky().unwrap().solve(&deviation));
+    let expected = factors.loadings.tr_mul(&covariance.clone().cholesky().unwrap().solve(&deviation));
+    assert_near(model.factor_scores(&data).unwrap().row(0).transpose().as_slice(), expected.as_slice(), 1e-9);
     let density = -0.5 * (distance + (covariance * std::f64::consts::TAU).determinant().ln());
     assert_near(&[model.log_probabilities(Side::Visible, &data).unwrap()[0]], &[density], 1e-9);
     assert_near(factors.mean.as_slice(), data.to_matrix().row_mean().as_slice(), 1e-9);

@@ -151,3 +151,26 @@ fn the_weights_of_topics_do_not_depend_on_the_length() {
         assert_near(&[shares.max()], &[0.75], 1e-6);
     }
 }
+
+#[test]
+fn clusters_a_million_deviations_apart_keep_their_variances() {
+    let mut model = Diagonal::new(1, 2).unwrap();
+    assert!(
+        model.fit(&column(&[-1.0, 1.0, 999_999.0, 1_000_001.0]), &Em::default()).unwrap().floors.is_empty()
+    );
+    model
+        .components()
+        .unwrap()
+        .iter()
+        .for_each(|each| assert_near(each.covariance().unwrap().as_slice(), &[1.0], 1e-3));
+}
+
+#[test]
+fn a_collapsed_component_does_not_win_the_choice_of_a_size() {
+    let data = column(&[-1.3, -0.6, -0.2, 0.1, 0.5, 0.5, 0.5, 1.4, 3.0, 3.0]);
+    let chosen =
+        efh::select_size(1..=4, |size| Diagonal::new(1, size), &data, &Em::default(), efh::Criterion::Bic)
+            .unwrap();
+    assert!(chosen.report.floors.is_empty());
+    assert!(chosen.scores.iter().any(|(_, bic)| *bic < chosen.model.bic(&data).unwrap()));
+}

@@ -93,7 +93,7 @@ impl Components {
         for (component, &weight) in self.weights.iter().enumerate() {
             matcher.regularise(unit, self.moments.row_mut(component), weight);
             // Keeps the problem bounded if the components have no spread at all.
-            matcher.temper(unit, self.moments.row_mut(component), 1e-10);
+            matcher.temper(unit, self.moments.row_mut(component), 1e-13);
         }
         if shared::solve::<L>(unit, &self.weights, &self.moments, &mut self.etas) == Matched::AtFloor {
             matcher.floors.push(Floor::Domain { component: None, column: unit.columns.start });

@@ -8,8 +8,8 @@ use crate::state::Half;
 
 /// The shares of the whole data's moments that are tried in turn, until a unit is not degenerate.
 const FLOORS: [f64; 4] = [1e-9, 1e-6, 1e-3, 1.0];
-/// A variance this far below the whole data's has collapsed.
-const COLLAPSED: f64 = 1e-10;
+/// A variance this far below the whole data's is lost in the rounding of the second moments.
+const COLLAPSED: f64 = 1e-13;
 const DEFAULT_RIDGE: f64 = 1e-6;
 
 /// Rows here are as wide as the visible layer, and a call touches only its unit's positions.

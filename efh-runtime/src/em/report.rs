@@ -1,5 +1,7 @@
 //! What EM tells its caller.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt;
 
 /// The state of one run of EM. `fit` returns that of the run which it kept.
@@ -35,14 +37,18 @@ pub enum Floor {
 }
 
 impl EmReport {
+    /// The units in which some variance has collapsed. A constant column counts for every run alike.
+    pub(super) fn collapsed_columns(&self) -> usize {
+        let columns = self
+            .floors
+            .iter()
+            .filter_map(|floor| if let Floor::Variance { column, .. } = floor { Some(column) } else { None });
+        columns.collect::<BTreeSet<_>>().len()
+    }
+
     /// Whether this run is to be kept rather than `other`.
     pub(super) fn beats(&self, other: &Self) -> bool {
-        let rank = |report: &Self| {
-            (
-                !report.floors.iter().any(|floor| matches!(floor, Floor::Variance { .. })),
-                report.log_likelihood,
-            )
-        };
+        let rank = |report: &Self| (Reverse(report.collapsed_columns()), report.log_likelihood);
         rank(self) > rank(other)
     }
 }

@@ -22,6 +22,10 @@ impl Sealed for Em {}
 impl Trainer for Em {
     type Report = EmReport;
 
+    fn collapsed_columns(report: &EmReport) -> usize {
+        report.collapsed_columns()
+    }
+
     fn train<H: Harmonium, T: Float>(
         &self,
         model: &mut Model<H, T>,
@@ -30,33 +34,50 @@ impl Trainer for Em {
     ) -> Result<EmReport> {
         self.check()?;
         let source = Source::for_training(data, &model.schema, &model.parameters.visible)?;
-        let start = self.start.unwrap_or(if model.given.w { Start::Given } else { Start::KMeans });
+        let start = self.start.unwrap_or(if model.given.w && self.restarts == 1 {
+            Start::Given
+        } else {
+            Start::KMeans
+        });
+        if start == Start::Given && !model.given.w {
+            let cause = "EM is to start from given parameters, and the model has no weights yet";
+            return Err(Error::new(ErrorKind::Setting, cause, "give it components, or choose another start"));
+        }
+        // A model that was given or trained otherwise counts as one chunk like this.
+        let earlier = if model.streamed > 0.0 { model.streamed } else { data.total_weight() };
         let share = self
             .forgetting
             .filter(|_| model.given.w)
-            .map(|forgetting| (model.epochs.max(1) as f64 + 1.0).powf(-forgetting));
+            .map(|forgetting| (1.0 + earlier / data.total_weight()).powf(-forgetting));
         let mut run = Run::new(model, &source, self, data.total_weight(), share.unwrap_or(1.0))?;
         // The model itself changes only once a run is chosen.
         let mut current = model.clone();
         current.schema = model.schema.completed_from(data, &model.parameters.visible.layout);
-        current.epochs += 1;
+        current.streamed = data.total_weight() + if share.is_some() { earlier } else { 0.0 };
         if let Some(share) = share {
             let report = run.step_towards(&mut current, share)?;
+            _ = callback(&report, &current)?;
             *model = current;
-            return callback(&report, model).map(|_| report);
+            return Ok(report);
         }
-        let mut best: Option<(EmReport, Model<H, T>)> = None;
+        let mut best: Result<(EmReport, Model<H, T>)> = Err(failed(0, "there was no run"));
         for restart in 0..if start == Start::Given { 1 } else { self.restarts } {
             run.begin::<H>(start, restart);
-            let (report, flow) = run.iterate(&mut current, restart, callback)?;
-            if best.as_ref().is_none_or(|(best, _)| report.beats(best)) {
-                best = Some((report, current.clone()));
+            let (report, flow) = match run.iterate(&mut current, restart, callback) {
+                Err(error) if error.kind() == ErrorKind::Diverged => {
+                    best = best.or(Err(error));
+                    continue;
+                }
+                outcome => outcome?,
+            };
+            if best.as_ref().ok().is_none_or(|(best, _)| report.beats(best)) {
+                best = Ok((report, current.clone()));
             }
             if flow.is_break() {
                 break;
             }
         }
-        let (report, kept) = best.unwrap_or((EmReport::default(), current));
+        let (report, kept) = best?;
         *model = kept;
         Ok(report)
     }

@@ -65,8 +65,8 @@ impl Em {
         Self { restarts, ..self }
     }
 
-    /// Where runs start. By default a model that was given weights or trained goes on from them, and a new
-    /// one uses k-means++.
+    /// Where runs start. By default a model that was given weights or trained goes on from them, unless
+    /// there are restarts, and a new one uses k-means++.
     #[must_use]
     pub fn start(self, start: Start) -> Self {
         Self { start: Some(start), ..self }
@@ -93,7 +93,8 @@ impl Em {
     }
 
     /// Stepwise EM for a mixture (Cappé and Moulines, 2009): each `fit` is one chunk of a stream. The first is
-    /// fitted as usual, and the n-th moves the model's moments a share n^−`forgetting` of the way to its own.
+    /// fitted as usual, and each later one moves the model's moments towards its own, by its share
+    /// of all the rows so far to the power `forgetting`.
     /// `forgetting` is from 0.5 to 1; 0.7 is a common choice.
     #[must_use]
     pub fn stepwise(self, forgetting: f64) -> Self {

@@ -32,7 +32,7 @@ impl Difference {
         let share = 1.0 / count as f64;
         sums.clear();
         let mut mean = share * hybrid.add_moments::<H>(parameters, source, rows, gain * share, sums);
-        if parameters.visible.layout.total.is_none() {
+        if !parameters.visible.layout.total_scales_lambda {
             let mass = sums.mass;
             mean -= mass / gain * summation.add_moments::<H>(parameters, -mass, sums)?;
         }

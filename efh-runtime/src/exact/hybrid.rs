@@ -11,7 +11,7 @@ pub(crate) struct Hybrid {
     pub pair: Pair<f64>,
     /// How many rows of `pair` the last chunk filled.
     pub filled: usize,
-    /// The total and the scaled weight of each of the last rows, in a model that is conditional on them.
+    /// The total and the scaled weight of each of the last rows, where Z depends on the total.
     pub totals: Vec<(f64, f64)>,
     factors: Factors<f64>,
     cells: Vec<f64>,
@@ -54,6 +54,8 @@ impl Hybrid {
     ) -> f64 {
         let mut total = 0.0;
         self.totals.clear();
+        let scaling_total =
+            parameters.visible.layout.total.filter(|_| parameters.visible.layout.total_scales_lambda);
         let (mut left, mut chunk) = (rows.peekable(), [0; CHUNK]);
         let (mut gapped, mut prepared) = ([0; CHUNK], false);
         while left.peek().is_some() {
@@ -75,7 +77,7 @@ impl Hybrid {
                 let weight = source.weight(row);
                 total += weight * states.add::<H>(parameters, &self.cells, weight * scale, sums);
                 self.pair.hidden.statistics.row_mut(place).copy_from_slice(&states.posterior.hidden_mean);
-                if let Some(position) = parameters.visible.layout.total {
+                if let Some(position) = scaling_total {
                     self.totals.push((states.posterior.gaps.observed[position], weight * scale));
                 }
             }
@@ -96,7 +98,7 @@ impl Hybrid {
             self.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
 
             let Pair { visible, hidden } = &self.pair;
-            if let Some(position) = parameters.visible.layout.total {
+            if let Some(position) = scaling_total {
                 self.totals.extend(
                     visible
                         .statistics

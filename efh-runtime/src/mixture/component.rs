@@ -36,7 +36,7 @@ impl Component {
         Self { weight, terms: Terms::new(), mean: Some(mean), covariance: Some(covariance) }
     }
 
-    /// Gives a term of the units, as [`Terms::visible`] does.
+    /// Gives a term of the units, as [`Terms::visible`] does. Terms replace μ and Σ as the description.
     #[must_use]
     pub fn term(self, name: &str, values: impl IntoIterator<Item: Borrow<f64>>) -> Self {
         Self { terms: self.terms.visible(name, values), mean: None, covariance: None, ..self }

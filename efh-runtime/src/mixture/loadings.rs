@@ -19,6 +19,9 @@ pub struct FactorAnalysis {
     pub loadings: DMatrix<f64>,
     /// Each column's variance given the factors.
     pub noise_variances: DVector<f64>,
+    /// The mean of h, and what takes its deviations to z.
+    hidden_mean: DVector<f64>,
+    whitening: DMatrix<f64>,
 }
 
 impl<H: Harmonium, T: Float> Model<H, T> {
@@ -32,6 +35,17 @@ impl<H: Harmonium, T: Float> Model<H, T> {
                 format!("{} has no loadings, as its layers are not both normal with only x coupled", H::NAME);
             Error::new(ErrorKind::Unavailable, cause, "read its weights with `w` or `terms`")
         })
+    }
+
+    /// E[z | x] for each row: the factors that go with the loadings. [`transform`](Self::transform) gives the
+    /// same in the hidden layer's own coordinates.
+    ///
+    /// # Errors
+    /// A layer is not quadratic, or the data does not suit the model.
+    pub fn factor_scores(&self, data: &crate::Dataset) -> Result<DMatrix<f64>> {
+        let (factors, mut features) = (self.factor_analysis()?, self.transform(data)?.map(Float::to_f64));
+        features.row_iter_mut().for_each(|mut row| row -= factors.hidden_mean.transpose());
+        Ok(features * factors.whitening.transpose())
     }
 
     fn factors(&self) -> Option<FactorAnalysis> {
@@ -49,14 +63,14 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         let (w, precision) = (self.w(), conditional.cholesky()?.inverse());
         let response = &noise * &w;
         let marginal = (&precision - w.tr_mul(&response)).cholesky()?;
-        let mean = &x
-            + &response * marginal.solve(&(precision * h + w.tr_mul(&x)))
-            + DVector::from_column_slice(&visible.origin);
+        let hidden_mean = marginal.solve(&(precision * h + w.tr_mul(&x)));
+        let mean = &x + &response * &hidden_mean + DVector::from_column_slice(&visible.origin);
         let root = marginal.inverse().cholesky()?.unpack();
         let rotation = (root.transpose() * w.tr_mul(&response) * &root).symmetric_eigen();
         let mut order: Vec<usize> = (0..w.ncols()).collect();
         order.sort_by(|&a, &b| rotation.eigenvalues[b].total_cmp(&rotation.eigenvalues[a]));
-        let loadings = response * root * rotation.eigenvectors.select_columns(&order);
-        Some(FactorAnalysis { mean, loadings, noise_variances: noise.diagonal() })
+        let colouring = root * rotation.eigenvectors.select_columns(&order);
+        let (loadings, whitening) = (response * &colouring, colouring.try_inverse()?);
+        Some(FactorAnalysis { mean, loadings, noise_variances: noise.diagonal(), hidden_mean, whitening })
     }
 }

@@ -76,7 +76,8 @@ pub struct Selection<H: Harmonium, T: Float, R> {
     pub scores: Vec<(usize, f64)>,
 }
 
-/// Trains the model that `new` makes for each size, and keeps the one with the lowest criterion.
+/// Trains the model that `new` makes for each size, and keeps the one with the lowest criterion among
+/// those with the fewest collapsed variances.
 ///
 /// # Errors
 /// There are no sizes, or making, training or scoring one of the models fails.
@@ -88,6 +89,7 @@ pub fn select_size<H: Harmonium, T: Float, M: Trainer>(
     criterion: Criterion<'_>,
 ) -> Result<Selection<H, T, M::Report>> {
     let (mut scores, mut best) = (Vec::<(usize, f64)>::new(), None);
+    let mut best_rank = (usize::MAX, f64::INFINITY);
     for size in sizes {
         let mut model = new(size)?;
         let report = model.fit(data, trainer)?;
@@ -96,7 +98,9 @@ pub fn select_size<H: Harmonium, T: Float, M: Trainer>(
             Criterion::Aic => model.aic(data)?,
             Criterion::Validation(rows) => -model.log_likelihood(rows)?,
         };
-        if scores.iter().all(|&(_, earlier)| score < earlier) {
+        let rank = (M::collapsed_columns(&report), score);
+        if rank < best_rank {
+            best_rank = rank;
             best = Some((size, model, report));
         }
         scores.push((size, score));

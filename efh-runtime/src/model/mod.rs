@@ -63,6 +63,8 @@ pub struct Model<H: Harmonium, T: Float = f32> {
     pub(crate) given: Given,
     /// The epochs trained so far, which number the random streams of the next `fit`.
     pub(crate) epochs: usize,
+    /// The total weight of the rows that stepwise EM has taken in.
+    pub(crate) streamed: f64,
     /// The total for whatever does not start from a visible row.
     total: Option<f64>,
     odd_values: OddValues,

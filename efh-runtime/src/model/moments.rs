@@ -84,7 +84,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             .chunk_by(|a, b| a.0 == b.0)
             .map(|equal| (equal[0].0, equal.iter().map(|row| row.1).sum()));
         let totals =
-            if parameters.visible.layout.total.is_some() { equal.collect() } else { vec![(0.0, 1.0)] };
+            if parameters.visible.layout.total_scales_lambda { equal.collect() } else { vec![(0.0, 1.0)] };
         Moments::new(parameters, sums, totals)
     }
 

@@ -116,6 +116,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             schema: Schema::of_record(&record_columns::<H>()),
             given: Given::default(),
             epochs: 0,
+            streamed: 0.0,
             total: None,
             inference: crate::Inference::default(),
             odd_values: crate::OddValues::default(),

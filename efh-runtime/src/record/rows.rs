@@ -28,7 +28,7 @@ pub fn record_columns<H: Harmonium>() -> Vec<RecordColumn> {
             name: if field.is_array { format!("{}_{index}", field.name) } else { field.name.to_owned() },
             labels: field.labels,
             takes: Takes::new(support, H::VISIBLE[field.block].categories.unwrap_or(0)),
-            is_real: matches!(support, Support::Reals(_) | Support::Circle),
+            is_real: matches!(support, Support::Reals(_) | Support::Circle | Support::Vector),
             bounds: bounds::<H::Visible>(field.block),
         }));
     }

@@ -52,6 +52,12 @@ pub trait Trainer: Sealed {
         data: &Dataset,
         callback: Callback<'_, Self::Report, H, T>,
     ) -> Result<Self::Report>;
+
+    /// The units whose likelihood comes from a collapsed variance, and so says nothing of the model's size.
+    #[doc(hidden)]
+    fn collapsed_columns(_: &Self::Report) -> usize {
+        0
+    }
 }
 
 impl<H: Harmonium, T: Float> Model<H, T> {

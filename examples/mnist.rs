@@ -1,0 +1,65 @@
+//! Trains an RBM on MNIST, and scores the test images.
+//!
+//! `cargo run --release --example mnist -- DIRECTORY small` takes the pixels above 127 and 16 hidden units,
+//! and scores exactly. `large` draws each pixel once as Bernoulli(value / 255), takes 500 hidden units, and
+//! scores by AIS and RAISE. The directory holds the gzipped idx files.
+
+use std::path::Path;
+use std::time::Instant;
+
+use efh::Ais;
+use efh::prelude::*;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+#[harmonium(visible = [Bernoulli; 784], hidden = Bernoulli)]
+struct Mnist;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [directory, "small"] => Ok(small(Path::new(directory))?),
+        [directory, "large"] => Ok(large(Path::new(directory))?),
+        _ => Err("give the directory of MNIST, and `small` or `large`".into()),
+    }
+}
+
+fn small(directory: &Path) -> efh::Result<()> {
+    let [train, test] = read(directory, |pixel| pixel > 127.0)?;
+    let model = train_timed(16, &train, &Pcd::new(1).epochs(20).learning_rate(0.01))?;
+    println!("exact test log-likelihood: {:.2}", model.log_likelihood(&test)?);
+    Ok(())
+}
+
+fn large(directory: &Path) -> efh::Result<()> {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+    let [train, test] = read(directory, |pixel| pixel > 0.0 && random.random_bool(pixel / 255.0))?;
+    // With this many hidden units a jump is never accepted.
+    let trainer = Pcd::new(2).jumps(false).epochs(100).learning_rate(0.002).weight_decay(1e-4).averaging(0.1);
+    let model = train_timed(500, &train, &trainer)?;
+
+    let ais = Ais::default().steps(20_000);
+    let log_z = model.anneal(&train, &ais)?;
+    println!("log Z: {log_z}");
+    println!("test log-likelihood by AIS: {}", model.log_likelihood_given(&test, &log_z)?);
+    println!("test log-likelihood by RAISE: {}", model.reverse_anneal(&train, &test, &ais)?);
+    Ok(())
+}
+
+fn read(directory: &Path, mut is_on: impl FnMut(f64) -> bool) -> efh::Result<[Dataset; 2]> {
+    let mut split = |name| {
+        Dataset::from_idx(directory.join(format!("{name}-images-idx3-ubyte.gz")))?
+            .map(|pixel| f64::from(is_on(pixel)))
+    };
+    Ok([split("train")?, split("t10k")?])
+}
+
+fn train_timed(hidden: usize, data: &Dataset, trainer: &Pcd) -> efh::Result<Model<Mnist>> {
+    let (mut model, started) = (Mnist::new(hidden)?, Instant::now());
+    model.fit_with(data, trainer, |report, _| {
+        if report.epoch % 10 == 0 {
+            println!("{report}, after {:.0?}", started.elapsed());
+        }
+    })?;
+    Ok(model)
+}
