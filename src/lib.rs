@@ -22,7 +22,7 @@ mod manual;
 
 pub use efh_macros::{Category, Harmonium, family, harmonium};
 pub use efh_runtime::*;
-pub use files::{Csv, DatasetFiles, RecordFiles, SklearnFiles};
+pub use files::{Csv, DatasetFiles, RecordFiles, SklearnFiles, Svmlight};
 
 /// What most programs need.
 pub mod prelude {

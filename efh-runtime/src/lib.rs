@@ -15,6 +15,7 @@ mod model;
 mod numeric;
 mod primitives;
 mod record;
+mod retrieval;
 mod state;
 mod train;
 mod verify;
@@ -34,6 +35,7 @@ pub use model::{
 pub use nalgebra;
 pub use numeric::Float;
 pub use record::{Category, Record};
+pub use retrieval::{Neighbour, Neighbours};
 pub use state::{Input, OddValues};
 pub use train::{
     Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Trainer, Validation, Verdict,

@@ -4,12 +4,14 @@ mod bytes;
 mod csv;
 mod idx;
 mod sklearn;
+mod svmlight;
 
 use std::path::Path;
 
 use efh_runtime::{Dataset, Float, Harmonium, Model, Record, Result};
 
 pub use self::csv::Csv;
+pub use self::svmlight::Svmlight;
 
 /// Reads a [`Dataset`] from a file, gzipped or not, of up to 1 GiB after decompression.
 pub trait DatasetFiles: Sized + sealed::Sealed {

@@ -20,6 +20,8 @@ pub struct DatasetBuilder {
     nonzeros: usize,
     fits_f32: bool,
     header: Header,
+    /// The rows stay sparse however full they are.
+    pub(super) keeps_sparse: bool,
 }
 
 impl DatasetBuilder {
@@ -43,7 +45,28 @@ impl DatasetBuilder {
             nonzeros: 0,
             fits_f32: true,
             header,
+            keeps_sparse: false,
         })
+    }
+
+    /// Starts a data set whose rows stay sparse however full they are.
+    pub fn sparse(columns: usize) -> Result<Self> {
+        Ok(Self { storage: Storage::empty(Layout::Sparse), keeps_sparse: true, ..Self::new(columns)? })
+    }
+
+    /// Appends a row from its columns and values, in which NaN is a missing cell.
+    ///
+    /// # Panics
+    /// The builder is not [`sparse`](Self::sparse), a value is infinite, or the columns are not ascending
+    /// and inside the row.
+    pub fn push_sparse(&mut self, cells: &[(usize, f64)]) {
+        assert!(cells.is_sorted_by(|left, right| left.0 < right.0));
+        assert!(cells.iter().all(|(column, value)| *column < self.columns && !value.is_infinite()));
+        let (Storage::Sparse(rows), true) = (&mut self.storage, self.keeps_sparse) else {
+            panic!("the builder is not sparse")
+        };
+        rows.push(cells.iter().copied());
+        self.rows += 1;
     }
 
     pub(super) fn with_header(self, header: Header) -> Self {
@@ -125,7 +148,7 @@ impl DatasetBuilder {
     }
 
     fn is_thin(&self, rows: usize) -> bool {
-        self.nonzeros <= rows.saturating_mul(self.columns) / CELLS_PER_SPARSE_ENTRY
+        self.keeps_sparse || self.nonzeros <= rows.saturating_mul(self.columns) / CELLS_PER_SPARSE_ENTRY
     }
 
     fn dense(&self) -> Layout {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, Dim, Matrix, RawStorage};
 
 use super::builder::no_rows;
-use super::storage::Storage;
+use super::storage::{Layout, Storage};
 use super::{Cell, ColumnSummary, DatasetBuilder};
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
@@ -161,6 +161,10 @@ impl Dataset {
     #[inline]
     pub(crate) fn for_each_nonzero(&self, row: usize, visit: impl FnMut(usize, f64)) {
         self.storage.for_each_nonzero(row, self.columns, visit);
+    }
+
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.storage.layout() == Layout::Sparse
     }
 
     pub(crate) fn summary(&self, column: usize) -> ColumnSummary {

@@ -8,14 +8,20 @@ impl Dataset {
     /// The given rows, in the given order; a row may repeat. Text columns keep all their labels, so
     /// that their codes mean the same in every part of one table.
     pub fn select_rows(&self, rows: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut builder = DatasetBuilder::new(self.columns)?.with_header(self.header.clone());
-        let (mut values, mut weights) = (vec![0.0; self.columns], Vec::new());
+        let mut builder = self.builder()?.with_header(self.header.clone());
+        let (mut values, mut nonzeros, mut weights) = (vec![0.0; self.columns], Vec::new(), Vec::new());
         for row in rows {
             if row >= self.rows {
                 return Err(outside("rows", self.rows).at_row(row));
             }
-            self.read_row(row, &mut values);
-            builder.push_with_gaps(&values)?;
+            if self.is_sparse() {
+                nonzeros.clear();
+                self.for_each_nonzero(row, |column, value| nonzeros.push((column, value)));
+                builder.push_sparse(&nonzeros);
+            } else {
+                self.read_row(row, &mut values);
+                builder.push_with_gaps(&values)?;
+            }
             weights.extend(self.weights().map(|weights| weights[row]));
         }
         let selected = builder.finish()?;
@@ -56,24 +62,34 @@ impl Dataset {
     }
 
     /// Replaces each number by `change` of it, row by row. Names, text columns and missing cells stay as
-    /// they are.
+    /// they are. Sparse rows stay sparse if `change`, which is asked about each zero too, keeps it at zero.
     ///
     /// A result that is not finite is an error.
     pub fn map(&self, mut change: impl FnMut(f64) -> f64) -> Result<Self> {
-        let mut builder = DatasetBuilder::new(self.columns)?.with_header(self.header.clone());
+        let mut builder = self.builder()?.with_header(self.header.clone());
         let numeric: Vec<_> = (0..self.columns).filter(|&column| self.labels(column).is_none()).collect();
         let mut values = vec![0.0; self.columns];
         for row in 0..self.rows {
             self.read_row(row, &mut values);
             for &column in &numeric {
                 if !values[column].is_nan() {
-                    values[column] =
+                    let changed =
                         exactly(change(values[column])).map_err(|error| self.at_cell(error, row, column))?;
+                    builder.keeps_sparse &= values[column] != 0.0 || changed == 0.0;
+                    values[column] = changed;
                 }
             }
             builder.push_with_gaps(&values)?;
         }
         Ok(Self { weights: self.weights.clone(), ..builder.finish()? })
+    }
+
+    fn builder(&self) -> Result<DatasetBuilder> {
+        if self.is_sparse() {
+            DatasetBuilder::sparse(self.columns)
+        } else {
+            DatasetBuilder::new(self.columns)
+        }
     }
 }
 

@@ -43,8 +43,9 @@ impl SparseRows {
         found.map_or(0.0, |offset| self.values[start + offset])
     }
 
-    fn push<V: Cell>(&mut self, row: &[V]) {
-        for (column, value) in row.iter().enumerate().filter(|(_, value)| **value != V::ZERO) {
+    /// Appends a row from cells in ascending order of column.
+    pub(super) fn push<V: Cell>(&mut self, cells: impl Iterator<Item = (usize, V)>) {
+        for (column, value) in cells.filter(|(_, value)| *value != V::ZERO) {
             self.columns.push(column as u32);
             self.values.push(value.widened());
         }
@@ -75,7 +76,7 @@ impl Storage {
     pub(super) fn push<V: Cell>(&mut self, row: &[V]) {
         match self {
             Self::Bits(words) => words.extend(row.chunks(WORD_BITS).map(|cells| pack(cells).0)),
-            Self::Sparse(rows) => rows.push(row),
+            Self::Sparse(rows) => rows.push(row.iter().copied().enumerate()),
             Self::Single(values) => values.extend(row.iter().map(|value| value.narrowed())),
             Self::Double(values) => values.extend(row.iter().map(|value| value.widened())),
         }

@@ -158,3 +158,19 @@ fn gaps_survive_every_layout_and_reshaping() -> crate::Result<()> {
     assert!(Dataset::from_slice(&[Some(f64::NAN)], 1).unwrap_err().remedy().contains("None"));
     Ok(())
 }
+
+#[test]
+fn sparse_rows_stay_sparse_until_a_zero_changes() -> Result<()> {
+    let mut builder = DatasetBuilder::sparse(2)?;
+    builder.push_sparse(&[(0, 3.0), (1, 1.0)]);
+    builder.push_sparse(&[(0, 0.0), (1, 2.0)]);
+    let data = builder.finish()?;
+    for (data, layout, by_column) in [
+        (data.select_rows([1, 0])?, Layout::Sparse, [0.0, 3.0, 2.0, 1.0]),
+        (data.map(|x| x.min(1.0))?, Layout::Sparse, [1.0, 0.0, 1.0, 1.0]),
+        (data.map(|x| x + 1.0)?, Layout::Single, [4.0, 1.0, 2.0, 3.0]),
+    ] {
+        assert_eq!((data.storage.layout(), data.to_matrix().as_slice()), (layout, &by_column[..]));
+    }
+    Ok(())
+}

@@ -214,6 +214,15 @@ impl Layout {
         matches!(&*self.blocks, [block] if is_identity(block.family) && !block.family.support.has_vectors())
     }
 
+    /// The statistics are the cells, all of them coupled, and at most a total besides.
+    pub(crate) fn is_linear(&self) -> bool {
+        let is_cells = |family: &Family| {
+            family.support != Support::Categories
+                && matches!(family.statistics, [only] if only.form == Form::Identity && only.coupled)
+        };
+        matches!(&*self.blocks, [block] if is_cells(block.family))
+    }
+
     /// Parameters well inside every domain, padding included.
     pub(crate) fn neutral_bias<T: Float>(&self) -> Vec<T> {
         let mut bias = vec![T::ZERO; self.width];

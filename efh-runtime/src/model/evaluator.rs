@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::incomplete::Incomplete;
 use super::pseudo_likelihood::Alternatives;
 use super::{Model, Storage};
-use crate::contract::{Harmonium, Side};
+use crate::contract::{Harmonium, Kernel, Side};
+use crate::kernels::Nonzeros;
 use crate::layer::Layer;
 use crate::missing::{Inference, Job, Route};
 use crate::numeric::Float;
@@ -34,9 +35,14 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// The batch operations for an inner loop.
     pub fn evaluator(&self) -> Evaluator<'_, H, T> {
         let [visible, hidden] = Side::BOTH.map(|side| &self.parameters.halves(side).0.layout);
+        let mut pair = Pair::new(CHUNK, &self.parameters);
+        // Sparse data is listed even where the layer's own states are not.
+        if visible.is_linear() && visible.kernel == Kernel::Dense {
+            pair.hidden.nonzeros = Nonzeros::for_batch(CHUNK, visible.coupled, Kernel::Sparse);
+        }
         Evaluator {
             model: self,
-            pair: Pair::new(CHUNK, &self.parameters),
+            pair,
             alternatives: None,
             incomplete: None,
             first: 0,
@@ -56,8 +62,18 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         let layout = &parameters.hidden.layout;
         let width = self.model.feature_count();
         self.plan(&source, self.model.inference)?;
-        self.for_chunks(Side::Visible, &source, features, width, |this, rows, features| {
-            this.take_means(Side::Hidden, &source, rows.clone());
+        let sparse = source.sparse_statistics(&parameters.visible.layout);
+        self.fill_chunks(&source, features, width, |this, picked, features| {
+            let rows = 0..picked.len();
+            if let Some(sparse) = &sparse {
+                let (hidden, mut totals) = (&mut this.pair.hidden, [Float::from_f64(0.0); CHUNK]);
+                sparse.read(picked, &mut hidden.nonzeros, &mut totals);
+                parameters.hidden.shift_sparse(&hidden.nonzeros, &totals, hidden.eta.view_mut(rows.clone()));
+                this.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
+            } else {
+                this.load(Side::Visible, &source, picked);
+                this.take_means(Side::Hidden, &source, rows.clone());
+            }
             for (features, means) in
                 features.chunks_exact_mut(width).zip(this.pair.hidden.statistics.view(rows).iter())
             {
@@ -263,6 +279,20 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
         width: usize,
         mut work: impl FnMut(&mut Self, Range<usize>, &mut [V]),
     ) -> Result<()> {
+        self.fill_chunks(source, out, width, |this, rows, out| {
+            this.load(side, source, rows.clone());
+            work(this, 0..rows.len(), out);
+        })
+    }
+
+    /// The same for `work` that is given the source's rows, and loads them itself.
+    fn fill_chunks<V: Float>(
+        &mut self,
+        source: &Source<'_>,
+        out: &mut [V],
+        width: usize,
+        mut work: impl FnMut(&mut Self, Range<usize>, &mut [V]),
+    ) -> Result<()> {
         if out.len() != source.rows() * width {
             let cause =
                 format!("the buffer holds {} values, for {} rows of {width}", out.len(), source.rows());
@@ -273,8 +303,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             ));
         }
         for (rows, out) in chunks(source.rows(), CHUNK).zip(out.chunks_mut(CHUNK * width)) {
-            self.load(side, source, rows.clone());
-            work(self, 0..rows.len(), out);
+            work(self, rows.clone(), out);
             if let Some(index) = out.iter().position(|value| !value.to_f64().is_finite()) {
                 return Err(too_large::<Storage<H, T>>("a result").at_row(rows.start + index / width));
             }

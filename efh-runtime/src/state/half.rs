@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::contract::{Interval, Kernel, Support};
-use crate::kernels::{Nonzeros, Panels, View, ViewMut, multiply};
+use crate::kernels::{Nonzeros, Panels, View, ViewMut, multiply, multiply_sparse};
 use crate::layer::{Layer, Layout};
 use crate::numeric::{Float, LANES, Stream};
 
@@ -29,26 +29,34 @@ impl<T: Float> Half<T> {
     }
 
     /// θ̂ = θ + W g, or λ̂ = λ + Wᵀ f.
-    pub fn shift(
+    pub fn shift(&self, other: View<'_, T>, kernel: Kernel, scratch: &mut Nonzeros<T>, eta: ViewMut<'_, T>) {
+        // A total is the first entry of a row's last vector.
+        let totals = other.iter().map(|other| other[other.len() - LANES]);
+        self.shift_by(totals, eta, |eta| multiply(other, kernel, &self.incoming, scratch, eta));
+    }
+
+    /// The same for statistics that are listed already.
+    pub fn shift_sparse(&self, other: &Nonzeros<T>, totals: &[T], eta: ViewMut<'_, T>) {
+        self.shift_by(totals.iter().copied(), eta, |eta| multiply_sparse(other, &self.incoming, eta));
+    }
+
+    fn shift_by(
         &self,
-        other: View<'_, T>,
-        kernel: Kernel,
-        scratch: &mut Nonzeros<T>,
+        totals: impl Iterator<Item = T>,
         mut eta: ViewMut<'_, T>,
+        add_product: impl FnOnce(ViewMut<'_, T>),
     ) {
         for row in eta.iter_mut() {
             row.copy_from_slice(&self.bias);
         }
         if let Some(total) = self.layout.total {
             let scaled = self.layout.scaled_by_total();
-            for (row, other) in eta.iter_mut().zip(other.iter()) {
-                // A total is the first entry of a row's last vector.
-                let value = other[other.len() - LANES];
+            for (row, value) in eta.iter_mut().zip(totals) {
                 row[total] = value;
                 row[scaled.clone()].iter_mut().for_each(|bias| *bias *= value);
             }
         }
-        multiply(other, kernel, &self.incoming, scratch, eta.reborrow());
+        add_product(eta.reborrow());
         for (run, Interval(low, high)) in &self.layout.confined {
             for row in eta.iter_mut() {
                 row[run.clone()]

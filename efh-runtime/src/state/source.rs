@@ -7,7 +7,7 @@ use super::schema::Binding;
 use super::{Half, NewLabels, OddValues, Schema};
 use crate::contract::Interval;
 use crate::data::Dataset;
-use crate::kernels::ViewMut;
+use crate::kernels::{Nonzeros, ViewMut};
 use crate::layer::{LARGEST_TOTAL, Layer, Layout};
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
@@ -331,6 +331,13 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// The data, if its stored non-zeros are the layer's statistics as they stand.
+    pub fn sparse_statistics(&self, layout: &Layout) -> Option<SparseStatistics<'a>> {
+        let Raw::Table(data) = self.raw else { return None };
+        (data.is_sparse() && layout.is_linear() && self.binding.is_identity() && !self.has_gaps)
+            .then_some(SparseStatistics(data))
+    }
+
     /// Writes ln r(x) of `rows`.
     pub fn log_bases<L: Layer, T: Float>(
         &self,
@@ -342,6 +349,25 @@ impl<'a> Source<'a> {
         for (row, log_base) in rows.zip(log_bases) {
             self.read_cells(row, cells);
             *log_base = half.log_base::<L>(cells);
+        }
+    }
+}
+
+/// Rows that need not be made dense on their way to a product with W.
+pub(crate) struct SparseStatistics<'a>(&'a Dataset);
+
+impl SparseStatistics<'_> {
+    /// Lists the non-zeros of `rows`, and writes each row's sum.
+    pub fn read<T: Float>(&self, rows: Range<usize>, nonzeros: &mut Nonzeros<T>, totals: &mut [T]) {
+        nonzeros.clear();
+        for (row, total) in rows.zip(totals) {
+            let mut sum = 0.0;
+            self.0.for_each_nonzero(row, |column, value| {
+                nonzeros.push(column as u32, T::from_f64(value));
+                sum += value;
+            });
+            nonzeros.end_row();
+            *total = T::from_f64(sum);
         }
     }
 }

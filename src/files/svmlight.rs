@@ -1,0 +1,108 @@
+//! The svmlight format: on each line a label, then `index:value` for each value that is not zero.
+
+use std::path::Path;
+
+use efh_runtime::{Dataset, DatasetBuilder, Error, ErrorKind, Result};
+
+use super::bytes::parse_file;
+
+/// Reads svmlight (LIBSVM) files, gzipped or not, into sparse rows.
+///
+/// A file states neither its width nor its first index, and guesses would differ between the files of one
+/// data set, so both are given.
+#[derive(Clone, Copy, Debug)]
+pub struct Svmlight {
+    columns: usize,
+    first_index: usize,
+}
+
+impl Svmlight {
+    /// For files of `columns` columns, the first of which has the index `first_index`: 0 or 1.
+    pub fn new(columns: usize, first_index: usize) -> Self {
+        Self { columns, first_index }
+    }
+
+    /// Reads the rows and their labels. Comments, blank lines and `qid` are passed over, indices may come
+    /// in any order, and a label alone is a row of zeros.
+    ///
+    /// # Errors
+    /// The file cannot be read or has no rows, a label or value is not a finite number, or an index is
+    /// repeated or out of range.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<(Dataset, Vec<f64>)> {
+        if self.first_index > 1 {
+            let cause = format!("the first index is {}", self.first_index);
+            return Err(Error::new(ErrorKind::Setting, cause, "give the number of columns, and then 0 or 1"));
+        }
+        let mut builder = DatasetBuilder::sparse(self.columns)?;
+        parse_file(path.as_ref(), |bytes| {
+            // Only a comment can hold other text than ASCII without being refused.
+            let text = String::from_utf8_lossy(bytes);
+            let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+            let (mut labels, mut cells) = (Vec::new(), Vec::new());
+            for (number, line) in (1..).zip(lines) {
+                if let Some(label) =
+                    self.parse_line(line, &mut cells).map_err(|error| error.at_line(number))?
+                {
+                    labels.push(label);
+                    builder.push_sparse(&cells);
+                }
+            }
+            Ok((builder.finish()?, labels))
+        })
+    }
+
+    /// Fills `cells` in ascending order and returns the label, if the line holds a row.
+    fn parse_line(&self, line: &str, cells: &mut Vec<(usize, f64)>) -> Result<Option<f64>> {
+        let mut words = line.split_once('#').map_or(line, |(row, _)| row).split_whitespace().peekable();
+        let Some(label) = words.next() else { return Ok(None) };
+        let label = number(label, "label", "start each line with one number, and a comment with `#`")?;
+        words.next_if(|word| word.strip_prefix("qid:").is_some_and(|id| id.parse::<i64>().is_ok()));
+        cells.clear();
+        for word in words {
+            cells.push(self.parse_cell(word)?);
+            // A row with more cells than columns repeats an index.
+            if cells.len() > self.columns {
+                break;
+            }
+        }
+        cells.sort_unstable_by_key(|cell| cell.0);
+        if let Some(pair) = cells.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let cause = format!("the index {} is repeated", pair[0].0 + self.first_index);
+            return Err(Error::new(ErrorKind::Format, cause, "give each index once in a line"));
+        }
+        Ok(Some(label))
+    }
+
+    fn parse_cell(&self, word: &str) -> Result<(usize, f64)> {
+        let parts =
+            word.split_once(':').and_then(|(index, value)| Some((index.parse::<usize>().ok()?, value)));
+        let Some((index, value)) = parts else {
+            let cause = format!("{} is not an index and a value", quoted(word));
+            return Err(Error::new(ErrorKind::Format, cause, "write cells as in `3:0.5`, between spaces"));
+        };
+        let indices = self.first_index..=self.first_index + self.columns - 1;
+        if !indices.contains(&index) {
+            let cause = format!("the index {index} is not from {} to {}", indices.start(), indices.end());
+            let remedy = "check the number of columns and the first index given to `Svmlight::new`";
+            return Err(Error::new(ErrorKind::Shape, cause, remedy));
+        }
+        Ok((
+            index - self.first_index,
+            number(value, "value", "write it as in `3:0.5`, with a decimal point")?,
+        ))
+    }
+}
+
+fn number(word: &str, role: &str, remedy: &str) -> Result<f64> {
+    word.parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| {
+        Error::new(ErrorKind::Value, format!("the {role} {} is not a finite number", quoted(word)), remedy)
+    })
+}
+
+fn quoted(word: &str) -> String {
+    const SHOWN: usize = 40;
+    match word.char_indices().nth(SHOWN) {
+        Some((end, _)) => format!("{:?}…", &word[..end]),
+        None => format!("{word:?}"),
+    }
+}
