@@ -56,12 +56,18 @@ impl Task {
         self.report("tf-idf", &Neighbours::uncentred(&indexed)?, &queries)
     }
 
-    fn harmonium<H: Harmonium>(&self, name: &str, mut model: Model<H>, trainer: &Cd) -> efh::Result<()> {
+    fn harmonium<H: Harmonium>(
+        &self,
+        name: &str,
+        mut model: Model<H>,
+        trainer: &Cd,
+        index: fn(&DMatrix<f32>) -> efh::Result<Neighbours>,
+    ) -> efh::Result<()> {
         // A word that a post repeats says less each time.
         let damped = |posts: &Posts| posts.counts.map(|count| count.ln_1p().ceil());
         let (indexed, queries) = (damped(&self.indexed)?, damped(&self.queries)?);
         model.fit(&indexed, trainer)?;
-        self.report(name, &Neighbours::new(&model.transform(&indexed)?)?, &model.transform(&queries)?)
+        self.report(name, &index(&model.transform(&indexed)?)?, &model.transform(&queries)?)
     }
 
     /// Prints the share of neighbours that are in their query's group.
@@ -85,10 +91,20 @@ fn run(directory: &Path, validate: bool) -> efh::Result<()> {
     } else {
         Task { indexed: train, queries: Posts::read(&directory.join("test.svm.gz"))? }
     };
-    let trainer = |rate| Cd::new(1).learning_rate(rate).epochs(30).batch_size(100);
+    let trainer = |rate| Cd::new(1).learning_rate(rate).epochs(10).batch_size(100);
     task.tf_idf()?;
-    task.harmonium("50 Bernoulli units", BinaryTopics::new(WORDS, FEATURES)?, &trainer(0.006))?;
-    task.harmonium("50 Gaussian units", RealTopics::new(WORDS, FEATURES)?, &trainer(0.01))
+    task.harmonium(
+        "50 Bernoulli units",
+        BinaryTopics::new(WORDS, FEATURES)?,
+        &trainer(0.008),
+        Neighbours::new,
+    )?;
+    task.harmonium(
+        "50 Gaussian units",
+        RealTopics::new(WORDS, FEATURES)?,
+        &trainer(0.01),
+        Neighbours::uncentred,
+    )
 }
 
 fn main() -> ExitCode {
