@@ -46,7 +46,9 @@ struct Task {
 
 impl Task {
     fn tf_idf(&self) -> efh::Result<()> {
-        let [mut indexed, mut queries] = [&self.indexed, &self.queries].map(|posts| posts.counts.to_matrix());
+        let [mut indexed, mut queries] = [&self.indexed, &self.queries].map(|posts| {
+            posts.counts.to_matrix().map(|count| if count > 0.0 { 1.0 + count.ln() } else { 0.0 })
+        });
         for word in 0..WORDS {
             let posts = indexed.column(word).iter().filter(|&&count| count > 0.0).count();
             let idf = ((1 + indexed.nrows()) as f64 / (1 + posts) as f64).ln() + 1.0;

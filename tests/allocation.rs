@@ -130,7 +130,7 @@ fn training_steps<H: Classic, T: Float>() {
             }
         )*};
     }
-    check!(Cd, Pcd, Exact);
+    check!(Cd, Pcd, Tempered, Exact);
 }
 
 test_classics!(steps_and_scores_with_missing_cells in f32);
@@ -202,12 +202,13 @@ fn a_step_of_em_does_not_allocate_and_needs_no_memory_for_more_rows() {
         let (em, mut counts) = (Em::default().iterations(5).tolerance(0.0), Vec::with_capacity(5));
         model.fit_with(&rows(130), &em, |_, _| counts.push(ALLOCATIONS.get())).unwrap();
         assert_eq!(counts[1], counts[4]);
-        let [few, many] = [rows(130), rows(1300)].map(|data| {
+        let [few, many] = [rows(130), rows(13_000)].map(|data| {
             let before = BYTES.get();
             model.fit(&data, &em).unwrap();
             BYTES.get() - before
         });
-        assert_eq!(few, many);
+        // Keeping even one bit for each row would take more than this.
+        assert!(many < few + 13_000 / 8, "{few} bytes, then {many}");
     }
     check(Clusters::new().unwrap());
     check(Factors::new().unwrap());

@@ -16,6 +16,7 @@ mod numeric;
 mod primitives;
 mod record;
 mod retrieval;
+mod sampling;
 mod state;
 mod train;
 mod verify;
@@ -29,16 +30,15 @@ pub use em::{Em, EmReport, Floor, Start};
 pub use error::{Error, ErrorKind, Result};
 pub use missing::Inference;
 pub use mixture::{Component, Criterion, FactorAnalysis, Selection, select_size};
-pub use model::{
-    Chains, Evaluator, Gradient, Imputation, Model, Moments, Samples, Sampling, Score, StatisticLabel, Terms,
-};
+pub use model::{Evaluator, Gradient, Imputation, Model, Moments, Score, StatisticLabel, Terms};
 pub use nalgebra;
 pub use numeric::Float;
 pub use record::{Category, Record};
 pub use retrieval::{Neighbour, Neighbours};
+pub use sampling::{Chains, Samples, Sampling};
 pub use state::{Input, OddValues};
 pub use train::{
-    Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Trainer, Validation, Verdict,
+    Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Tempered, Trainer, Validation, Verdict,
 };
 
 /// The traits behind `new`, one for each number of sizes. The prelude brings them into scope.
@@ -54,7 +54,7 @@ pub mod prelude {
     pub use crate::record::{Category, Record};
     pub use crate::{
         Cd, Component, Dataset, Em, Exact, Harmonium, Imputation, Independent, Inference, Model, OddValues,
-        Optimiser, Pcd, Sampling, Schedule, Side, Terms,
+        Optimiser, Pcd, Sampling, Schedule, Side, Tempered, Terms,
     };
 }
 

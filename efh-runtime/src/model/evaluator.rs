@@ -335,7 +335,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
     }
 }
 
-pub(super) fn too_large<T: Float>(what: &str) -> Error {
+pub(crate) fn too_large<T: Float>(what: &str) -> Error {
     let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
     Error::new(ErrorKind::Value, format!("{what} is too large for {}", T::NAME), remedy)
 }

@@ -12,7 +12,6 @@ mod natural;
 mod new;
 mod normalisers;
 mod pseudo_likelihood;
-mod sampling;
 mod scores;
 mod terms;
 mod total;
@@ -21,6 +20,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 pub use evaluator::Evaluator;
+pub(crate) use evaluator::too_large;
 pub use gradient::Gradient;
 pub use impute::Imputation;
 pub use incomplete::Score;
@@ -28,7 +28,6 @@ pub use moments::Moments;
 pub use natural::StatisticLabel;
 pub(crate) use natural::expect_shape;
 pub use new::{New0, New1, New2, New3, New4, New5, New6, New7, New8};
-pub use sampling::{Chains, Samples, Sampling};
 pub use terms::Terms;
 
 use self::normalisers::Normalisers;

@@ -4,6 +4,7 @@ use super::ascent::Slope;
 use super::epochs::{self, Estimator};
 use super::jumps::Jumps;
 use super::settings::{Settings, require, shared_setters};
+use super::tempered::Replicas;
 use super::{Callback, Report, Trainer};
 use crate::Result;
 use crate::contract::{Harmonium, Side};
@@ -87,15 +88,12 @@ impl Trainer for Pcd {
         data: &Dataset,
         callback: Callback<'_, Report, H, T>,
     ) -> Result<Report> {
-        require_proper::<H>("a persistent chain")?;
-        // A row's posterior is for its own total, and so no proposal for a chain with another.
-        let jumps = self.jumps && model.parameters.visible.layout.total.is_none();
         train(
             model,
             data,
             &self.settings,
             self.sweeps,
-            Start::Persistent { chains: self.chains, jumps },
+            Start::Persistent { chains: self.chains, jumps: self.jumps, temperatures: 1 },
             callback,
         )
     }
@@ -116,12 +114,12 @@ impl Trainer for Cd {
 
 /// Where an update's chains start.
 #[derive(Clone, Copy, PartialEq)]
-enum Start {
+pub(super) enum Start {
     AtData,
-    Persistent { chains: Option<usize>, jumps: bool },
+    Persistent { chains: Option<usize>, jumps: bool, temperatures: usize },
 }
 
-fn train<H: Harmonium, T: Float>(
+pub(super) fn train<H: Harmonium, T: Float>(
     model: &mut Model<H, T>,
     data: &Dataset,
     settings: &Settings,
@@ -129,6 +127,9 @@ fn train<H: Harmonium, T: Float>(
     start: Start,
     callback: Callback<'_, Report, H, T>,
 ) -> Result<Report> {
+    if start != Start::AtData {
+        require_proper::<H>("a persistent chain")?;
+    }
     if model.parameters.mixed_counts().is_some() {
         let cause = "a mixture of counts has a λ for each total, which chains do not learn";
         return Err(crate::Error::new(crate::ErrorKind::Unavailable, cause, "train it with `Em` or `Exact`"));
@@ -136,12 +137,14 @@ fn train<H: Harmonium, T: Float>(
     require(sweeps > 0, "the number of sweeps", 0, "use at least 1")?;
     let batch_size = (data.counted_rows() / 40).clamp(32, 100);
     let plan = settings.plan(data.counted_rows(), model.parameters.weights(), batch_size, DEFAULT_UPDATES)?;
-    let chains = match start {
-        Start::Persistent { chains, .. } => chains.unwrap_or(plan.batch_size.max(32)),
-        Start::AtData => plan.batch_size,
+    let (chains, temperatures) = match start {
+        Start::Persistent { chains, temperatures, .. } => {
+            (chains.unwrap_or(plan.batch_size.max(32)), temperatures)
+        }
+        Start::AtData => (plan.batch_size, 1),
     };
     model.expect_room("rows in a batch", plan.batch_size)?;
-    model.expect_room("chains", chains)?;
+    model.expect_room("chains", chains.saturating_mul(temperatures))?;
     let Parameters { visible, hidden } = &model.parameters;
     let rows = plan.batch_size + chains;
     let source = Source::for_training(data, &model.schema, visible)?;
@@ -153,13 +156,16 @@ fn train<H: Harmonium, T: Float>(
         pair: Pair::new(rows, &model.parameters),
         factors: Factors::new(rows, &visible.layout, &hidden.layout, visible.layout.kernel),
         persistent: (start != Start::AtData).then(|| Rows::new(chains, hidden.layout.width)),
-        jumps: matches!(start, Start::Persistent { jumps: true, .. })
+        replicas: (temperatures > 1)
+            .then(|| Replicas::new::<H>(&model.parameters, temperatures, chains, sweeps)),
+        // A row's posterior is for its own total, and so no proposal for a chain with another.
+        jumps: (matches!(start, Start::Persistent { jumps: true, .. }) && visible.layout.total.is_none())
             .then(|| Jumps::new(&model.parameters, plan.batch_size, chains)),
         streams: streams(Purpose::Training, settings.seed, chains),
         weights: Vec::with_capacity(rows),
         cells: vec![0.0; visible.layout.columns],
         data_rows: 0,
-        sweeps,
+        sweeps: if temperatures > 1 { 1 } else { sweeps },
         seed: settings.seed,
     };
     epochs::run::<H, T, Storage<H, T>>(model, data, (settings, plan), estimator, callback)
@@ -171,6 +177,7 @@ struct Contrast<T: Float> {
     factors: Factors<T>,
     /// The chains' hidden states between updates.
     persistent: Option<Rows<T>>,
+    replicas: Option<Replicas<T>>,
     jumps: Option<Jumps<T>>,
     /// There is one if any row has a missing cell.
     completer: Option<Completer>,
@@ -211,6 +218,7 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         for (chain, stream) in self.streams.iter_mut().enumerate() {
             *stream = Purpose::Training.stream(self.seed, epoch, chain);
         }
+        self.replicas.iter_mut().for_each(|replicas| replicas.reseed(self.seed, epoch));
         // No batch was seen yet, so the chains start at random rows.
         if let Some(mut states) = self.persistent.take_if(|_| self.data_rows == 0) {
             let chains = 0..states.rows();
@@ -220,6 +228,7 @@ impl<T: Float> Estimator<T> for Contrast<T> {
             self.load::<H>(parameters, source, &picked);
             self.pair.resample::<H>(parameters, Side::Hidden, chains.clone(), &mut self.streams, None);
             states.values_mut().copy_from_slice(self.pair.hidden.statistics.view(chains).values);
+            self.replicas.iter_mut().for_each(|replicas| replicas.start(&states));
             self.persistent = Some(states);
         }
     }
@@ -242,6 +251,9 @@ impl<T: Float> Estimator<T> for Contrast<T> {
             Some(persistent) => {
                 if let Some(jumps) = &mut self.jumps {
                     jumps.offer::<H>(parameters, posteriors, persistent, streams);
+                }
+                if let Some(replicas) = &mut self.replicas {
+                    replicas.advance::<H>(parameters, persistent);
                 }
                 states.values.copy_from_slice(persistent.values());
             }
@@ -282,6 +294,10 @@ impl<T: Float> Estimator<T> for Contrast<T> {
             &self.weights,
         );
         Ok(None)
+    }
+
+    fn end_epoch(&mut self, report: &mut Report) {
+        self.replicas.iter_mut().for_each(|replicas| replicas.ladder.take_swap_rates(&mut report.swap_rates));
     }
 }
 

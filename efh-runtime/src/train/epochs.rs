@@ -35,6 +35,9 @@ pub(super) trait Estimator<T: Float>: Slope<T> {
         rows: &[usize],
         gain: f64,
     ) -> Result<Option<f64>>;
+
+    /// Adds what only this estimator knows to an epoch's report.
+    fn end_epoch(&mut self, _report: &mut Report) {}
 }
 
 /// Trains a copy of the parameters in precision `P`. The model takes it after each good epoch.
@@ -59,6 +62,7 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
         Some(stopping) => {
             let mut named = model.clone();
             named.schema = schema.clone().unwrap_or_default();
+            named.adopt(&parameters);
             named.adopt(&parameters);
             Some(Best::new(&named, stopping)?)
         }
@@ -117,6 +121,7 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
         model.epochs += 1;
         report.epoch = epoch + 1;
         model.adopt(parameters);
+        estimator.end_epoch(&mut report);
         if let Some(schema) = schema.take() {
             model.schema = schema;
         }

@@ -14,6 +14,7 @@ mod scales;
 mod settings;
 mod start;
 mod stopping;
+mod tempered;
 
 pub use contrastive::{Cd, Pcd};
 pub use exact::Exact;
@@ -25,6 +26,7 @@ pub use settings::Schedule;
 pub(crate) use settings::require;
 pub(crate) use start::Baseline;
 pub use stopping::Validation;
+pub use tempered::Tempered;
 
 use std::ops::ControlFlow;
 
@@ -40,7 +42,8 @@ pub type Callback<'c, R, H, T> = &'c mut dyn FnMut(&R, &Model<H, T>) -> Result<C
 /// Programs cannot name this, and so cannot implement the traits that need it.
 pub trait Sealed {}
 
-/// A way to train, with its settings: [`Pcd`], [`Cd`], [`Exact`], [`Em`](crate::Em) or [`Independent`].
+/// A way to train, with its settings: [`Pcd`], [`Tempered`], [`Cd`], [`Exact`], [`Em`](crate::Em) or
+/// [`Independent`].
 pub trait Trainer: Sealed {
     /// What the trainer reports.
     type Report;

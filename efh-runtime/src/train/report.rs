@@ -27,6 +27,9 @@ pub struct Report {
     pub log_likelihood: Option<f64>,
     /// The score on the rows given to `early_stopping`.
     pub validation: Option<super::Validation>,
+    /// The share of the epoch's swaps accepted between each temperature and the next, from the model's on.
+    /// Only [`Tempered`](super::Tempered) has them.
+    pub swap_rates: Vec<f64>,
 }
 
 impl fmt::Display for Report {
@@ -36,6 +39,9 @@ impl fmt::Display for Report {
             "epoch {}/{}: reconstruction error {:.4}",
             self.epoch, self.epochs, self.reconstruction_error
         )?;
+        if let Some(lowest) = self.swap_rates.iter().copied().reduce(f64::min) {
+            write!(formatter, ", lowest swap rate {lowest:.2}")?;
+        }
         self.log_likelihood.map_or(Ok(()), |score| write!(formatter, ", log-likelihood {score:.4}"))
     }
 }

@@ -1,0 +1,118 @@
+//! `Model::sample`, which chooses between exact draws and chains.
+
+use nalgebra::DMatrix;
+
+use super::clamp::{Clamp, Clamps};
+use super::convergence::Convergence;
+use super::{Chains, Sampling, conditional};
+use crate::Result;
+use crate::contract::{Harmonium, Side};
+use crate::data::{Dataset, DatasetBuilder};
+use crate::exact::{MOST_REPEATED_TERMS, Summation, require_proper};
+use crate::model::Model;
+use crate::numeric::Float;
+use crate::state::{CHUNK, Purpose};
+use crate::train::require;
+
+/// Below this R̂, chains differ by less than a tenth of the variance within one.
+const CONVERGED: f64 = 1.05;
+
+/// Draws from a model's joint distribution.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Samples {
+    /// The visible rows, with the model's column names and labels.
+    pub visible: Dataset,
+    /// The hidden values that go with each row.
+    pub hidden: DMatrix<f64>,
+    /// The rows are exact and independent draws, rather than states of chains.
+    pub is_exact: bool,
+    /// The largest split-R̂ of a visible statistic, over every sweep from the middle of the burn-in on. It is
+    /// near 1 when the chains agree, infinite with fewer than four such sweeps, and `None` for exact draws.
+    pub r_hat: Option<f64>,
+    /// The share of swaps accepted between each temperature and the next, from the model's on. It is empty
+    /// without tempering.
+    pub swap_rates: Vec<f64>,
+}
+
+impl Samples {
+    /// The draws are exact, or R̂ is below 1.05. Chains that all miss the same mode pass too.
+    pub fn has_converged(&self) -> bool {
+        self.r_hat.is_none_or(|r_hat| r_hat < CONVERGED)
+    }
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// Draws rows: exactly for a model that [`Exact`](crate::Exact) can train, and else by chains. With
+    /// clamped cells they are exact if the free hidden states can be listed, or no visible cell is free.
+    ///
+    /// # Errors
+    /// A count is zero or past the limit, a clamp does not suit its column, or a drawn value is too large
+    /// for the model's precision.
+    pub fn sample(&self, count: usize, sampling: &Sampling) -> Result<Samples> {
+        require_proper::<H>("a sample")?;
+        self.expect_room("samples", count)?;
+        self.expect_room("chains", sampling.chains)?;
+        self.expect_room("temperatures", sampling.temperatures)?;
+        require(sampling.thinning > 0, "the thinning", 0, "use 1 to keep every sweep")?;
+        let clamp = |side| Clamp::new(self, side, &sampling.held);
+        let clamps = (clamp(Side::Visible)?, clamp(Side::Hidden)?);
+        let (mut visible, mut hidden) = (Vec::new(), Vec::new());
+        let mut keep = |chains: &Chains<'_, H, T>| {
+            visible.extend_from_slice(chains.visible());
+            hidden.extend_from_slice(chains.hidden());
+        };
+        let (mut r_hat, mut swap_rates) = (None, Vec::new());
+        let exact = if sampling.gibbs { None } else { self.draw_layer(count, &clamps, sampling.seed)? };
+        if let Some((side, cells)) = exact {
+            let mut chains = Chains::new(self, count.min(CHUNK), sampling.seed)?;
+            chains.clamps = clamps;
+            for cells in cells.chunks(CHUNK * self.columns(side)) {
+                chains.start(side, cells)?;
+                keep(&chains);
+            }
+        } else {
+            let (running, rounds) = (sampling.chains.min(count), count.div_ceil(sampling.chains));
+            let mut chains = Chains::tempered(self, running, sampling.temperatures, sampling.seed)?;
+            chains.clamps = clamps;
+            chains.start_at_random()?;
+            let unwatched = sampling.burn_in / 2;
+            (0..unwatched).try_for_each(|_| chains.sweep())?;
+            let first = sampling.burn_in - unwatched;
+            let watched = sampling.thinning.saturating_mul(rounds - 1).saturating_add(first);
+            let positions = self.parameters.visible.layout.positions().collect();
+            let mut convergence = Convergence::new(positions, running, watched);
+            for round in 0..rounds {
+                for _ in 0..if round == 0 { first } else { sampling.thinning } {
+                    chains.sweep()?;
+                    convergence.watch(chains.visible_statistics());
+                }
+                keep(&chains);
+            }
+            r_hat = Some(convergence.r_hat());
+            chains.ladder.iter_mut().for_each(|ladder| ladder.take_swap_rates(&mut swap_rates));
+        }
+        let (columns, hidden_columns) = (self.columns(Side::Visible), self.columns(Side::Hidden));
+        let mut builder = DatasetBuilder::new(columns)?;
+        visible.chunks_exact(columns).take(count).try_for_each(|row| builder.push(row))?;
+        let visible = self.schema.with_spare_labels(&self.parameters.visible.layout).finish(builder)?;
+        let hidden = DMatrix::from_row_slice(count, hidden_columns, &hidden[..count * hidden_columns]);
+        Ok(Samples { visible, hidden, is_exact: r_hat.is_none(), r_hat, swap_rates })
+    }
+
+    /// Exact draws of one layer from its marginal, if either allows them.
+    fn draw_layer(&self, count: usize, clamps: &Clamps, seed: u64) -> Result<Option<(Side, Vec<f64>)>> {
+        let (parameters, total) = (self.parameters.converted(), self.chosen_total()?);
+        let mut stream = Purpose::Sampling.stream(seed, 1, 0);
+        if !matches!(clamps, (None, None)) {
+            return conditional::draw::<H>(&parameters, clamps, total, count, &mut stream);
+        }
+        let Ok(mut summation) = Summation::new::<H>(&parameters, MOST_REPEATED_TERMS) else {
+            return Ok(None);
+        };
+        let mut cells = vec![0.0; count * self.columns(summation.side())];
+        summation.total = total;
+        summation.draw::<H>(&parameters, &mut stream, &mut cells)?;
+        Ok(Some((summation.side(), cells)))
+    }
+}

@@ -1,0 +1,119 @@
+//! Training with persistent chains that have hotter copies.
+
+use super::contrastive::{Start, train};
+use super::settings::{Settings, require, shared_setters};
+use super::{Callback, Report, Trainer};
+use crate::Result;
+use crate::contract::{Harmonium, Side};
+use crate::data::Dataset;
+use crate::kernels::Rows;
+use crate::model::Model;
+use crate::numeric::{Float, Stream};
+use crate::sampling::Ladder;
+use crate::state::{Pair, Parameters, Purpose, streams};
+
+/// Parallel tempering (Desjardins and others, 2010): each persistent chain swaps states with copies of itself
+/// that run on models ever closer to independent units, and so crosses between modes.
+///
+/// The [`Report`] has the swap rates. If one is near 0, use more temperatures.
+#[derive(Clone, Debug)]
+pub struct Tempered {
+    settings: Settings,
+    sweeps: usize,
+    temperatures: usize,
+    chains: Option<usize>,
+    jumps: bool,
+}
+
+shared_setters!(Tempered);
+
+impl Tempered {
+    /// With `sweeps` Gibbs sweeps of every temperature for each update. The default is 1.
+    pub fn new(sweeps: usize) -> Self {
+        Self { settings: Settings::default(), sweeps, temperatures: 10, chains: None, jumps: true }
+    }
+
+    /// The number of temperatures, the model's included: at least 2, and 10 by default.
+    #[must_use]
+    pub fn temperatures(self, temperatures: usize) -> Self {
+        Self { temperatures, ..self }
+    }
+
+    /// The number of chains at each temperature; by default as many as a batch has rows, and at least 32.
+    #[must_use]
+    pub fn chains(self, chains: usize) -> Self {
+        Self { chains: Some(chains), ..self }
+    }
+
+    /// Whether the model's own chains also get the jumps of [`Pcd::jumps`](super::Pcd::jumps); true by default.
+    #[must_use]
+    pub fn jumps(self, jumps: bool) -> Self {
+        Self { jumps, ..self }
+    }
+}
+
+impl Default for Tempered {
+    fn default() -> Self {
+        Self::new(1)
+    }
+}
+
+impl Trainer for Tempered {
+    type Report = Report;
+
+    fn train<H: Harmonium, T: Float>(
+        &self,
+        model: &mut Model<H, T>,
+        data: &Dataset,
+        callback: Callback<'_, Report, H, T>,
+    ) -> Result<Report> {
+        let Self { chains, jumps, temperatures, .. } = *self;
+        require(temperatures > 1, "the number of temperatures", temperatures, "use at least 2, or `Pcd`")?;
+        let start = Start::Persistent { chains, jumps, temperatures };
+        train(model, data, &self.settings, self.sweeps, start, callback)
+    }
+}
+
+/// The persistent chains on every rung.
+pub(super) struct Replicas<T: Float> {
+    pub ladder: Ladder<T>,
+    pair: Pair<T>,
+    streams: Vec<Stream>,
+    sweeps: usize,
+}
+
+impl<T: Float> Replicas<T> {
+    pub fn new<H: Harmonium>(parameters: &Parameters<T>, rungs: usize, chains: usize, sweeps: usize) -> Self {
+        Self {
+            ladder: Ladder::new::<H>(parameters, rungs, chains),
+            pair: Pair::new(rungs * chains, parameters),
+            streams: streams(Purpose::Training, 0, rungs * chains),
+            sweeps,
+        }
+    }
+
+    pub fn reseed(&mut self, seed: u64, epoch: usize) {
+        // The trainer's own chains have the lower numbers.
+        for (index, stream) in (self.streams.len()..).zip(&mut self.streams) {
+            *stream = Purpose::Training.stream(seed, epoch, index);
+        }
+    }
+
+    /// Starts every rung at these hidden states, so that the copies of a chain share its total.
+    pub fn start(&mut self, states: &Rows<T>) {
+        let rungs = self.pair.hidden.statistics.values_mut().chunks_exact_mut(states.values().len());
+        rungs.for_each(|rung| rung.copy_from_slice(states.values()));
+    }
+
+    /// Sweeps the ladder, with `states` as the hidden states on the model's rung.
+    pub fn advance<H: Harmonium>(&mut self, parameters: &Parameters<T>, states: &mut Rows<T>) {
+        let (Self { ladder, pair, streams, sweeps }, cold) = (self, 0..states.rows());
+        ladder.follow::<H>(parameters);
+        pair.hidden.statistics.view_mut(cold.clone()).values.copy_from_slice(states.values());
+        for side in (0..*sweeps).flat_map(|_| [Side::Visible, Side::Hidden]) {
+            ladder.condition::<H>(parameters, side, pair, streams, None);
+            pair.take_draws::<H>(parameters, side, 0..streams.len(), streams, None);
+        }
+        states.values_mut().copy_from_slice(pair.hidden.statistics.view(cold).values);
+    }
+}
