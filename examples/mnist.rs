@@ -1,8 +1,8 @@
 //! Trains an RBM on MNIST, and scores the test images.
 //!
 //! `cargo run --release --example mnist -- DIRECTORY small` takes the pixels above 127 and 16 hidden units,
-//! and scores exactly. `large` draws each pixel once as Bernoulli(value / 255), takes 500 hidden units, and
-//! scores by AIS and RAISE. The directory holds the gzipped idx files.
+//! and scores exactly. `large` draws pixels as Bernoulli(value / 255), each training image eight times and
+//! each test image once, takes 500 hidden units, and scores by AIS and RAISE. The directory holds the gzipped idx files.
 
 use std::path::Path;
 use std::time::Instant;
@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 fn small(directory: &Path) -> efh::Result<()> {
-    let [train, test] = read(directory, |pixel| pixel > 127.0)?;
+    let [train, test] = read(directory, 1, |pixel| pixel > 127.0)?;
     let model = train_timed(16, &train, &Pcd::new(1).epochs(20).learning_rate(0.01))?;
     println!("exact test log-likelihood: {:.2}", model.log_likelihood(&test)?);
     Ok(())
@@ -33,9 +33,9 @@ fn small(directory: &Path) -> efh::Result<()> {
 
 fn large(directory: &Path) -> efh::Result<()> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-    let [train, test] = read(directory, |pixel| pixel > 0.0 && random.random_bool(pixel / 255.0))?;
+    let [train, test] = read(directory, 8, |pixel| pixel > 0.0 && random.random_bool(pixel / 255.0))?;
     // With this many hidden units a jump is never accepted.
-    let trainer = Pcd::new(2).jumps(false).epochs(100).learning_rate(0.002).weight_decay(1e-4).averaging(0.1);
+    let trainer = Pcd::new(2).jumps(false).epochs(12).learning_rate(0.002).weight_decay(5e-5).averaging(0.1);
     let model = train_timed(500, &train, &trainer)?;
 
     let ais = Ais::default().steps(20_000);
@@ -46,20 +46,24 @@ fn large(directory: &Path) -> efh::Result<()> {
     Ok(())
 }
 
-fn read(directory: &Path, mut is_on: impl FnMut(f64) -> bool) -> efh::Result<[Dataset; 2]> {
-    let mut split = |name| {
-        Dataset::from_idx(directory.join(format!("{name}-images-idx3-ubyte.gz")))?
-            .map(|pixel| f64::from(is_on(pixel)))
+/// The training images, `copies` times over, and the test images.
+fn read(directory: &Path, copies: usize, mut is_on: impl FnMut(f64) -> bool) -> efh::Result<[Dataset; 2]> {
+    let mut split = |name, copies| {
+        let grey = Dataset::from_idx(directory.join(format!("{name}-images-idx3-ubyte.gz")))?;
+        let mut image = |row| {
+            (0..grey.columns())
+                .map(|column| grey.get(row, column).is_some_and(&mut is_on))
+                .collect::<Vec<_>>()
+        };
+        Dataset::from_rows((0..copies * grey.rows()).map(|index| image(index % grey.rows())))
     };
-    Ok([split("train")?, split("t10k")?])
+    Ok([split("train", copies)?, split("t10k", 1)?])
 }
 
 fn train_timed(hidden: usize, data: &Dataset, trainer: &Pcd) -> efh::Result<Model<Mnist>> {
     let (mut model, started) = (Mnist::new(hidden)?, Instant::now());
     model.fit_with(data, trainer, |report, _| {
-        if report.epoch % 10 == 0 {
-            println!("{report}, after {:.0?}", started.elapsed());
-        }
+        println!("{report}, after {:.0?}", started.elapsed());
     })?;
     Ok(model)
 }

@@ -93,7 +93,7 @@ fn run(directory: &Path, validate: bool) -> efh::Result<()> {
     } else {
         Task { indexed: train, queries: Posts::read(&directory.join("test.svm.gz"))? }
     };
-    let trainer = |rate| Cd::new(1).learning_rate(rate).epochs(10).batch_size(100);
+    let trainer = |rate| Cd::new(1).learning_rate(rate).epochs(14).batch_size(100).weight_decay(0.003);
     task.tf_idf()?;
     task.harmonium(
         "50 Bernoulli units",

@@ -2,7 +2,7 @@
 
 use efh::nalgebra::{DMatrix, DVector};
 use efh::prelude::*;
-use efh::{ErrorKind, Frozen, Validation};
+use efh::{ErrorKind, Validation};
 
 #[harmonium(visible = Bernoulli, hidden = Bernoulli)]
 struct Binary;

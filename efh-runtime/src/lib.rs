@@ -53,8 +53,8 @@ pub mod prelude {
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::record::{Category, Record};
     pub use crate::{
-        Cd, Component, Dataset, Em, Exact, Harmonium, Imputation, Independent, Inference, Model, OddValues,
-        Optimiser, Pcd, Sampling, Schedule, Side, Tempered, Terms,
+        Cd, Component, Dataset, Em, Exact, Frozen, Harmonium, Imputation, Independent, Inference, Model,
+        OddValues, Optimiser, Pcd, Sampling, Schedule, Side, Tempered, Terms,
     };
 }
 

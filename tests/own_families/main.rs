@@ -9,6 +9,7 @@ use efh::Harmonium;
 use efh::codegen::{ScalarFamily, Scalars};
 
 /// A(η) of a model's visible family, which has one statistic.
+#[expect(clippy::extra_unused_type_parameters, reason = "the model is what names its family")]
 fn log_partition<M: Harmonium<Visible = Scalars<V, 1>>, V: ScalarFamily<1>>(eta: f64) -> f64 {
     V::log_partition([eta])
 }

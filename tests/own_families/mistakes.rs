@@ -115,6 +115,7 @@ fn statistics_of_another_draw() {
         }
     }
 
+    #[expect(clippy::extra_unused_type_parameters, reason = "the model is what names its family")]
     fn verify_crossed<M: efh::Harmonium<Visible = Scalars<F, 1>>, F: ScalarFamily<1>>() -> efh::Result<()> {
         verify::<Crossed<F>, 1>()
     }

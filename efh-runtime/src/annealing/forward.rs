@@ -41,7 +41,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             is_exact: false,
             warnings: evidence.warnings(),
             total,
-            fingerprint: fingerprint(&self.parameters),
+            fingerprint: fingerprint::<H, _>(&self.parameters),
         })
     }
 
@@ -64,7 +64,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
                 is_exact: true,
                 warnings: Vec::new(),
                 total: self.chosen_total()?,
-                fingerprint: fingerprint(&self.parameters),
+                fingerprint: fingerprint::<H, _>(&self.parameters),
             }),
         }
     }
@@ -75,7 +75,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// `log_z` was found for other parameters or another total than a row's, or as for
     /// [`free_energies`](Self::free_energies).
     pub fn log_likelihood_given(&self, test: &Dataset, log_z: &LogZ) -> Result<Estimate> {
-        if log_z.fingerprint != fingerprint(&self.parameters) {
+        if log_z.fingerprint != fingerprint::<H, _>(&self.parameters) {
             let remedy = "call `estimate_log_z` on the model as it is now";
             return Err(Error::new(ErrorKind::Setting, "this log Z belongs to other parameters", remedy));
         }
@@ -103,8 +103,10 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 }
 
-fn fingerprint<T: Float>(parameters: &Parameters<T>) -> u64 {
+fn fingerprint<H: Harmonium, T: Float>(parameters: &Parameters<T>) -> u64 {
     let (Parameters { visible, hidden }, mut hasher) = (parameters, DefaultHasher::new());
+    hasher.write(H::EXPLANATION.as_bytes());
+    [visible, hidden].iter().for_each(|half| hasher.write_usize(half.layout.columns));
     let values = visible.bias.iter().chain(&hidden.bias).chain(parameters.w().values());
     let values = values.map(|value| value.to_f64()).chain(visible.origin.iter().copied());
     values.for_each(|value| hasher.write_u64(value.to_bits()));

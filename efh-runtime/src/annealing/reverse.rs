@@ -52,9 +52,9 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             effective_size += average.effective_size;
             log_zs.push(path.base_log_z::<H>(total) - average.log_mean + offset);
         }
-        let (log_z, count) = (mean(&log_zs), log_zs.len() as f64);
-        let variance = log_zs.iter().map(|own| (own - log_z).powi(2)).sum::<f64>() / (count - 1.0);
-        let standard_error = (variance / count).sqrt();
+        let weighted = source.totals(&half.layout).enumerate().map(|(row, total)| source.weight(row) * total);
+        let (log_z, standard_error) =
+            fitted_at(&totals, &log_zs, weighted.sum::<f64>() / source.counted() as f64);
         // The bound holds for one total.
         let bounded = log_zs.iter().zip(&totals).filter(|(_, total)| **total == totals[0]);
         let value = mean(&bounded.map(|(log_z, _)| *log_z).collect::<Vec<_>>());
@@ -63,10 +63,36 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             standard_error,
             effective_sample_size: effective_size,
             is_exact: false,
-            warnings: Evidence { value, standard_error, effective_size, chains: ais.chains, bound }
-                .warnings(),
+            // Each row has one effective sample however poor its weights, so only the others are evidence.
+            warnings: Evidence {
+                value,
+                standard_error,
+                effective_size: effective_size - rows.len() as f64,
+                chains: ais.chains - rows.len(),
+                bound,
+            }
+            .warnings(),
         })
     }
+}
+
+/// log Z at the total `at`, and its standard error, from a straight line through the chosen rows' values.
+/// log Z grows with the total, so their plain mean would carry the chance of which rows were chosen.
+fn fitted_at(totals: &[f64], log_zs: &[f64], at: f64) -> (f64, f64) {
+    let (centre, level, count) = (mean(totals), mean(log_zs), totals.len() as f64);
+    let pairs = || totals.iter().zip(log_zs).map(|(total, log_z)| (total - centre, log_z - level));
+    let variation: f64 = pairs().map(|(total, _)| total * total).sum();
+    let (slope, leverage, fitted) = match variation > 0.0 && count > 2.0 {
+        true => (
+            pairs().map(|(total, log_z)| total * log_z).sum::<f64>() / variation,
+            (at - centre).powi(2) / variation,
+            2.0,
+        ),
+        false => (0.0, 0.0, 1.0),
+    };
+    let variance =
+        pairs().map(|(total, log_z)| (log_z - slope * total).powi(2)).sum::<f64>() / (count - fitted);
+    (level + slope * (at - centre), (variance * (1.0 / count + leverage)).sqrt())
 }
 
 fn mean(values: &[f64]) -> f64 {
@@ -84,4 +110,13 @@ fn evenly_spaced(source: &Source<'_>, count: usize) -> Vec<usize> {
         }
     }
     rows
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_log_z_that_is_linear_in_the_total_is_found_without_error() {
+        let (log_z, error) = super::fitted_at(&[1.0, 2.0, 6.0], &[5.0, 7.0, 15.0], 10.0);
+        assert!((log_z - 23.0).abs() < 1e-12 && error < 1e-12);
+    }
 }

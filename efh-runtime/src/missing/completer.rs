@@ -10,6 +10,9 @@ use crate::state::{Parameters, Purpose, Source};
 /// The rows that are completed together.
 const BATCH: usize = 32;
 
+/// Receives a row's place in the batch, and its completion.
+type Visit<'v> = &'v mut dyn FnMut(usize, &[f64], &[f64]);
+
 pub(crate) struct Completer {
     parameters: Parameters<f64>,
     /// Without it, each row gets a chain.
@@ -57,7 +60,7 @@ impl Completer {
         source: &Source<'_>,
         rows: &[usize],
         (seed, round): (u64, usize),
-        visit: &mut dyn FnMut(usize, &[f64], &[f64]),
+        visit: Visit<'_>,
     ) {
         let (columns, mut prepared) = (self.parameters.visible.layout.columns, false);
         for (place, &row) in rows.iter().enumerate() {
@@ -86,7 +89,7 @@ impl Completer {
         }
     }
 
-    fn finish_batch<H: Harmonium>(&mut self, visit: &mut dyn FnMut(usize, &[f64], &[f64])) {
+    fn finish_batch<H: Harmonium>(&mut self, visit: Visit<'_>) {
         let Self { parameters, clamped, .. } = self;
         let (gaps, layout) = (&self.gaps[..clamped.streams.len()], &parameters.visible.layout);
         if self.exact.is_none() {

@@ -72,7 +72,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
                 keep(&chains);
             }
         } else {
-            let (running, rounds) = (sampling.chains.min(count), count.div_ceil(sampling.chains));
+            // R̂ needs several chains to see a mode that one of them misses, even for a single sample.
+            let (running, rounds) = (sampling.chains.min(count.max(8)), count.div_ceil(sampling.chains));
             let mut chains = Chains::tempered(self, running, sampling.temperatures, sampling.seed)?;
             chains.clamps = clamps;
             chains.start_at_random()?;

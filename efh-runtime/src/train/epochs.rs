@@ -7,7 +7,7 @@ use super::monitor::Monitor;
 use super::settings::{Plan, Settings};
 use super::start::{Baseline, check_start};
 use super::stopping::Best;
-use super::{Callback, Report};
+use super::{Callback, Report, require};
 use crate::constraints::Keeper;
 use crate::contract::Harmonium;
 use crate::data::Dataset;
@@ -62,7 +62,6 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
         Some(stopping) => {
             let mut named = model.clone();
             named.schema = schema.clone().unwrap_or_default();
-            named.adopt(&parameters);
             named.adopt(&parameters);
             Some(Best::new(&named, stopping)?)
         }
@@ -143,6 +142,21 @@ fn prepare<H: Harmonium, T: Float, P: Float>(
     settings: &Settings,
 ) -> Result<(Parameters<P>, Ascent<P>)> {
     let mut parameters = model.parameters.converted();
+    if let Some((target, _)) = settings.sparsity {
+        let mut coupled = parameters
+            .hidden
+            .layout
+            .blocks
+            .iter()
+            .flat_map(|block| block.family.statistics)
+            .filter(|statistic| statistic.coupled);
+        require(
+            coupled.all(|statistic| statistic.range.holds(target)),
+            "the sparsity target",
+            target,
+            "use a mean that the hidden units can have",
+        )?;
+    }
     if model.given == Given::ALL && settings.is_plain() && Keeper::new(&parameters, H::CONSTRAINTS).is_idle()
     {
         source.check::<H::Visible, _>(&model.parameters.visible)?;

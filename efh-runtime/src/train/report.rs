@@ -42,6 +42,7 @@ impl fmt::Display for Report {
         if let Some(lowest) = self.swap_rates.iter().copied().reduce(f64::min) {
             write!(formatter, ", lowest swap rate {lowest:.2}")?;
         }
+        self.validation.map_or(Ok(()), |score| write!(formatter, ", validation {:.4}", score.value()))?;
         self.log_likelihood.map_or(Ok(()), |score| write!(formatter, ", log-likelihood {score:.4}"))
     }
 }

@@ -173,11 +173,11 @@ macro_rules! shared_setters {
             l1(cost: f64) = cost;
             /// Subtracts a penalty of your own for each scaled weight, given as its derivative.
             penalty(slope: impl Fn(f64) -> f64 + Send + Sync + 'static) = Some($crate::train::settings::Penalty(std::sync::Arc::new(slope)));
-            /// Adds `cost` × (`target` − the batch's mean) to the gradient of each coupled hidden bias.
+            /// Adds `cost` × (`target` − the batch's unweighted mean) to the gradient of each coupled hidden bias.
             sparsity(target: f64, cost: f64) = Some((target, cost));
             /// Makes the model the mean of the parameters over this last share of the updates; 0 by default.
             averaging(share: f64) = share;
-            /// Leaves these parameters as they are at the start.
+            /// Leaves these parameters as they are at the start. A later call replaces the list.
             frozen(parts: impl IntoIterator<Item = $crate::Frozen>) = parts.into_iter().collect();
             /// Scores `rows` after each epoch, stops once `patience` epochs bring no better score, and keeps
             /// the best model, with its report. [`Validation`](crate::Validation) says which score.

@@ -1,6 +1,6 @@
 //! Early stopping: the score on validation rows, and the best model so far.
 
-use super::Report;
+use super::{Report, require};
 use crate::contract::Harmonium;
 use crate::data::Dataset;
 use crate::exact::{MOST_REPEATED_TERMS, Summation};
@@ -38,31 +38,49 @@ pub(super) struct EarlyStopping {
 pub(super) struct Best<'s, H: Harmonium, T: Float> {
     stopping: &'s EarlyStopping,
     is_exact: bool,
+    is_finite: bool,
     kept: Option<(Model<H, T>, Report)>,
 }
 
 impl<'s, H: Harmonium, T: Float> Best<'s, H, T> {
     /// `model` has the names and labels that training will give it.
     pub fn new(model: &Model<H, T>, stopping: &'s EarlyStopping) -> Result<Self> {
-        let totals = model
-            .source(Side::Visible, stopping.rows.raw())?
-            .distinct_totals(&model.parameters.visible.layout);
-        let is_exact =
-            Summation::new::<H>(&model.parameters.converted(), MOST_REPEATED_TERMS / totals).is_ok();
-        Ok(Self { stopping, is_exact, kept: None })
+        let source = model.source(Side::Visible, stopping.rows.raw())?;
+        let (layout, parameters) = (&model.parameters.visible.layout, model.parameters.converted());
+        let is_exact = Summation::new::<H>(&parameters, MOST_REPEATED_TERMS / source.distinct_totals(layout))
+            .is_ok()
+            && (!source.has_gaps() || model.log_likelihood(&stopping.rows).is_ok());
+        let best = Self {
+            stopping,
+            is_exact,
+            is_finite: layout.states().is_some() && !source.has_gaps(),
+            kept: None,
+        };
+        // Rows that cannot be scored are refused before training changes anything.
+        best.score(model).map(|_| best)
     }
 
-    /// Scores the epoch, and tells whether patience has run out.
-    pub fn consider(&mut self, model: &Model<H, T>, report: &mut Report) -> Result<bool> {
+    fn score(&self, model: &Model<H, T>) -> Result<Validation> {
         let rows = &self.stopping.rows;
-        let is_finite = model.parameters.visible.layout.states().is_some() && rows.missing_cells() == 0;
         let score = if self.is_exact {
             Validation::LogLikelihood(model.log_likelihood(rows)?)
-        } else if is_finite {
+        } else if self.is_finite {
             Validation::PseudoLikelihood(model.pseudo_likelihood(rows)?)
         } else {
             Validation::Reconstruction(-squared_error(model, rows)?)
         };
+        require(
+            score.value().is_finite(),
+            "the validation score",
+            score.value(),
+            "leave out rows that are impossible",
+        )?;
+        Ok(score)
+    }
+
+    /// Scores the epoch, and tells whether patience has run out.
+    pub fn consider(&mut self, model: &Model<H, T>, report: &mut Report) -> Result<bool> {
+        let score = self.score(model)?;
         report.validation = Some(score);
         match &self.kept {
             Some((_, best)) if best.validation.is_some_and(|best| best.value() >= score.value()) => {
