@@ -12,8 +12,18 @@ struct Rbm;
 struct Clusters;
 
 /// Pairs of an L1 and an L2 penalty.
-const PENALTIES: [(f64, f64); 7] =
-    [(0.0, 0.0), (0.0, 1e-3), (1e-4, 0.0), (3e-4, 0.0), (1e-3, 0.0), (2e-3, 0.0), (4e-3, 0.0)];
+const PENALTIES: [(f64, f64); 10] = [
+    (0.0, 0.0),
+    (0.0, 1e-3),
+    (0.0, 3e-2),
+    (1e-4, 0.0),
+    (3e-4, 0.0),
+    (1e-3, 0.0),
+    (2e-3, 0.0),
+    (4e-3, 0.0),
+    (6e-3, 0.0),
+    (1e-2, 0.0),
+];
 const UPDATES: usize = 30_000;
 const BATCH: usize = 64;
 

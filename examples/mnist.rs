@@ -35,7 +35,8 @@ fn large(directory: &Path) -> efh::Result<()> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
     let [train, test] = read(directory, 8, |pixel| pixel > 0.0 && random.random_bool(pixel / 255.0))?;
     // With this many hidden units a jump is never accepted.
-    let trainer = Pcd::new(2).jumps(false).epochs(12).learning_rate(0.002).weight_decay(5e-5).averaging(0.1);
+    let trainer =
+        Pcd::new(3).jumps(false).epochs(11).learning_rate(0.003).weight_decay(1.5e-5).averaging(0.2);
     let model = train_timed(500, &train, &trainer)?;
 
     let ais = Ais::default().steps(20_000);
