@@ -19,16 +19,16 @@ pub trait ScalarFamily<const K: usize>: 'static {
     /// A(η).
     fn log_partition<R: Real>(eta: [R; K]) -> R;
 
-    /// E[f] = A′(η).
+    /// `E[f]` = A′(η).
     fn mean<R: Real>(eta: [R; K]) -> [R; K];
 
-    /// Cov[f] = A″(η).
+    /// `Cov[f]` = A″(η).
     fn covariance(eta: [f64; K]) -> [[f64; K]; K];
 
     /// A draw of x, and its statistics.
     fn draw<R: Real>(eta: [R; K], draws: &mut impl Draws<R>) -> (R, [R; K]);
 
-    /// E[x], where it is declared and x is not a statistic.
+    /// `E[x]`, where it is declared and x is not a statistic.
     fn expected_value(_eta: [f64; K]) -> Option<f64> {
         None
     }

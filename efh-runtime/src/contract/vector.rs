@@ -19,10 +19,10 @@ pub trait VectorFamily<const K: usize>: 'static {
     /// A(η).
     fn log_partition<T: Float>(eta: [&[T]; K], total: f64) -> f64;
 
-    /// E[f] = A′(η).
+    /// `E[f]` = A′(η).
     fn mean<T: Float>(eta: [&[T]; K], total: f64, mean: [&mut [T]; K]);
 
-    /// Cov[f] = A″(η), row by row over all the unit's statistics.
+    /// `Cov[f]` = A″(η), row by row over all the unit's statistics.
     fn covariance(eta: [&[f64]; K], total: f64, covariance: &mut [f64]);
 
     /// Draws the first vector of statistics, which determines x.

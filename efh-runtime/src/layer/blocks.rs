@@ -76,7 +76,7 @@ layer! {
     fn unit_covariance(unit: &Unit, eta: &[f64], covariance: &mut [f64]);
     /// The diagonal of A″(η).
     fn unit_variances(unit: &Unit, eta: &[f64], variances: &mut [f64]);
-    /// The cells that stand for one unit's distribution: E[x] wherever that is a value.
+    /// The cells that stand for one unit's distribution: `E[x]` wherever that is a value.
     fn unit_expected_cells(unit: &Unit, eta: &[f64], cells: &mut [f64]);
     /// Whether a formula gives those cells. An average of draws stands in for them otherwise.
     fn unit_has_expected_cells(eta: &[f64]) -> bool;
