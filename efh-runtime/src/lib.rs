@@ -18,6 +18,7 @@ mod record;
 mod retrieval;
 mod sampling;
 mod state;
+mod threads;
 mod train;
 mod verify;
 
@@ -37,6 +38,7 @@ pub use record::{Category, Record};
 pub use retrieval::{Neighbour, Neighbours};
 pub use sampling::{Chains, Samples, Sampling};
 pub use state::{Input, OddValues};
+pub use threads::with_threads;
 pub use train::{
     Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Tempered, Trainer, Validation, Verdict,
 };

@@ -1,0 +1,115 @@
+//! Sharing work between the threads of the current rayon pool.
+//!
+//! No result may depend on the number of threads. So a piece of work either owns what it writes, and
+//! computes the same wherever the cuts fall, or is cut at fixed places and merged in order.
+
+use std::sync::{Mutex, PoisonError};
+
+use crate::{Error, ErrorKind, Result};
+
+/// The multiply–adds that repay a hand-off to another thread: a few tens of microseconds.
+const WORK_FOR_A_THREAD: usize = 1 << 20;
+
+const MOST_THREADS: usize = 1024;
+
+/// Runs `work` with efh confined to `count` threads. No result depends on the count.
+///
+/// Outside such a call efh uses the current [rayon](https://docs.rs/rayon) pool: the one whose `install` is
+/// running, or else the global one, which has a thread for each core unless `RAYON_NUM_THREADS` is set.
+///
+/// # Errors
+/// `count` is 0 or above 1,024, or the system cannot start the threads.
+pub fn with_threads<R: Send>(count: usize, work: impl FnOnce() -> R + Send) -> Result<R> {
+    if !(1..=MOST_THREADS).contains(&count) {
+        let cause = format!("the number of threads is {count}");
+        return Err(Error::new(ErrorKind::Setting, cause, format!("use from 1 to {MOST_THREADS}")));
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build().map_err(|error| {
+        Error::new(ErrorKind::Setting, format!("{count} threads cannot start: {error}"), "ask for fewer")
+    })?;
+    Ok(pool.install(work))
+}
+
+/// How many threads a job of about `work` multiply–adds should use. A small job never touches the pool.
+pub(crate) fn worth(work: usize) -> usize {
+    match work / WORK_FOR_A_THREAD {
+        0 | 1 => 1,
+        most => most.min(rayon::current_num_threads()),
+    }
+}
+
+/// Runs a long series of hand-offs from inside the pool, where each is far cheaper and none allocates.
+pub(crate) fn in_pool<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
+    if threads <= 1 {
+        return work();
+    }
+    let (mut work, mut result) = (Some(work), None);
+    enter(&mut || result = work.take().map(|work| work()));
+    result.expect("the pool has run the work")
+}
+
+/// Does `work` on every piece, on up to `threads` threads.
+pub(crate) fn for_each<I>(threads: usize, pieces: I, work: impl Fn(I::Item) + Sync)
+where
+    I: DoubleEndedIterator + Send,
+{
+    for_each_with(&mut vec![(); threads.max(1)], pieces, |(), piece| work(piece));
+}
+
+/// The same with a thread for each of the `workspaces`. A piece may meet any of them.
+///
+/// Threads take pieces from both ends, so that from call to call they find the same ones in their caches.
+pub(crate) fn for_each_with<W: Send, I>(
+    workspaces: &mut [W],
+    pieces: I,
+    work: impl Fn(&mut W, I::Item) + Sync,
+) where
+    I: DoubleEndedIterator + Send,
+{
+    if let [only] = workspaces {
+        return pieces.for_each(|piece| work(only, piece));
+    }
+    let (threads, spare, pieces) = (workspaces.len(), Mutex::new(workspaces.iter_mut()), Mutex::new(pieces));
+    fan_out(0..threads, &|thread| {
+        let Some(workspace) = take(&spare, thread) else { return };
+        while let Some(piece) = take(&pieces, thread) {
+            work(workspace, piece);
+        }
+    });
+}
+
+/// Has `work` leave each of the pieces `0..count` in a workspace, and `merge` take them out in that order.
+///
+/// `merge` runs on the calling thread, and its first error ends the job.
+pub(crate) fn in_order<W: Send, E>(
+    workspaces: &mut [W],
+    count: usize,
+    work: impl Fn(&mut W, usize) + Sync,
+    mut merge: impl FnMut(&mut W, usize) -> Result<(), E>,
+) -> Result<(), E> {
+    let wave = workspaces.len();
+    for pieces in (0..count).step_by(wave).map(|first| first..count.min(first + wave)) {
+        let filled = workspaces.iter_mut().zip(pieces.clone());
+        for_each(pieces.len(), filled, |(workspace, piece)| work(workspace, piece));
+        workspaces.iter_mut().zip(pieces).try_for_each(|(workspace, piece)| merge(workspace, piece))?;
+    }
+    Ok(())
+}
+
+fn take<I: DoubleEndedIterator>(items: &Mutex<I>, thread: usize) -> Option<I::Item> {
+    let mut items = items.lock().unwrap_or_else(PoisonError::into_inner);
+    if thread.is_multiple_of(2) { items.next() } else { items.next_back() }
+}
+
+// Neither of these is generic, so rayon's machinery is not compiled again in each user's crate.
+fn enter(work: &mut (dyn FnMut() + Send)) {
+    rayon::scope(|_| work());
+}
+
+fn fan_out(threads: std::ops::Range<usize>, work: &(dyn Fn(usize) + Sync)) {
+    if threads.len() <= 1 {
+        return threads.for_each(work);
+    }
+    let middle = threads.start.midpoint(threads.end);
+    rayon::join(|| fan_out(threads.start..middle, work), || fan_out(middle..threads.end, work));
+}
