@@ -176,10 +176,16 @@ impl Methods<'_> {
                 (#value, [#(#statistics),*])
             }
         };
-        documented(
+        let method = documented(
             [block.sample_equation()],
             quote!(fn draw<R: Real>(eta: [R; #k], #draws: &mut impl Draws<R>) -> (R, [R; #k]) { #body }),
-        )
+        );
+        let wide = block.draws_in_wide_lanes().then(|| {
+            quote!(
+                const DRAWS_IN_WIDE_LANES: bool = true;
+            )
+        });
+        quote!(#wide #method)
     }
 
     fn expected_value(&self) -> Option<TokenStream> {

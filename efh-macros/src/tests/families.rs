@@ -131,6 +131,26 @@ fn a_statistic_of_counts_has_the_range_of_its_whole_values() {
 }
 
 #[test]
+fn gamma_and_poisson_draws_stay_in_vectors_where_the_other_formulas_do_not() {
+    let counts = |sample: &str| {
+        format!(
+            "F {{ support: x in count, statistics: {{ a: x }}, log_base: -ln_gamma(x + 1), \
+             log_partition: exp(a), sample: {sample} }}"
+        )
+    };
+    for (source, wide) in [
+        (include_str!("../../families/gamma.efh"), true),
+        (include_str!("../../families/beta.efh"), true),
+        (include_str!("../../families/poisson.efh"), false),
+        (include_str!("../../families/von_mises.efh"), false),
+        (&counts("poisson(exp(a + ln_gamma(a * a + 1)))"), true),
+        (&counts("loop { let k = poisson(exp(a)); if k < 9 { break k } }"), false),
+    ] {
+        assert_eq!(derived(source, &[]).draws_in_wide_lanes(), wide, "{source}");
+    }
+}
+
+#[test]
 fn only_families_that_need_scalar_functions_give_up_vectors() {
     for (source, lane_by_lane) in [
         (include_str!("../../families/poisson.efh"), false),

@@ -8,6 +8,9 @@ pub trait ScalarFamily<const K: usize>: 'static {
     /// The family's structure.
     const FAMILY: Family;
 
+    /// The formulas run [lane by lane](Family::lane_by_lane), but the sampler gains from vectors of `f64`.
+    const DRAWS_IN_WIDE_LANES: bool = false;
+
     /// f(x).
     fn statistics<R: Real>(x: R) -> [R; K];
 

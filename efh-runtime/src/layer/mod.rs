@@ -7,6 +7,7 @@ mod quadratic;
 mod scalars;
 mod support;
 mod vectors;
+mod wide_draws;
 
 pub use blocks::{Layer, Matched};
 pub use layout::{Block, Extent, Layout, MAX_STATISTICS, Unit};

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use fearless_simd::Simd;
 
 use super::newton::{self, Point};
-use super::{Block, Layer, Matched, Unit};
+use super::{Block, Layer, Matched, Unit, wide_draws};
 use crate::contract::{Family, Form, ScalarFamily, Support};
 use crate::kernels::{View, ViewMut};
 use crate::numeric::{Float, LANES, Real, Stream, Vector, on_lanes};
@@ -78,6 +78,9 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
         mut statistics: ViewMut<'_, T>,
         mut cells: Option<ViewMut<'_, f64>>,
     ) {
+        if const { F::DRAWS_IN_WIDE_LANES } && block.units.len() >= wide_draws::FEWEST_UNITS {
+            return wide_draws::draws::<F, K, T>(block, eta, streams, statistics, cells);
+        }
         let runs = Runs::<K>::of(block);
         let rows = eta.iter().zip(statistics.iter_mut()).zip(streams).enumerate();
         if const { F::FAMILY.lane_by_lane } {

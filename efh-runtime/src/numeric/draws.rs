@@ -1,16 +1,31 @@
 //! Random draws for every lane of a vector at once.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, f64x8, u32x8, u64x8};
+use fearless_simd::{Level, f32x8, f64x8, u32x8, u64x8};
 
 use super::elementary::Binary;
 use super::lanes::{DoubleLanes, SingleLanes};
-use super::{Draws, Stream};
+use super::{Draws, LANES, Stream, Vector, lane_variates, on_lanes};
 
 /// Eight lanes of xoshiro128++.
 pub struct Generator<S: Simd>([u32x8<S>; 4]);
 
 impl<S: Simd> Generator<S> {
+    #[inline(always)]
+    fn load(simd: S, stream: &Stream) -> Self {
+        let mut words = [u32x8::splat(simd, 0); 4];
+        for (word, stored) in words.iter_mut().zip(&stream.lanes) {
+            *word = u32x8::load_array_ref(simd, stored);
+        }
+        Self(words)
+    }
+
+    #[inline(always)]
+    fn store(&self, stream: &mut Stream) {
+        let [a, b, c, d] = self.0;
+        stream.lanes = [*a, *b, *c, *d];
+    }
+
     #[inline(always)]
     fn bits(&mut self) -> u32x8<S> {
         let [a, b, c, d] = self.0;
@@ -54,6 +69,34 @@ impl<S: Simd> Uniform<S> for DoubleLanes<S> {
     }
 }
 
+type Sampler<T> = fn(Level, &[T; LANES], &mut Stream) -> [T; LANES];
+
+/// A vector whose samplers have copies that are compiled once, in this crate rather than in every user's.
+pub trait Compiled<S: Simd>: Vector<S> {
+    const POISSON: Sampler<Self::Element>;
+    const LOG_GAMMA: Sampler<Self::Element>;
+}
+
+macro_rules! compiled {
+    ($lanes:ident, $float:ident: $($constant:ident $name:ident),*) => {
+        impl<S: Simd> Compiled<S> for $lanes<S> {$(
+            const $constant: Sampler<$float> = {
+                #[inline(never)]
+                fn sampler(level: Level, parameters: &[$float; LANES], stream: &mut Stream) -> [$float; LANES] {
+                    on_lanes!(level, simd => {
+                        let mut draws = $lanes::draws(simd, stream);
+                        lane_variates::$name(&mut draws, $lanes::load(simd, parameters)).to_array()
+                    })
+                }
+                sampler
+            };
+        )*}
+    };
+}
+
+compiled!(SingleLanes, f32: POISSON poisson, LOG_GAMMA log_gamma);
+compiled!(DoubleLanes, f64: POISSON poisson, LOG_GAMMA log_gamma);
+
 /// A stream's vector generator, borrowed into registers.
 pub struct LaneDraws<'a, S: Simd, V> {
     generator: Generator<S>,
@@ -65,23 +108,31 @@ pub struct LaneDraws<'a, S: Simd, V> {
 impl<'a, S: Simd, V> LaneDraws<'a, S, V> {
     #[inline(always)]
     pub fn new(simd: S, stream: &'a mut Stream) -> Self {
-        let mut words = [u32x8::splat(simd, 0); 4];
-        for (word, stored) in words.iter_mut().zip(&stream.lanes) {
-            *word = u32x8::load_array_ref(simd, stored);
-        }
-        Self { generator: Generator(words), spare: None, stream }
+        Self { generator: Generator::load(simd, stream), spare: None, stream }
+    }
+
+    /// Lends the generator to a compiled sampler.
+    #[inline(always)]
+    fn call(&mut self, sampler: Sampler<V::Element>, parameter: V) -> V
+    where
+        V: Vector<S>,
+    {
+        let simd = self.generator.0[0].simd;
+        self.generator.store(self.stream);
+        let drawn = sampler(simd.level(), &parameter.to_array(), self.stream);
+        self.generator = Generator::load(simd, self.stream);
+        V::load(simd, &drawn)
     }
 }
 
 impl<S: Simd, V> Drop for LaneDraws<'_, S, V> {
     #[inline(always)]
     fn drop(&mut self) {
-        let [a, b, c, d] = self.generator.0;
-        self.stream.lanes = [*a, *b, *c, *d];
+        self.generator.store(self.stream);
     }
 }
 
-impl<S: Simd, V: Binary<S> + Uniform<S>> Draws<V> for LaneDraws<'_, S, V> {
+impl<S: Simd, V: Binary<S> + Uniform<S> + Compiled<S>> Draws<V> for LaneDraws<'_, S, V> {
     #[inline(always)]
     fn uniform(&mut self) -> V {
         V::uniform(&mut self.generator)
@@ -103,5 +154,16 @@ impl<S: Simd, V: Binary<S> + Uniform<S>> Draws<V> for LaneDraws<'_, S, V> {
         let (sine, cosine) = (turns.sine_pi(), turns.cosine_pi());
         self.spare = Some(radius * (cosine - sine) * (cosine + sine));
         radius * (sine + sine) * cosine
+    }
+
+    #[inline(always)]
+    fn log_gamma(&mut self, shape: V) -> V {
+        self.call(V::LOG_GAMMA, shape)
+    }
+
+    /// A release build inlines it, since a call would cost as much as a draw at small rates.
+    #[inline(always)]
+    fn poisson(&mut self, rate: V) -> V {
+        if cfg!(debug_assertions) { self.call(V::POISSON, rate) } else { lane_variates::poisson(self, rate) }
     }
 }

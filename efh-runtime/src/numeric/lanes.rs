@@ -162,6 +162,11 @@ macro_rules! lanes {
             }
 
             #[inline(always)]
+            fn with_lanes(self, values: &[$float; LANES]) -> Self {
+                Self::load(self.0.simd, values)
+            }
+
+            #[inline(always)]
             fn store(self, values: &mut [$float; LANES]) {
                 self.0.store_array(values);
             }

@@ -5,6 +5,7 @@ mod draws;
 mod elementary;
 mod float;
 mod format;
+mod lane_variates;
 mod lanes;
 mod real;
 mod scalar;

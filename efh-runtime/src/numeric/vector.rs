@@ -22,6 +22,8 @@ pub trait Vector<S: Simd>: Real {
     fn splat(simd: S, value: Self::Element) -> Self;
     /// Reads the lanes from memory.
     fn load(simd: S, values: &[Self::Element; LANES]) -> Self;
+    /// The same, with the instruction set that `self` lends.
+    fn with_lanes(self, values: &[Self::Element; LANES]) -> Self;
     /// Writes the lanes to memory.
     fn store(self, values: &mut [Self::Element; LANES]);
     /// The lanes.

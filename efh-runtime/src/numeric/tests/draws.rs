@@ -33,7 +33,7 @@ fn draw<T: Float>(level: Level, stream: &mut Stream, law: Law, vectors: usize) -
 }
 
 /// Kolmogorov's limit gives P(√n D > t) ≈ 2 exp(−2t²), which is 10⁻⁴ at t = 2.23.
-fn assert_uniform(values: impl IntoIterator<Item = f64>) {
+pub fn assert_uniform(values: impl IntoIterator<Item = f64>) {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
     let n = values.len() as f64;

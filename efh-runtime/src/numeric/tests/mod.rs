@@ -3,3 +3,4 @@
 mod draws;
 mod functions;
 mod special;
+mod variates;
