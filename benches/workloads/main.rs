@@ -5,6 +5,7 @@
 //! are inside it.
 
 mod inputs;
+mod mixtures;
 mod training;
 
 use std::path::Path;
@@ -22,6 +23,8 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("rbm", |data| training::rbm(data, 60_000, 500, 100, 0.05)),
     ("rbm-small-batch", |data| training::rbm(data, 20_000, 256, 10, 0.02)),
     ("gaussian-rbm", training::gaussian_rbm),
+    ("gmm-4d", |data| mixtures::gaussian(data, 14, 8, 50)),
+    ("gmm-49d", |data| mixtures::gaussian(data, 4, 16, 5)),
 ];
 
 fn main() -> efh::Result<ExitCode> {

@@ -5,7 +5,7 @@
 
 use super::matching::Matcher;
 use crate::contract::{Harmonium, Side};
-use crate::kernels::definite;
+use crate::kernels::definite::{self, dot};
 use crate::numeric::{Draws, Stream};
 use crate::state::{Parameters, Sums};
 
@@ -158,8 +158,4 @@ impl Regression {
             .zip(&self.column)
             .for_each(|(&j, &slope)| parameters.hidden.bias[j] = slope);
     }
-}
-
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
 }

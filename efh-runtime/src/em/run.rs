@@ -13,7 +13,7 @@ use crate::data::Dataset;
 use crate::exact::{Hybrid, MOST_TERMS, Summation};
 use crate::model::Model;
 use crate::numeric::Float;
-use crate::state::{Parameters, Purpose, Source, Sums};
+use crate::state::{Parameters, Picked, Purpose, Source, Sums};
 use crate::train::{Baseline, Callback, Sealed, Trainer};
 use crate::{Error, ErrorKind, Result};
 
@@ -131,7 +131,7 @@ impl<'a> Run<'a> {
             source,
             maximiser,
             matcher: Matcher::new::<H::Visible>(&independent.visible, settings, rows, share),
-            hybrid: Hybrid::new(&parameters),
+            hybrid: Hybrid::new::<H>(&parameters),
             summation: Summation::new::<H>(&parameters, MOST_TERMS)?,
             sums: Sums::new(&visible, &hidden),
             keeper: Keeper::new(&parameters, H::CONSTRAINTS),
@@ -189,10 +189,7 @@ impl<'a> Run<'a> {
         share: f64,
     ) -> Result<EmReport> {
         let mut report = EmReport { log_likelihood: self.expect::<H>(0)?, ..EmReport::default() };
-        let layout = &self.parameters.visible.layout;
-        let totals =
-            self.source.totals(layout).enumerate().map(|(row, total)| self.source.weight(row) * total);
-        self.summation.total = (totals.sum::<f64>() / self.source.counted() as f64).round().max(1.0);
+        self.summation.total = self.source.mean_total(&self.parameters.visible.layout).round().max(1.0);
         self.summation.add_moments::<H>(
             &self.parameters,
             self.sums.mass * (1.0 - share) / share,
@@ -223,19 +220,17 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// The E-step: sums the hybrid moments, and returns the mean log-likelihood.
+    /// The E-step: sums the hybrid moments unless no step can follow, and returns the mean log-likelihood.
     fn expect<H: Harmonium>(&mut self, step: usize) -> Result<f64> {
         let share = 1.0 / self.source.counted() as f64;
         self.sums.clear();
         let log_z =
             self.summation.log_z::<H>(&self.parameters).map_err(|error| failed(step, error.cause()))?;
-        let total = self.hybrid.add_moments::<H>(
-            &self.parameters,
-            self.source,
-            self.source.counted_rows(),
-            share,
-            &mut self.sums,
-        );
+        let Self { hybrid, parameters, source, sums, .. } = self;
+        let total = match step == self.settings.iterations {
+            true => hybrid.score(parameters, source, sums),
+            false => hybrid.add_moments(parameters, source, Picked::Counted, share, sums),
+        };
         Some(share * total - log_z)
             .filter(|score| score.is_finite())
             .ok_or_else(|| failed(step, "the likelihood is not finite"))

@@ -3,7 +3,7 @@
 use super::{Hybrid, Summation};
 use crate::Result;
 use crate::contract::Harmonium;
-use crate::state::{Parameters, Source, Sums};
+use crate::state::{Parameters, Picked, Source, Sums};
 
 pub(crate) struct Difference {
     pub hybrid: Hybrid,
@@ -15,7 +15,7 @@ impl Difference {
     pub fn new<H: Harmonium>(parameters: &Parameters<f64>, most_terms: u64) -> Result<Self> {
         Ok(Self {
             summation: Summation::new::<H>(parameters, most_terms)?,
-            hybrid: Hybrid::new(parameters),
+            hybrid: Hybrid::new::<H>(parameters),
             sums: Sums::new(&parameters.visible.layout, &parameters.hidden.layout),
         })
     }
@@ -25,13 +25,13 @@ impl Difference {
         &mut self,
         parameters: &Parameters<f64>,
         source: &Source<'_>,
-        (count, rows): (usize, impl Iterator<Item = usize>),
+        rows: Picked<'_>,
         gain: f64,
     ) -> Result<f64> {
         let Self { hybrid, summation, sums } = self;
-        let share = 1.0 / count as f64;
+        let share = 1.0 / rows.count(source) as f64;
         sums.clear();
-        let mut mean = share * hybrid.add_moments::<H>(parameters, source, rows, gain * share, sums);
+        let mut mean = share * hybrid.add_moments(parameters, source, rows, gain * share, sums);
         if !parameters.visible.layout.total_scales_lambda {
             let mass = sums.mass;
             mean -= mass / gain * summation.add_moments::<H>(parameters, -mass, sums)?;

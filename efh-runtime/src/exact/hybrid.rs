@@ -1,37 +1,43 @@
 //! The moments of the hybrid joint: the data's marginal times the model's posterior.
 
+use std::ops::Range;
+
+use super::piece::{Piece, Task};
 use crate::Result;
-use crate::contract::{Harmonium, Side};
-use crate::missing::{Inference, Job, StateSums};
+use crate::contract::Harmonium;
+use crate::kernels::View;
+use crate::missing::{Inference, Job};
+use crate::mixture::lanes::{Exponents, Formulas};
 use crate::numeric::Float;
-use crate::state::{CHUNK, Factors, Pair, Parameters, Source, Sums};
+use crate::state::{CHUNK, Parameters, Picked, Pieces, Source, Sums, work_for_a_row};
+
+/// The fewest rows in a piece of a mixture's sum, whose rows are cheap beside its moments.
+const SHORTEST_IN_LANES: usize = 1024;
+
+type AddPiece = fn(&mut Piece, &Task<'_>, Range<usize>, &mut Sums);
 
 /// The workspace for summing over rows of data in `f64`.
 pub(crate) struct Hybrid {
-    pub pair: Pair<f64>,
-    /// How many rows of `pair` the last chunk filled.
-    pub filled: usize,
     /// The total and the scaled weight of each of the last rows, where Z depends on the total.
     pub totals: Vec<(f64, f64)>,
-    factors: Factors<f64>,
-    cells: Vec<f64>,
-    values: Vec<f64>,
-    /// Made when the first incomplete row is met.
-    incomplete: Option<Box<StateSums>>,
+    exponents: Option<Exponents>,
+    /// One for each thread that has been needed, with sums of its own once there are several pieces.
+    workspaces: Vec<(Piece, Option<Sums>)>,
+    /// The workspace that had the last piece.
+    last: usize,
+    add_piece: AddPiece,
 }
 
 impl Hybrid {
-    pub fn new(parameters: &Parameters<f64>) -> Self {
-        let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
-        Self {
-            pair: Pair::new(CHUNK, parameters),
-            filled: 0,
-            totals: Vec::new(),
-            factors: Factors::new(CHUNK, visible, hidden, visible.kernel),
-            cells: vec![0.0; visible.columns],
-            values: vec![0.0; CHUNK],
-            incomplete: None,
-        }
+    pub fn new<H: Harmonium>(parameters: &Parameters<f64>) -> Self {
+        Self::with(parameters, Formulas::of::<H::Visible>(), Piece::add::<H>)
+    }
+
+    fn with(parameters: &Parameters<f64>, formulas: Formulas, add_piece: AddPiece) -> Self {
+        let exponents = Exponents::suit(&parameters.visible.layout, &parameters.hidden.layout)
+            .then(|| Exponents::new(parameters, formulas));
+        let workspaces = vec![(Piece::new(parameters, exponents.as_ref()), None)];
+        Self { totals: Vec::new(), exponents, workspaces, last: 0, add_piece }
     }
 
     /// Refuses incomplete rows that cannot be summed over exactly. Only a source that passes may be added.
@@ -44,80 +50,76 @@ impl Hybrid {
 
     /// Adds `scale` times the weighted moments of each row, and returns the weighted sum of the rows'
     /// log-marginals but for log Z.
-    pub fn add_moments<H: Harmonium>(
+    pub fn add_moments(
         &mut self,
         parameters: &Parameters<f64>,
         source: &Source<'_>,
-        rows: impl Iterator<Item = usize>,
+        rows: Picked<'_>,
         scale: f64,
         sums: &mut Sums,
     ) -> f64 {
-        let mut total = 0.0;
-        self.totals.clear();
-        let scaling_total =
-            parameters.visible.layout.total.filter(|_| parameters.visible.layout.total_scales_lambda);
-        let (mut left, mut chunk) = (rows.peekable(), [0; CHUNK]);
-        let (mut gapped, mut prepared) = ([0; CHUNK], false);
-        while left.peek().is_some() {
-            let (mut complete, mut incomplete) = (0, 0);
-            for row in left.by_ref().take(CHUNK) {
-                if source.is_incomplete(row, &mut self.cells) {
-                    (gapped[incomplete], incomplete) = (row, incomplete + 1);
-                } else {
-                    (chunk[complete], complete) = (row, complete + 1);
-                }
-            }
-            self.filled = complete + incomplete;
-            for (place, &row) in (complete..).zip(&gapped[..incomplete]) {
-                let states = self.incomplete.get_or_insert_with(|| Box::new(StateSums::new(parameters)));
-                if !std::mem::replace(&mut prepared, true) {
-                    states.posterior.prepare::<H>(parameters);
-                }
-                source.read_cells(row, &mut self.cells);
-                let weight = source.weight(row);
-                total += weight * states.add::<H>(parameters, &self.cells, weight * scale, sums);
-                self.pair.hidden.statistics.row_mut(place).copy_from_slice(&states.posterior.hidden_mean);
-                if let Some(position) = scaling_total {
-                    self.totals.push((states.posterior.gaps.observed[position], weight * scale));
-                }
-            }
-            if complete == 0 {
-                continue;
-            }
-            let rows = 0..complete;
-            let picked = chunk[rows.clone()].iter().copied();
-            let values = &mut self.values[rows.clone()];
-            let statistics = self.pair.visible.statistics.view_mut(rows.clone());
-            source.read::<H::Visible, _>(&parameters.visible, picked.clone(), &mut self.cells, statistics);
-            source.log_bases::<H::Visible, _>(&parameters.visible, picked.clone(), &mut self.cells, values);
-            self.pair.add_log_marginals::<H>(parameters, Side::Visible, values);
-            for (value, row) in values.iter_mut().zip(picked) {
-                total += source.weight(row) * *value;
-                *value = source.weight(row) * scale;
-            }
-            self.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
+        self.sum(parameters, source, rows, Some(scale), sums)
+    }
 
-            let Pair { visible, hidden } = &self.pair;
-            if let Some(position) = scaling_total {
-                self.totals.extend(
-                    visible
-                        .statistics
-                        .view(rows.clone())
-                        .iter()
-                        .map(|row| row[position])
-                        .zip(values.iter().copied()),
-                );
-            }
-            sums.add(
-                &mut self.factors,
-                visible.statistics.view(rows.clone()),
-                hidden.statistics.view(rows),
-                values,
-            );
+    /// The same sum over the counted rows, without what only the moments need. `scratch` is spoilt.
+    pub fn score(&mut self, parameters: &Parameters<f64>, source: &Source<'_>, scratch: &mut Sums) -> f64 {
+        self.sum(parameters, source, Picked::Counted, None, scratch)
+    }
+
+    /// The hidden means of the last few rows that were added.
+    pub fn last_means(&self) -> View<'_, f64> {
+        let Piece { means, filled, .. } = &self.workspaces[self.last].0;
+        means.view(0..*filled)
+    }
+
+    fn sum(
+        &mut self,
+        parameters: &Parameters<f64>,
+        source: &Source<'_>,
+        rows: Picked<'_>,
+        scale: Option<f64>,
+        sums: &mut Sums,
+    ) -> f64 {
+        let Self { totals, exponents, workspaces, last, add_piece } = self;
+        exponents.iter_mut().for_each(|exponents| exponents.set(parameters));
+        let task = Task { parameters, exponents: exponents.as_ref(), source, rows, scale };
+        let shortest = if exponents.is_some() { SHORTEST_IN_LANES } else { 2 * CHUNK };
+        let pieces = Pieces::new(rows.places(source), work_for_a_row(parameters), shortest);
+        let threads = pieces.threads();
+        *last = (pieces.count - 1) % threads;
+        if pieces.count == 1 {
+            let piece = &mut workspaces[0].0;
+            add_piece(piece, &task, 0..rows.places(source), sums);
+            totals.clone_from(&piece.totals);
+            return piece.total;
         }
-        if let (Some(states), true) = (&mut self.incomplete, prepared) {
-            states.flush(sums);
+        if workspaces.len() < threads {
+            workspaces.resize_with(threads, || (Piece::new(parameters, task.exponents), None));
         }
+        let mut total = 0.0;
+        totals.clear();
+        pieces.sum(
+            &mut workspaces[..threads],
+            &|(piece, own), places| {
+                let own = own
+                    .get_or_insert_with(|| Sums::new(&parameters.visible.layout, &parameters.hidden.layout));
+                own.clear();
+                add_piece(piece, &task, places, own);
+            },
+            &mut |(piece, own)| {
+                total += piece.total;
+                totals.extend_from_slice(&piece.totals);
+                own.iter().for_each(|own| merge(sums, own));
+            },
+        );
         total
     }
+}
+
+fn merge(sums: &mut Sums, part: &Sums) {
+    let add = |sums: &mut [f64], part: &[f64]| sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
+    sums.mass += part.mass;
+    add(&mut sums.visible, &part.visible);
+    add(&mut sums.hidden, &part.hidden);
+    add(sums.cross.values_mut(), part.cross.values());
 }

@@ -7,6 +7,7 @@ mod difference;
 mod finite;
 mod gaussian;
 mod hybrid;
+mod piece;
 mod summation;
 mod two_valued;
 

@@ -1,6 +1,7 @@
 //! Positive definite matrices, `n` × `n` and row-major. nalgebra's routines would allocate.
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+/// The dot product of slices of one length.
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Independent partial sums let the compiler use vectors.
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
     let mut sums = [0.0; 4];

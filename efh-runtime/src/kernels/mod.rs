@@ -4,6 +4,7 @@ mod aligned;
 mod compiled;
 pub mod definite;
 mod dense;
+mod gram;
 mod nonzeros;
 mod outer;
 mod panels;
@@ -11,11 +12,13 @@ mod product;
 mod row_sums;
 mod rows;
 mod scratch;
+pub mod strips;
 #[cfg(test)]
 mod tests;
 mod transpose;
 
 pub use compiled::HasKernels;
+pub use gram::Gram;
 pub use nonzeros::Nonzeros;
 pub use outer::Outer;
 pub use panels::{Panel, PanelMut, Panels};

@@ -1,7 +1,9 @@
 //! What a program asks of mixtures and factor models, beyond what every harmonium has.
 
 mod component;
+pub(crate) mod lanes;
 mod loadings;
+mod scores;
 mod selection;
 
 pub use component::Component;

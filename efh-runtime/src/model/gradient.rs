@@ -8,7 +8,7 @@ use super::natural::{coupled_matrix, in_unit_order};
 use crate::contract::{Harmonium, Side};
 use crate::exact::{Difference, Hybrid, MOST_TERMS};
 use crate::numeric::Float;
-use crate::state::{Input, Parameters};
+use crate::state::{Input, Parameters, Picked};
 use crate::{Error, ErrorKind, Result};
 
 /// The exact gradient of the mean log-likelihood in θ, λ and W, with the workspace to compute it again.
@@ -48,8 +48,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         let source = self.source(Side::Visible, rows.raw())?;
         Hybrid::expect_exact::<H, _>(parameters, &source)?;
         parameters.copy_from(&self.parameters);
-        *log_likelihood =
-            difference.compute::<H>(parameters, &source, (source.counted(), source.counted_rows()), 1.0)?;
+        *log_likelihood = difference.compute::<H>(parameters, &source, Picked::Counted, 1.0)?;
         if !log_likelihood.is_finite() {
             return Err(too_large::<f64>("the gradient"));
         }

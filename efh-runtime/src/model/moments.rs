@@ -9,7 +9,7 @@ use crate::contract::{Harmonium, Side};
 use crate::data::Dataset;
 use crate::exact::{Hybrid, MOST_TERMS, Summation};
 use crate::numeric::Float;
-use crate::state::{Input, Parameters, Sums, dot};
+use crate::state::{Input, Parameters, Picked, Sums, dot};
 use crate::{Error, ErrorKind, Result};
 
 /// ⟨f⟩, ⟨g⟩ and ⟨f gᵀ⟩ under a joint distribution. The gradient is the hybrid joint's minus the model's.
@@ -70,14 +70,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         let (source, parameters) = (self.source(Side::Visible, data.raw())?, self.parameters.converted());
         Hybrid::expect_exact::<H, _>(&parameters, &source)?;
         let (mut hybrid, mut sums) =
-            (Hybrid::new(&parameters), Sums::new(&parameters.visible.layout, &parameters.hidden.layout));
-        hybrid.add_moments::<H>(
-            &parameters,
-            &source,
-            source.counted_rows(),
-            1.0 / source.counted() as f64,
-            &mut sums,
-        );
+            (Hybrid::new::<H>(&parameters), Sums::new(&parameters.visible.layout, &parameters.hidden.layout));
+        hybrid.add_moments(&parameters, &source, Picked::Counted, 1.0 / source.counted() as f64, &mut sums);
         hybrid.totals.sort_by(|a, b| a.0.total_cmp(&b.0));
         let equal = hybrid
             .totals

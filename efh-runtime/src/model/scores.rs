@@ -31,6 +31,11 @@ impl<H: Harmonium, T: Float> Model<H, T> {
 
     /// The exact log-probability of each row of `side`, with the other layer summed out.
     pub fn log_probabilities(&self, side: Side, rows: &Dataset) -> Result<DVector<f64>> {
+        if side == Side::Visible
+            && let Some(scores) = self.mixture_log_probabilities(rows)?
+        {
+            return Ok(scores);
+        }
         vector(rows, |scores| self.evaluator().log_probabilities(side, rows, scores))
     }
 

@@ -249,6 +249,12 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// The weighted mean of the rows' totals, or zero for a layer without one.
+    pub fn mean_total(&self, layout: &Layout) -> f64 {
+        let weighted = self.totals(layout).enumerate().map(|(row, total)| self.weight(row) * total);
+        weighted.sum::<f64>() / self.counted() as f64
+    }
+
     /// The number of models that the rows need, one for each total.
     pub fn distinct_totals(&self, layout: &Layout) -> u64 {
         self.totals(layout).map(f64::to_bits).collect::<BTreeSet<_>>().len().max(1) as u64
@@ -309,6 +315,18 @@ impl<'a> Source<'a> {
                 .for_each(|(column, cell)| *cell = self.given_cell(row, column, columns)),
         }
         self.odd_columns(row).for_each(|column| cells[column] = f64::NAN);
+    }
+
+    /// Writes the cells and the weight of each of `rows`.
+    pub fn read_many(&self, rows: &[usize], mut cells: ViewMut<'_, f64>, weights: &mut [f64]) {
+        weights.iter_mut().zip(rows).for_each(|(weight, &row)| *weight = self.weight(row));
+        let rows = rows.iter().zip(cells.iter_mut());
+        match self.raw {
+            Raw::Table(data) if self.binding.is_identity() && self.odd_cells.is_empty() => {
+                rows.for_each(|(&row, cells)| data.read_row(row, cells));
+            }
+            _ => rows.for_each(|(&row, cells)| self.read_cells(row, cells)),
+        }
     }
 
     /// Writes the statistics of `rows`. `cells` is scratch for one row.

@@ -11,7 +11,7 @@ use crate::exact::{Difference, Hybrid, MOST_REPEATED_TERMS};
 use crate::kernels::{PanelMut, View};
 use crate::model::Model;
 use crate::numeric::Float;
-use crate::state::{Parameters, Source};
+use crate::state::{Parameters, Picked, Source};
 
 /// The updates that a run makes at least, by default.
 const DEFAULT_UPDATES: usize = 2000;
@@ -63,7 +63,7 @@ impl Estimator<f64> for Difference {
         rows: &[usize],
         gain: f64,
     ) -> Result<Option<f64>> {
-        let mean = self.compute::<H>(parameters, source, (rows.len(), rows.iter().copied()), gain)?;
+        let mean = self.compute::<H>(parameters, source, Picked::Listed(rows), gain)?;
         Ok(Some(mean * rows.len() as f64))
     }
 }
@@ -79,6 +79,6 @@ impl Slope<f64> for Difference {
     }
 
     fn hidden_means(&self) -> View<'_, f64> {
-        self.hybrid.pair.hidden.statistics.view(0..self.hybrid.filled)
+        self.hybrid.last_means()
     }
 }

@@ -14,6 +14,7 @@ mod scales;
 mod settings;
 mod start;
 mod stopping;
+mod survey;
 mod tempered;
 
 pub use contrastive::{Cd, Pcd};

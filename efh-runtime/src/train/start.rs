@@ -1,8 +1,8 @@
 //! The data's moments, and the independent units that match them.
 
+use super::survey::Survey;
 use crate::constraints::check;
 use crate::contract::{Harmonium, Interval, Support};
-use crate::kernels::ViewMut;
 use crate::layer::{Layer, Unit};
 use crate::missing::Gaps;
 use crate::model::Storage;
@@ -29,7 +29,7 @@ impl Baseline {
         let means = if source.has_gaps() {
             observed_means::<H::Visible>(source, visible, &survey)
         } else {
-            mean_statistics::<H::Visible>(source, visible)
+            survey.mean_statistics::<H::Visible>(source, visible)
         };
         match_moments::<H::Visible>(visible, &means, &survey);
         Ok(Self { independent, means })
@@ -48,46 +48,7 @@ pub(crate) fn check_start<H: Harmonium, T: Float>(
     })
 }
 
-/// The mean, the least and the greatest value of each column's observed cells.
-struct Survey {
-    counts: Vec<usize>,
-    /// The share of all the weight that those cells have.
-    shares: Vec<f64>,
-    means: Vec<f64>,
-    ranges: Vec<Interval>,
-}
-
 impl Survey {
-    fn of(source: &Source<'_>, columns: usize) -> Self {
-        let mut survey = Self {
-            counts: vec![source.counted(); columns],
-            shares: vec![0.0; columns],
-            means: vec![0.0; columns],
-            ranges: vec![Interval(f64::INFINITY, f64::NEG_INFINITY); columns],
-        };
-        let (mut cells, share) = (vec![0.0; columns], 1.0 / source.counted() as f64);
-        for row in source.counted_rows() {
-            let share = share * source.weight(row);
-            source.read_cells(row, &mut cells);
-            for (column, (range, &cell)) in survey.ranges.iter_mut().zip(&cells).enumerate() {
-                if cell.is_nan() {
-                    survey.counts[column] -= 1;
-                    continue;
-                }
-                survey.shares[column] += share;
-                survey.means[column] += share * cell;
-                *range = Interval(range.0.min(cell), range.1.max(cell));
-            }
-        }
-        for column in (0..columns).filter(|&column| survey.counts[column] < source.counted()) {
-            match survey.counts[column] {
-                0 => survey.ranges[column] = Interval(-1.0, 1.0),
-                _ => survey.means[column] /= survey.shares[column],
-            }
-        }
-        survey
-    }
-
     /// Puts each origin at its column's mean.
     fn set_origins<T: Float>(&self, half: &mut Half<T>) {
         for column in half.layout.units_with_origins().flat_map(|unit| unit.columns.clone()) {
@@ -114,18 +75,6 @@ impl Survey {
             }
         }
     }
-}
-
-/// The mean of each statistic over the rows.
-fn mean_statistics<L: Layer>(source: &Source<'_>, half: &Half<f64>) -> Vec<f64> {
-    let (mut cells, mut statistics) = (vec![0.0; half.layout.columns], vec![0.0; half.layout.width]);
-    let (mut means, share) = (statistics.clone(), 1.0 / source.counted() as f64);
-    for row in source.counted_rows() {
-        let share = share * source.weight(row);
-        source.read::<L, f64>(half, row..row + 1, &mut cells, ViewMut::single(&mut statistics));
-        means.iter_mut().zip(&statistics).for_each(|(mean, statistic)| *mean += share * statistic);
-    }
-    means
 }
 
 /// The mean of each statistic over the rows that observe its unit, or its neutral mean if none does.

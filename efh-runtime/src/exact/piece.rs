@@ -1,0 +1,176 @@
+//! The hybrid moments of one run of rows, on one thread.
+
+use std::ops::Range;
+
+use crate::contract::{Harmonium, Side};
+use crate::kernels::Rows;
+use crate::missing::StateSums;
+use crate::mixture::lanes::{Exponents, Pass};
+use crate::state::{CHUNK, Factors, Pair, Parameters, Picked, Source, Sums, parts};
+
+/// What all the pieces of a sum have in common.
+pub(super) struct Task<'a> {
+    pub parameters: &'a Parameters<f64>,
+    /// Those of `parameters`, if they suit the model.
+    pub exponents: Option<&'a Exponents>,
+    pub source: &'a Source<'a>,
+    pub rows: Picked<'a>,
+    /// What multiplies the moments, if they are wanted.
+    pub scale: Option<f64>,
+}
+
+/// The workspace for rows without a missing cell.
+enum Complete {
+    Lanes(Box<Pass>),
+    Products(Box<Products>),
+}
+
+pub(super) struct Piece {
+    /// The weighted sum of the rows' log-marginals but for log Z.
+    pub total: f64,
+    /// The total and the scaled weight of each row, where Z depends on the total.
+    pub totals: Vec<(f64, f64)>,
+    /// The hidden means of the last chunk, which has `filled` rows.
+    pub means: Rows<f64>,
+    pub filled: usize,
+    rows: Vec<usize>,
+    cells: Vec<f64>,
+    complete: Complete,
+    /// Made when the first incomplete row is met.
+    incomplete: Option<Box<StateSums>>,
+}
+
+impl Piece {
+    pub fn new(parameters: &Parameters<f64>, exponents: Option<&Exponents>) -> Self {
+        let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
+        let pass = exponents.map(|exponents| Pass::new(&exponents.features, visible, exponents.components()));
+        let chunk = pass.as_ref().map_or(CHUNK, Pass::capacity);
+        let complete = match pass {
+            Some(pass) => Complete::Lanes(Box::new(pass)),
+            None => Complete::Products(Box::new(Products {
+                pair: Pair::new(CHUNK, parameters),
+                factors: Factors::new(CHUNK, visible, hidden, visible.kernel),
+                values: vec![0.0; CHUNK],
+            })),
+        };
+        Self {
+            total: 0.0,
+            totals: Vec::new(),
+            means: Rows::new(chunk, hidden.width),
+            filled: 0,
+            rows: Vec::with_capacity(chunk),
+            cells: vec![0.0; visible.columns],
+            complete,
+            incomplete: None,
+        }
+    }
+
+    /// Adds the moments of the rows at `places` to `sums`, and sets the public fields.
+    pub fn add<H: Harmonium>(&mut self, task: &Task<'_>, places: Range<usize>, sums: &mut Sums) {
+        let (&Task { parameters, source, .. }, scale) = (task, task.scale.unwrap_or(0.0));
+        let layout = &parameters.visible.layout;
+        let (scaling_total, mut prepared) = (layout.total.filter(|_| layout.total_scales_lambda), false);
+        self.total = 0.0;
+        self.totals.clear();
+        for chunk in parts(places.clone(), self.means.rows()) {
+            let is_last = chunk.end == places.end;
+            task.rows.list(source, chunk, &mut self.rows);
+            self.filled = self.rows.len();
+            if source.has_gaps() {
+                let mut place = self.filled;
+                self.rows.retain(|&row| {
+                    if !source.is_incomplete(row, &mut self.cells) {
+                        return true;
+                    }
+                    let states = self.incomplete.get_or_insert_with(|| Box::new(StateSums::new(parameters)));
+                    if !std::mem::replace(&mut prepared, true) {
+                        states.posterior.prepare::<H>(parameters);
+                    }
+                    let weight = source.weight(row);
+                    self.total += weight * states.add::<H>(parameters, &self.cells, weight * scale, sums);
+                    place -= 1;
+                    self.means.row_mut(place).copy_from_slice(&states.posterior.hidden_mean);
+                    self.totals
+                        .extend(scaling_total.map(|at| (states.posterior.gaps.observed[at], weight * scale)));
+                    false
+                });
+            }
+            let rows = 0..self.rows.len();
+            match (&mut self.complete, task.exponents) {
+                _ if rows.is_empty() => {}
+                (Complete::Lanes(pass), Some(exponents)) => {
+                    pass.score(exponents, &parameters.visible, source, &self.rows);
+                    self.total += pass.total();
+                    if task.scale.is_some() {
+                        pass.tally(&exponents.features, &parameters.visible);
+                    }
+                    if is_last {
+                        pass.write_responsibilities(self.means.view_mut(rows));
+                    }
+                }
+                (Complete::Lanes(_), None) => unreachable!("a pass is made only for exponents"),
+                (Complete::Products(products), _) => {
+                    self.total += products.add::<H>(task, &self.rows, &mut self.cells, sums);
+                    let Pair { visible, hidden } = &products.pair;
+                    if let Some(position) = scaling_total {
+                        let totals = visible.statistics.view(rows.clone()).iter().map(|row| row[position]);
+                        self.totals.extend(totals.zip(products.values.iter().copied()));
+                    }
+                    if is_last {
+                        let means = hidden.statistics.view(rows.clone()).values;
+                        self.means.view_mut(rows).values.copy_from_slice(means);
+                    }
+                }
+            }
+        }
+        if let (Complete::Lanes(pass), Some(exponents), Some(scale)) =
+            (&mut self.complete, task.exponents, task.scale)
+        {
+            pass.flush(&exponents.features, scale, sums);
+        }
+        if let (Some(states), true) = (&mut self.incomplete, prepared) {
+            states.flush(sums);
+        }
+    }
+}
+
+/// The way that suits every model: rows of statistics, and their products with W.
+struct Products {
+    pair: Pair<f64>,
+    factors: Factors<f64>,
+    /// The rows' log-marginals, and then their scaled weights.
+    values: Vec<f64>,
+}
+
+impl Products {
+    /// Returns the weighted sum of the log-marginals. `cells` is scratch for one row.
+    fn add<H: Harmonium>(
+        &mut self,
+        task: &Task<'_>,
+        picked: &[usize],
+        cells: &mut [f64],
+        sums: &mut Sums,
+    ) -> f64 {
+        let (&Task { parameters, source, scale, .. }, rows) = (task, 0..picked.len());
+        let (values, mut total) = (&mut self.values[rows.clone()], 0.0);
+        let statistics = self.pair.visible.statistics.view_mut(rows.clone());
+        source.read::<H::Visible, _>(&parameters.visible, picked.iter().copied(), cells, statistics);
+        source.log_bases::<H::Visible, _>(&parameters.visible, picked.iter().copied(), cells, values);
+        self.pair.add_log_marginals::<H>(parameters, Side::Visible, values);
+        for (value, &row) in values.iter_mut().zip(picked) {
+            total += source.weight(row) * *value;
+            *value = source.weight(row) * scale.unwrap_or(0.0);
+        }
+        if scale.is_some() {
+            self.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
+            let Pair { visible, hidden } = &self.pair;
+            sums.add(
+                &mut self.factors,
+                visible.statistics.view(rows.clone()),
+                hidden.statistics.view(rows),
+                values,
+            );
+        }
+        total
+    }
+}

@@ -1,0 +1,199 @@
+//! Kernels with lanes across rows of data, in `f64`.
+//!
+//! A *strip* is [`LANES`] rows of data, stored as one vector for each of their values. It takes one row of a
+//! [`View`].
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f64x4};
+
+use super::{View, ViewMut};
+use crate::numeric::{Float, LANES, Real, Vector, on_lanes};
+
+type Lanes<S> = <f64 as Float>::Lanes<S>;
+
+/// The polynomials of a tile, whose sums take twelve of AVX2's sixteen registers.
+const GROUP: usize = 6;
+/// The strips that meet a term's coefficients while those are in the first-level cache.
+const BAND: usize = 6;
+/// The features of a tile of dot products.
+const DOTTED: usize = 3;
+
+/// One feature times a linear combination of a run of features.
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub factor: usize,
+    pub features: Range<usize>,
+}
+
+/// How `count` polynomials are shared between tiles.
+pub fn groups(count: usize) -> impl Iterator<Item = Range<usize>> {
+    let groups = count.div_ceil(GROUP);
+    (0..groups).map(move |group| group * count / groups..(group + 1) * count / groups)
+}
+
+/// Adds to each vector of `out` the value of a polynomial with these terms.
+///
+/// `coefficients` has a matrix for each of the [`groups`], with a row for each feature of each term.
+pub fn add_polynomials(
+    level: Level,
+    terms: &[Term],
+    coefficients: &[f64],
+    input: View<f64>,
+    out: ViewMut<f64>,
+) {
+    let count = out.stride / LANES;
+    let entries = coefficients.len() / count;
+    let bands = input.values.chunks(BAND * input.stride).zip(out.values.chunks_mut(BAND * out.stride));
+    for (values, sums) in bands {
+        for group in groups(count) {
+            let add = match group.len() {
+                1 => add_group::<1>,
+                2 => add_group::<2>,
+                3 => add_group::<3>,
+                4 => add_group::<4>,
+                5 => add_group::<5>,
+                _ => add_group::<GROUP>,
+            };
+            let own = &coefficients[group.start * entries..group.end * entries];
+            let out = ViewMut { values: &mut *sums, stride: out.stride };
+            add(level, terms, own, View { values, ..input }, out, group.start);
+        }
+    }
+}
+
+fn add_group<const N: usize>(
+    level: Level,
+    terms: &[Term],
+    coefficients: &[f64],
+    input: View<f64>,
+    out: ViewMut<f64>,
+    first: usize,
+) {
+    on_lanes!(level, simd => {
+        let (strips, mut rest) = (input.rows(), coefficients.as_chunks::<N>().0);
+        for term in terms {
+            let own;
+            (own, rest) = rest.split_at(term.features.len());
+            for strip in 0..strips {
+                let features = input.row(strip).as_chunks::<LANES>().0;
+                let mut sums = [Lanes::splat(simd, 0.0); N];
+                for (feature, row) in features[term.features.clone()].iter().zip(own) {
+                    let feature = Lanes::load(simd, feature);
+                    for index in 0..N {
+                        sums[index] = feature.mul_add(Lanes::splat(simd, row[index]), sums[index]);
+                    }
+                }
+                let factor = Lanes::load(simd, &features[term.factor]);
+                let out = out.values[strip * out.stride + first * LANES..][..N * LANES].as_chunks_mut().0;
+                for index in 0..N {
+                    sums[index].mul_add(factor, Lanes::load(simd, &out[index])).store(&mut out[index]);
+                }
+            }
+        }
+    });
+}
+
+/// Sets feature `[2]` of every strip to the product of features `[0]` and `[1]`, for each of `products`.
+pub fn set_products(level: Level, products: &[[usize; 3]], mut strips: ViewMut<f64>) {
+    on_lanes!(level, simd => for strip in strips.iter_mut() {
+        let features = strip.as_chunks_mut::<LANES>().0;
+        for &[left, right, product] in products {
+            let value = Lanes::load(simd, &features[left]) * Lanes::load(simd, &features[right]);
+            value.store(&mut features[product]);
+        }
+    });
+}
+
+/// Adds the log-sum-exp of each row's exponents to its score, and replaces them with shares of its weight.
+pub fn share_out(level: Level, mut exponents: ViewMut<f64>, weights: &[f64], scores: &mut [f64]) {
+    on_lanes!(level, simd => {
+        let rows = weights.as_chunks().0.iter().zip(scores.as_chunks_mut().0);
+        for (strip, (weights, scores)) in exponents.iter_mut().zip(rows) {
+            let strip = strip.as_chunks_mut::<LANES>().0;
+            let mut largest = Lanes::load(simd, &strip[0]);
+            for exponent in &strip[1..] {
+                let exponent = Lanes::load(simd, exponent);
+                largest = Lanes::select(largest.below(exponent), exponent, largest);
+            }
+            let mut sum = Lanes::splat(simd, 0.0);
+            for exponent in strip.iter_mut() {
+                let power = (Lanes::load(simd, exponent) - largest).exp();
+                power.store(exponent);
+                sum = sum + power;
+            }
+            let scale = Lanes::load(simd, weights) / sum;
+            for power in strip {
+                (Lanes::load(simd, power) * scale).store(power);
+            }
+            (Lanes::load(simd, scores) + (largest + sum.ln())).store(scores);
+        }
+    });
+}
+
+/// Adds Σ feature × weight over the rows to `sums`, which has a row for each of `features`, and a column for
+/// each vector of `weights`.
+pub fn add_dots(
+    level: Level,
+    input: View<f64>,
+    features: Range<usize>,
+    weights: View<f64>,
+    sums: &mut [f64],
+) {
+    let count = weights.stride / LANES;
+    for first in (0..count).step_by(4) {
+        let add = match count - first {
+            1 => add_dot_tiles::<1>,
+            2 => add_dot_tiles::<2>,
+            3 => add_dot_tiles::<3>,
+            _ => add_dot_tiles::<4>,
+        };
+        add(level, input, features.clone(), weights, first, sums);
+    }
+}
+
+// Half vectors, so that a tile of 3 × 4 fits in the registers.
+fn add_dot_tiles<const N: usize>(
+    level: Level,
+    input: View<f64>,
+    features: Range<usize>,
+    weights: View<f64>,
+    first: usize,
+    sums: &mut [f64],
+) {
+    let (count, strips) = (weights.stride / LANES, input.rows());
+    on_lanes!(level, simd => for (start, sums) in features.clone().step_by(DOTTED).zip(sums.chunks_mut(DOTTED * count)) {
+        // The last tile repeats a feature where it has too few.
+        let picked: [usize; DOTTED] = std::array::from_fn(|row| (start + row).min(features.end - 1));
+        let mut tile = [[f64x4::splat(simd, 0.0); N]; DOTTED];
+        for strip in 0..strips {
+            let values = input.row(strip).as_chunks::<4>().0;
+            let weights = weights.values[strip * weights.stride + first * LANES..][..N * LANES].as_chunks().0;
+            for half in 0..2 {
+                let mut left = [f64x4::splat(simd, 0.0); DOTTED];
+                for row in 0..DOTTED {
+                    left[row] = f64x4::load_array_ref(simd, &values[2 * picked[row] + half]);
+                }
+                for column in 0..N {
+                    let right = f64x4::load_array_ref(simd, &weights[2 * column + half]);
+                    for row in 0..DOTTED {
+                        tile[row][column] = left[row].mul_add(right, tile[row][column]);
+                    }
+                }
+            }
+        }
+        let mut totals = [[0.0; N]; DOTTED];
+        for row in 0..DOTTED {
+            for column in 0..N {
+                totals[row][column] = tile[row][column].reduce_sum();
+            }
+        }
+        for (sums, totals) in sums.chunks_exact_mut(count).zip(totals) {
+            sums[first..][..N].iter_mut().zip(totals).for_each(|(sum, total)| *sum += total);
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests;
