@@ -6,7 +6,7 @@ use efh::prelude::*;
 use crate::{assert_near, bundled, plain_em};
 
 #[harmonium(visible = Gaussian, hidden = Gaussian)]
-struct Factors;
+pub struct Factors;
 
 #[test]
 fn em_reaches_the_optimum_of_factor_analysis_on_the_digits() {

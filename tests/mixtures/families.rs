@@ -3,7 +3,7 @@
 use efh::nalgebra::{DMatrix, DVector};
 use efh::prelude::*;
 
-use crate::{Diagonal, Full, Topics, assert_near, plain_em};
+use crate::{Diagonal, Full, Tied, Topics, assert_near, plain_em};
 
 const COLUMNS: usize = 6;
 
@@ -118,8 +118,6 @@ fn normals<H: Harmonium>(fresh: &Model<H>, covariances: [[f64; 4]; 2]) {
 
 #[test]
 fn full_tied_and_spherical_covariances() {
-    #[harmonium(visible = MultivariateGaussian(couple = [x]), hidden = Mixture)]
-    struct Tied;
     #[harmonium(visible = IsotropicGaussian, hidden = Mixture)]
     struct Spherical;
     normals(&Full::new(2, 2).unwrap(), [[1.0, 0.5, 0.5, 2.0], [0.5, -0.3, -0.3, 1.0]]);
