@@ -4,6 +4,7 @@ mod builder;
 mod cell;
 mod dataset;
 mod gaps;
+mod runs;
 mod select;
 mod storage;
 mod summary;

@@ -1,6 +1,7 @@
 //! Positive definite matrices, `n` × `n` and row-major. nalgebra's routines would allocate.
 
 /// The dot product of slices of one length.
+#[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Independent partial sums let the compiler use vectors.
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
@@ -8,7 +9,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     for (a, b) in a.iter().zip(b) {
         sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
     }
-    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+    a_rest.iter().zip(b_rest).fold(sums.iter().sum(), |sum, (a, b)| sum + a * b)
 }
 
 /// Replaces a symmetric matrix, read from its lower triangle, with the lower triangular L of L Lᵀ.

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, f64x4};
 
 use super::{View, ViewMut};
-use crate::numeric::{Float, LANES, Real, Vector, on_lanes};
+use crate::numeric::{Float, LANES, Real, Vector, decays, on_lanes};
 
 type Lanes<S> = <f64 as Float>::Lanes<S>;
 
@@ -17,6 +17,8 @@ type Lanes<S> = <f64 as Float>::Lanes<S>;
 const GROUP: usize = 6;
 /// The strips that meet a term's coefficients while those are in the first-level cache.
 const BAND: usize = 6;
+/// The strips that take each step of a softmax together.
+const RUN: usize = 16;
 /// The features of a tile of dot products.
 const DOTTED: usize = 3;
 
@@ -96,10 +98,13 @@ fn add_group<const N: usize>(
 }
 
 /// Sets feature `[2]` of every strip to the product of features `[0]` and `[1]`, for each of `products`.
-pub fn set_products(level: Level, products: &[[usize; 3]], mut strips: ViewMut<f64>) {
-    on_lanes!(level, simd => for strip in strips.iter_mut() {
-        let features = strip.as_chunks_mut::<LANES>().0;
-        for &[left, right, product] in products {
+pub fn set_products(level: Level, products: &[[usize; 3]], strips: ViewMut<f64>) {
+    let (count, stride) = (strips.rows(), strips.stride / LANES);
+    on_lanes!(level, simd => for &[left, right, product] in products {
+        let mut rest = strips.values.as_chunks_mut::<LANES>().0;
+        for _ in 0..count {
+            let features;
+            (features, rest) = rest.split_at_mut(stride);
             let value = Lanes::load(simd, &features[left]) * Lanes::load(simd, &features[right]);
             value.store(&mut features[product]);
         }
@@ -107,29 +112,43 @@ pub fn set_products(level: Level, products: &[[usize; 3]], mut strips: ViewMut<f
 }
 
 /// Adds the log-sum-exp of each row's exponents to its score, and replaces them with shares of its weight.
-pub fn share_out(level: Level, mut exponents: ViewMut<f64>, weights: &[f64], scores: &mut [f64]) {
-    on_lanes!(level, simd => {
-        let rows = weights.as_chunks().0.iter().zip(scores.as_chunks_mut().0);
-        for (strip, (weights, scores)) in exponents.iter_mut().zip(rows) {
-            let strip = strip.as_chunks_mut::<LANES>().0;
+pub fn share_out(level: Level, exponents: ViewMut<f64>, weights: &[f64], scores: &mut [f64]) {
+    let (weights, scores) = (weights.as_chunks::<LANES>().0, scores.as_chunks_mut::<LANES>().0);
+    let count = exponents.stride / LANES;
+    // Each step is a loop of its own, so that the processor overlaps the strips' long chains of operations.
+    let runs = exponents.values.chunks_mut(RUN * exponents.stride).zip(weights.chunks(RUN));
+    for ((exponents, weights), scores) in runs.zip(scores.chunks_mut(RUN)) {
+        let mut sums = [[0.0; LANES]; RUN];
+        on_lanes!(level, simd => for (strip, scores) in exponents.as_chunks_mut().0.chunks_exact_mut(count).zip(&mut *scores) {
             let mut largest = Lanes::load(simd, &strip[0]);
             for exponent in &strip[1..] {
                 let exponent = Lanes::load(simd, exponent);
                 largest = Lanes::select(largest.below(exponent), exponent, largest);
             }
-            let mut sum = Lanes::splat(simd, 0.0);
-            for exponent in strip.iter_mut() {
-                let power = (Lanes::load(simd, exponent) - largest).exp();
-                power.store(exponent);
-                sum = sum + power;
+            for exponent in strip {
+                (Lanes::load(simd, exponent) - largest).store(exponent);
             }
-            let scale = Lanes::load(simd, weights) / sum;
-            for power in strip {
-                (Lanes::load(simd, power) * scale).store(power);
+            (Lanes::load(simd, scores) + largest).store(scores);
+        });
+        decays(level, exponents);
+        on_lanes!(level, simd => {
+            let strips = exponents.as_chunks_mut().0.chunks_exact_mut(count);
+            for ((strip, weights), sums) in strips.zip(weights).zip(&mut sums) {
+                let mut sum = Lanes::load(simd, &strip[0]);
+                for power in &strip[1..] {
+                    sum = sum + Lanes::load(simd, power);
+                }
+                sum.store(sums);
+                let scale = Lanes::load(simd, weights) / sum;
+                for power in strip {
+                    (Lanes::load(simd, power) * scale).store(power);
+                }
             }
-            (Lanes::load(simd, scores) + (largest + sum.ln())).store(scores);
-        }
-    });
+            for (scores, sums) in scores.iter_mut().zip(&sums) {
+                (Lanes::load(simd, scores) + Lanes::load(simd, sums).ln()).store(scores);
+            }
+        });
+    }
 }
 
 /// Adds Σ feature × weight over the rows to `sums`, which has a row for each of `features`, and a column for

@@ -1,5 +1,6 @@
 //! Numbers: the two precisions, vector lanes, elementary and special functions, and random draws.
 
+mod decays;
 mod dispatch;
 mod draws;
 mod elementary;
@@ -17,6 +18,7 @@ mod tests;
 mod variates;
 mod vector;
 
+pub(crate) use decays::decays;
 #[cfg(test)]
 pub(crate) use dispatch::levels;
 pub(crate) use dispatch::on_lanes;

@@ -319,13 +319,19 @@ impl<'a> Source<'a> {
 
     /// Writes the cells and the weight of each of `rows`.
     pub fn read_many(&self, rows: &[usize], mut cells: ViewMut<'_, f64>, weights: &mut [f64]) {
-        weights.iter_mut().zip(rows).for_each(|(weight, &row)| *weight = self.weight(row));
-        let rows = rows.iter().zip(cells.iter_mut());
         match self.raw {
-            Raw::Table(data) if self.binding.is_identity() && self.odd_cells.is_empty() => {
-                rows.for_each(|(&row, cells)| data.read_row(row, cells));
+            Raw::Table(data) if data.weights().is_none() => weights[..rows.len()].fill(1.0),
+            _ => weights.iter_mut().zip(rows).for_each(|(weight, &row)| *weight = self.weight(row)),
+        }
+        // Not `all`, whose early exit would not vectorise.
+        let is_run = |first| rows.iter().zip(first..).fold(true, |all, (&row, next)| all & (row == next));
+        match (self.raw, rows.first()) {
+            (Raw::Table(data), Some(&first))
+                if self.binding.is_identity() && self.odd_cells.is_empty() && is_run(first) =>
+            {
+                data.read_run(first, &mut cells.values[..rows.len() * cells.stride]);
             }
-            _ => rows.for_each(|(&row, cells)| self.read_cells(row, cells)),
+            _ => rows.iter().zip(cells.iter_mut()).for_each(|(&row, cells)| self.read_cells(row, cells)),
         }
     }
 

@@ -25,7 +25,7 @@ fn assert_is_sum(found: f64, terms: impl Iterator<Item = f64>) {
 }
 
 fn cases() -> impl Iterator<Item = (Level, usize, usize, usize)> {
-    let sizes = [(1, 1, 1), (2, 3, 2), (7, 5, 3), (13, 11, 4), (3, 17, 5), (5, 4, 6), (9, 22, 17)];
+    let sizes = [(1, 1, 1), (2, 3, 2), (7, 5, 3), (13, 11, 4), (3, 17, 5), (5, 4, 6), (19, 22, 17)];
     levels()
         .into_iter()
         .flat_map(move |level| sizes.map(|(strips, width, count)| (level, strips, width, count)))
@@ -81,7 +81,10 @@ fn shares_are_a_weighted_softmax() {
             assert!((scores[row] - 0.5 - largest - sum.ln()).abs() <= tolerance * (1.0 + largest.abs()));
             for k in 0..count {
                 let expected = weights[row] * power(k) / sum;
-                assert!((at(&shares, row, k) - expected).abs() <= tolerance * expected + f64::MIN_POSITIVE);
+                assert!(
+                    (at(&shares, row, k) - expected).abs()
+                        <= tolerance * expected + weights[row] * f64::MIN_POSITIVE
+                );
             }
         }
     }
@@ -114,6 +117,24 @@ fn a_gram_matrix_sums_the_chosen_rows() {
                 let products = chosen.iter().map(|&(row, weight)| weight * x(row, i) * x(row, j));
                 assert_is_sum(sums[i * padded(length) + j], products.chain([0.25]));
             }
+        }
+    }
+}
+
+#[test]
+fn decays_keep_their_relative_accuracy_down_to_zero() {
+    for level in levels() {
+        let mut before: Vec<f64> = (0..1001 * LANES).map(|step| -(step as f64 / 290.0).powi(2)).collect();
+        before[1..4].copy_from_slice(&[f64::NAN, f64::NEG_INFINITY, -1e300]);
+        let mut after = before.clone();
+        decays(level, &mut after);
+        assert!(after[0] == 1.0 && after[1].is_nan() && after[2..4] == [0.0; 2]);
+        for (x, found) in before.iter().zip(after).skip(4) {
+            let slack = if x.exp() < f64::MIN_POSITIVE { f64::MIN_POSITIVE } else { 0.0 };
+            assert!(
+                (found - x.exp()).abs() <= 2.0 * f64::EPSILON * x.exp() + slack,
+                "exp({x}) is not {found}"
+            );
         }
     }
 }

@@ -123,14 +123,18 @@ impl Pass {
 
     /// Moves `scale` times what was taken into `sums`.
     pub fn flush(&mut self, features: &Features, scale: f64, sums: &mut Sums) {
-        self.own.drain(features, &features.own, |position, component, sum| {
-            let sum = scale * sum;
-            if let Some(position) = position {
-                sums.visible[position] += sum;
-                sums.cross.set(position, component, sums.cross.get(position, component) + sum);
-            } else {
-                sums.mass += sum;
-                sums.hidden[component] += sum;
+        let add = |sums: &mut [f64], parts: &[f64]| {
+            sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += scale * part)
+        };
+        self.own.drain(features, &features.own, |position, parts| {
+            let whole = scale * parts.iter().sum::<f64>();
+            let Some(position) = position else {
+                sums.mass += whole;
+                return add(&mut sums.hidden, parts);
+            };
+            sums.visible[position] += whole;
+            for panel in sums.cross.panels_mut() {
+                add(&mut panel.values[position * panel.width..][..panel.width], &parts[panel.first_column..]);
             }
         });
         self.flush_shared(features, scale, &mut sums.visible);
@@ -138,8 +142,8 @@ impl Pass {
 
     /// The same for the shared statistics alone.
     pub fn flush_shared(&mut self, features: &Features, scale: f64, sums: &mut [f64]) {
-        self.shared.drain(features, &features.shared, |position, _, sum| {
-            position.into_iter().for_each(|position| sums[position] += scale * sum);
+        self.shared.drain(features, &features.shared, |position, parts| {
+            position.into_iter().for_each(|position| sums[position] += scale * parts[0]);
         });
     }
 }

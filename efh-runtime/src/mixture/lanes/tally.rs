@@ -14,6 +14,7 @@ pub(super) struct Tally {
     /// For each x xᵀ that is not among the features, a matrix for each weighting.
     squares: Vec<(Gram, Rows<f64>)>,
     chosen: Vec<(usize, f64)>,
+    gathered: Vec<f64>,
 }
 
 impl Tally {
@@ -23,6 +24,7 @@ impl Tally {
             weightings,
             features: vec![0.0; part.features.len() * weightings],
             squares: lengths.map(|n| (Gram::new(n), Rows::new(weightings, padded(n).pow(2)))).collect(),
+            gathered: vec![0.0; weightings],
             chosen: vec![(0, 0.0); if part.squares.is_empty() { 0 } else { most_rows }],
         }
     }
@@ -46,28 +48,22 @@ impl Tally {
         }
     }
 
-    /// Visits each sum's position, if it is not the constant's, its weighting and its value, and clears it.
-    pub fn drain(
-        &mut self,
-        features: &Features,
-        part: &Part,
-        mut visit: impl FnMut(Option<usize>, usize, f64),
-    ) {
+    /// Visits each statistic's position, unless it is the constant, and its sums, and then clears those.
+    pub fn drain(&mut self, features: &Features, part: &Part, mut visit: impl FnMut(Option<usize>, &[f64])) {
         let positions = &features.positions[part.features.clone()];
         for (&position, sums) in positions.iter().zip(self.features.chunks_exact(self.weightings)) {
-            sums.iter().enumerate().for_each(|(weighting, &sum)| visit(position, weighting, sum));
+            visit(position, sums);
         }
         self.features.fill(0.0);
         for (square, (_, sums)) in part.squares.iter().zip(&mut self.squares) {
             let stride = padded(square.columns.len());
             Form::Outer.products(square.columns.len(), |entry, i, j| {
-                for weighting in 0..self.weightings {
-                    visit(
-                        Some(square.positions.start + entry),
-                        weighting,
-                        sums.row(weighting)[j * stride + i],
-                    );
-                }
+                let matrices = sums.view(0..self.weightings).iter();
+                self.gathered
+                    .iter_mut()
+                    .zip(matrices)
+                    .for_each(|(sum, matrix)| *sum = matrix[j * stride + i]);
+                visit(Some(square.positions.start + entry), &self.gathered);
             });
             sums.values_mut().fill(0.0);
         }
