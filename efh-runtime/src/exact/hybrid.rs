@@ -14,17 +14,16 @@ use crate::state::{CHUNK, Parameters, Picked, Pieces, Source, Sums, work_for_a_r
 /// The fewest rows in a piece of a mixture's sum, whose rows are cheap beside its moments.
 const SHORTEST_IN_LANES: usize = 1024;
 
-type AddPiece = fn(&mut Piece, &Task<'_>, Range<usize>, &mut Sums);
+type AddPiece = fn(&mut Piece, &Task<'_>, Range<usize>, &mut Sums, &mut Vec<(f64, f64)>) -> f64;
 
 /// The workspace for summing over rows of data in `f64`.
 pub(crate) struct Hybrid {
     /// The total and the scaled weight of each of the last rows, where Z depends on the total.
     pub totals: Vec<(f64, f64)>,
     exponents: Option<Exponents>,
-    /// One for each thread that has been needed, with sums of its own once there are several pieces.
-    workspaces: Vec<(Piece, Option<Sums>)>,
-    /// The workspace that had the last piece.
-    last: usize,
+    /// One for each thread that has been needed.
+    workspaces: Vec<Piece>,
+    parts: Vec<Part>,
     add_piece: AddPiece,
 }
 
@@ -36,8 +35,8 @@ impl Hybrid {
     fn with(parameters: &Parameters<f64>, formulas: Formulas, add_piece: AddPiece) -> Self {
         let exponents = Exponents::suit(&parameters.visible.layout, &parameters.hidden.layout)
             .then(|| Exponents::new(parameters, formulas));
-        let workspaces = vec![(Piece::new(parameters, exponents.as_ref()), None)];
-        Self { totals: Vec::new(), exponents, workspaces, last: 0, add_piece }
+        let workspaces = vec![Piece::new(parameters, exponents.as_ref())];
+        Self { totals: Vec::new(), exponents, workspaces, parts: Vec::new(), add_piece }
     }
 
     /// Refuses incomplete rows that cannot be summed over exactly. Only a source that passes may be added.
@@ -68,8 +67,8 @@ impl Hybrid {
 
     /// The hidden means of the last few rows that were added.
     pub fn last_means(&self) -> View<'_, f64> {
-        let Piece { means, filled, .. } = &self.workspaces[self.last].0;
-        means.view(0..*filled)
+        let last = self.workspaces.iter().max_by_key(|piece| piece.filled).expect("there is a workspace");
+        last.means.view(0..last.filled)
     }
 
     fn sum(
@@ -80,46 +79,53 @@ impl Hybrid {
         scale: Option<f64>,
         sums: &mut Sums,
     ) -> f64 {
-        let Self { totals, exponents, workspaces, last, add_piece } = self;
+        let Self { totals, exponents, workspaces, parts, add_piece } = self;
         exponents.iter_mut().for_each(|exponents| exponents.set(parameters));
         let task = Task { parameters, exponents: exponents.as_ref(), source, rows, scale };
         let shortest = if exponents.is_some() { SHORTEST_IN_LANES } else { 2 * CHUNK };
         let pieces = Pieces::new(rows.places(source), work_for_a_row(parameters), shortest);
-        let threads = pieces.threads();
-        *last = (pieces.count - 1) % threads;
-        if pieces.count == 1 {
-            let piece = &mut workspaces[0].0;
-            add_piece(piece, &task, 0..rows.places(source), sums);
-            totals.clone_from(&piece.totals);
-            return piece.total;
-        }
-        if workspaces.len() < threads {
-            workspaces.resize_with(threads, || (Piece::new(parameters, task.exponents), None));
-        }
-        let mut total = 0.0;
+        workspaces.iter_mut().for_each(|piece| piece.filled = 0);
         totals.clear();
-        pieces.sum(
-            &mut workspaces[..threads],
-            &|(piece, own), places| {
-                let own = own
-                    .get_or_insert_with(|| Sums::new(&parameters.visible.layout, &parameters.hidden.layout));
-                own.clear();
-                add_piece(piece, &task, places, own);
-            },
-            &mut |(piece, own)| {
-                total += piece.total;
-                totals.extend_from_slice(&piece.totals);
-                own.iter().for_each(|own| merge(sums, own));
-            },
-        );
+        if pieces.is_single() {
+            return add_piece(&mut workspaces[0], &task, 0..rows.places(source), sums, totals);
+        }
+        workspaces.resize_with(pieces.threads, || Piece::new(parameters, task.exponents));
+        parts.resize_with(pieces.parts(), || Part::new(parameters));
+        let mut total = 0.0;
+        let work = |piece: &mut Piece, part: &mut Part, places| {
+            part.sums.clear();
+            part.total = add_piece(piece, &task, places, &mut part.sums, &mut part.totals);
+        };
+        pieces.sum(workspaces, parts, work, |part| {
+            total += part.total;
+            totals.append(&mut part.totals);
+            sums.merge(&part.sums);
+        });
         total
     }
 }
 
-fn merge(sums: &mut Sums, part: &Sums) {
-    let add = |sums: &mut [f64], part: &[f64]| sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
-    sums.mass += part.mass;
-    add(&mut sums.visible, &part.visible);
-    add(&mut sums.hidden, &part.hidden);
-    add(sums.cross.values_mut(), part.cross.values());
+/// What one piece adds up to.
+struct Part {
+    sums: Sums,
+    total: f64,
+    totals: Vec<(f64, f64)>,
+}
+
+impl Part {
+    fn new(parameters: &Parameters<f64>) -> Self {
+        let sums = Sums::new(&parameters.visible.layout, &parameters.hidden.layout);
+        Self { sums, total: 0.0, totals: Vec::new() }
+    }
+}
+
+impl Sums {
+    fn merge(&mut self, other: &Self) {
+        let add =
+            |sums: &mut [f64], parts: &[f64]| sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);
+        self.mass += other.mass;
+        add(&mut self.visible, &other.visible);
+        add(&mut self.hidden, &other.hidden);
+        add(self.cross.values_mut(), other.cross.values());
+    }
 }

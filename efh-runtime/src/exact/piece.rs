@@ -6,7 +6,7 @@ use crate::contract::{Harmonium, Side};
 use crate::kernels::Rows;
 use crate::missing::StateSums;
 use crate::mixture::lanes::{Exponents, Pass};
-use crate::state::{CHUNK, Factors, Pair, Parameters, Picked, Source, Sums, parts};
+use crate::state::{CHUNK, Factors, Pair, Parameters, Picked, Source, Sums, runs};
 
 /// What all the pieces of a sum have in common.
 pub(super) struct Task<'a> {
@@ -26,11 +26,7 @@ enum Complete {
 }
 
 pub(super) struct Piece {
-    /// The weighted sum of the rows' log-marginals but for log Z.
-    pub total: f64,
-    /// The total and the scaled weight of each row, where Z depends on the total.
-    pub totals: Vec<(f64, f64)>,
-    /// The hidden means of the last chunk, which has `filled` rows.
+    /// The hidden means of the whole sum's last chunk, if that came here. It has `filled` rows.
     pub means: Rows<f64>,
     pub filled: usize,
     rows: Vec<usize>,
@@ -54,8 +50,6 @@ impl Piece {
             })),
         };
         Self {
-            total: 0.0,
-            totals: Vec::new(),
             means: Rows::new(chunk, hidden.width),
             filled: 0,
             rows: Vec::with_capacity(chunk),
@@ -65,17 +59,25 @@ impl Piece {
         }
     }
 
-    /// Adds the moments of the rows at `places` to `sums`, and sets the public fields.
-    pub fn add<H: Harmonium>(&mut self, task: &Task<'_>, places: Range<usize>, sums: &mut Sums) {
+    /// Adds the moments of the rows at `places` to `sums`, and returns the weighted sum of their
+    /// log-marginals but for log Z. Where Z depends on the total, `totals` gains each row's with its scaled weight.
+    pub fn add<H: Harmonium>(
+        &mut self,
+        task: &Task<'_>,
+        places: Range<usize>,
+        sums: &mut Sums,
+        totals: &mut Vec<(f64, f64)>,
+    ) -> f64 {
         let (&Task { parameters, source, .. }, scale) = (task, task.scale.unwrap_or(0.0));
         let layout = &parameters.visible.layout;
         let (scaling_total, mut prepared) = (layout.total.filter(|_| layout.total_scales_lambda), false);
-        self.total = 0.0;
-        self.totals.clear();
-        for chunk in parts(places.clone(), self.means.rows()) {
-            let is_last = chunk.end == places.end;
+        let mut total = 0.0;
+        for chunk in runs(places, self.means.rows()) {
+            let is_last = chunk.end == task.rows.places(source);
             task.rows.list(source, chunk, &mut self.rows);
-            self.filled = self.rows.len();
+            if is_last {
+                self.filled = self.rows.len();
+            }
             if source.has_gaps() {
                 let mut place = self.filled;
                 self.rows.retain(|&row| {
@@ -87,10 +89,12 @@ impl Piece {
                         states.posterior.prepare::<H>(parameters);
                     }
                     let weight = source.weight(row);
-                    self.total += weight * states.add::<H>(parameters, &self.cells, weight * scale, sums);
-                    place -= 1;
-                    self.means.row_mut(place).copy_from_slice(&states.posterior.hidden_mean);
-                    self.totals
+                    total += weight * states.add::<H>(parameters, &self.cells, weight * scale, sums);
+                    if is_last {
+                        place -= 1;
+                        self.means.row_mut(place).copy_from_slice(&states.posterior.hidden_mean);
+                    }
+                    totals
                         .extend(scaling_total.map(|at| (states.posterior.gaps.observed[at], weight * scale)));
                     false
                 });
@@ -100,7 +104,7 @@ impl Piece {
                 _ if rows.is_empty() => {}
                 (Complete::Lanes(pass), Some(exponents)) => {
                     pass.score(exponents, &parameters.visible, source, &self.rows);
-                    self.total += pass.total();
+                    total += pass.total();
                     if task.scale.is_some() {
                         pass.tally(&exponents.features, &parameters.visible);
                     }
@@ -110,11 +114,11 @@ impl Piece {
                 }
                 (Complete::Lanes(_), None) => unreachable!("a pass is made only for exponents"),
                 (Complete::Products(products), _) => {
-                    self.total += products.add::<H>(task, &self.rows, &mut self.cells, sums);
+                    total += products.add::<H>(task, &self.rows, &mut self.cells, sums);
                     let Pair { visible, hidden } = &products.pair;
                     if let Some(position) = scaling_total {
-                        let totals = visible.statistics.view(rows.clone()).iter().map(|row| row[position]);
-                        self.totals.extend(totals.zip(products.values.iter().copied()));
+                        let own = visible.statistics.view(rows.clone()).iter().map(|row| row[position]);
+                        totals.extend(own.zip(products.values.iter().copied()));
                     }
                     if is_last {
                         let means = hidden.statistics.view(rows.clone()).values;
@@ -131,6 +135,7 @@ impl Piece {
         if let (Some(states), true) = (&mut self.incomplete, prepared) {
             states.flush(sums);
         }
+        total
     }
 }
 

@@ -75,20 +75,22 @@ fn add_group<const N: usize>(
 ) {
     on_lanes!(level, simd => {
         let (strips, mut rest) = (input.rows(), coefficients.as_chunks::<N>().0);
-        for term in terms {
+        // Copies, which unlike captured variables stay in registers.
+        let (input, stride, out) = (input, out.stride, &mut out.values[first * LANES..]);
+        for Term { factor, features: run } in terms.iter().cloned() {
             let own;
-            (own, rest) = rest.split_at(term.features.len());
+            (own, rest) = rest.split_at(run.len());
             for strip in 0..strips {
                 let features = input.row(strip).as_chunks::<LANES>().0;
                 let mut sums = [Lanes::splat(simd, 0.0); N];
-                for (feature, row) in features[term.features.clone()].iter().zip(own) {
+                for (feature, row) in features[run.clone()].iter().zip(own) {
                     let feature = Lanes::load(simd, feature);
                     for index in 0..N {
                         sums[index] = feature.mul_add(Lanes::splat(simd, row[index]), sums[index]);
                     }
                 }
-                let factor = Lanes::load(simd, &features[term.factor]);
-                let out = out.values[strip * out.stride + first * LANES..][..N * LANES].as_chunks_mut().0;
+                let factor = Lanes::load(simd, &features[factor]);
+                let out = out[strip * stride..][..N * LANES].as_chunks_mut().0;
                 for index in 0..N {
                     sums[index].mul_add(factor, Lanes::load(simd, &out[index])).store(&mut out[index]);
                 }
@@ -181,35 +183,39 @@ fn add_dot_tiles<const N: usize>(
     first: usize,
     sums: &mut [f64],
 ) {
-    let (count, strips) = (weights.stride / LANES, input.rows());
-    on_lanes!(level, simd => for (start, sums) in features.clone().step_by(DOTTED).zip(sums.chunks_mut(DOTTED * count)) {
-        // The last tile repeats a feature where it has too few.
-        let picked: [usize; DOTTED] = std::array::from_fn(|row| (start + row).min(features.end - 1));
-        let mut tile = [[f64x4::splat(simd, 0.0); N]; DOTTED];
-        for strip in 0..strips {
-            let values = input.row(strip).as_chunks::<4>().0;
-            let weights = weights.values[strip * weights.stride + first * LANES..][..N * LANES].as_chunks().0;
-            for half in 0..2 {
-                let mut left = [f64x4::splat(simd, 0.0); DOTTED];
-                for row in 0..DOTTED {
-                    left[row] = f64x4::load_array_ref(simd, &values[2 * picked[row] + half]);
-                }
-                for column in 0..N {
-                    let right = f64x4::load_array_ref(simd, &weights[2 * column + half]);
+    on_lanes!(level, simd => {
+        // Copies, which unlike captured variables stay in registers.
+        let (count, first, end) = (weights.stride / LANES, first, features.end);
+        let strips = input.values.as_chunks::<4>().0.chunks_exact(input.stride / 4);
+        let strips = strips.zip(weights.values.as_chunks::<4>().0.chunks_exact(2 * count));
+        for (start, sums) in features.step_by(DOTTED).zip(sums.chunks_mut(DOTTED * count)) {
+            // The last tile repeats a feature where it has too few.
+            let picked: [usize; DOTTED] = std::array::from_fn(|row| (start + row).min(end - 1));
+            let mut tile = [[f64x4::splat(simd, 0.0); N]; DOTTED];
+            for (values, weights) in strips.clone() {
+                let weights = &weights[2 * first..][..2 * N];
+                for half in 0..2 {
+                    let mut left = [f64x4::splat(simd, 0.0); DOTTED];
                     for row in 0..DOTTED {
-                        tile[row][column] = left[row].mul_add(right, tile[row][column]);
+                        left[row] = f64x4::load_array_ref(simd, &values[2 * picked[row] + half]);
+                    }
+                    for column in 0..N {
+                        let right = f64x4::load_array_ref(simd, &weights[2 * column + half]);
+                        for row in 0..DOTTED {
+                            tile[row][column] = left[row].mul_add(right, tile[row][column]);
+                        }
                     }
                 }
             }
-        }
-        let mut totals = [[0.0; N]; DOTTED];
-        for row in 0..DOTTED {
-            for column in 0..N {
-                totals[row][column] = tile[row][column].reduce_sum();
+            let mut totals = [[0.0; N]; DOTTED];
+            for row in 0..DOTTED {
+                for column in 0..N {
+                    totals[row][column] = tile[row][column].reduce_sum();
+                }
             }
-        }
-        for (sums, totals) in sums.chunks_exact_mut(count).zip(totals) {
-            sums[first..][..N].iter_mut().zip(totals).for_each(|(sum, total)| *sum += total);
+            for (row, totals) in totals.into_iter().enumerate().take(end - start) {
+                sums[row * count + first..][..N].iter_mut().zip(totals).for_each(|(sum, total)| *sum += total);
+            }
         }
     });
 }

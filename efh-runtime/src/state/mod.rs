@@ -18,7 +18,7 @@ pub(crate) use moments::{Factors, Sums};
 pub use odd::OddValues;
 pub(crate) use pair::{HiddenOf, Pair, VisibleOf, on_side};
 pub(crate) use parameters::Parameters;
-pub(crate) use pieces::{Picked, Pieces, parts, work_for_a_row};
+pub(crate) use pieces::{Picked, Pieces, runs, work_for_a_row};
 pub(crate) use schema::{NewLabels, Schema};
 pub use source::Input;
 pub(crate) use source::{Raw, Source};

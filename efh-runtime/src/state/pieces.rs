@@ -1,13 +1,15 @@
 //! Cuts the rows of a sum into pieces for threads, at places that do not depend on their number.
 
-use std::convert::Infallible;
 use std::ops::Range;
 
 use super::{Parameters, Source};
 use crate::threads;
 
-/// The multiply–adds that repay a piece's hand-off and merging.
-const WORK_FOR_A_PIECE: usize = 1 << 21;
+/// The multiply–adds that repay waking the pool, and those that then repay one more piece.
+const WORK_TO_CUT: usize = 1 << 22;
+const WORK_FOR_A_PIECE: usize = 1 << 19;
+/// The pieces' sums that are kept at once. With several each, a slow thread does not hold up the others.
+const PARTS_FOR_A_THREAD: usize = 16;
 const MOST_PIECES: usize = 256;
 /// What an exponential, or the reading of a cell, costs in multiply–adds.
 const WORK_FOR_A_VALUE: usize = 16;
@@ -51,40 +53,52 @@ impl Picked<'_> {
 #[derive(Clone, Copy)]
 pub(crate) struct Pieces {
     places: usize,
-    pub count: usize,
+    count: usize,
+    pub threads: usize,
 }
 
 impl Pieces {
     /// `work` is for each place, and `shortest` the length that makes merging a piece cheap beside summing it.
     pub fn new(places: usize, work: usize, shortest: usize) -> Self {
-        let most = (places.saturating_mul(work) / WORK_FOR_A_PIECE).min(places / shortest);
+        let work = places.saturating_mul(work);
+        let most = if work < WORK_TO_CUT { 1 } else { (work / WORK_FOR_A_PIECE).min(places / shortest) };
         // A power of two keeps the usual numbers of threads busy to the end.
-        Self { places, count: 1 << most.clamp(1, MOST_PIECES).ilog2() }
+        let count = 1 << most.clamp(1, MOST_PIECES).ilog2();
+        Self { places, count, threads: if count == 1 { 1 } else { threads::worth(work).min(count) } }
     }
 
-    pub fn threads(self) -> usize {
-        threads::worth(self.count * WORK_FOR_A_PIECE * usize::from(self.count > 1)).min(self.count)
+    pub fn is_single(self) -> bool {
+        self.count == 1
     }
 
-    /// Has `work` sum each piece in a workspace, and `merge` take the sums out in order.
-    pub fn sum<W: Send>(
+    /// The number of partial sums that [`sum`](Self::sum) can make use of.
+    pub fn parts(self) -> usize {
+        if self.threads == 1 { 1 } else { self.count.min(PARTS_FOR_A_THREAD * self.threads) }
+    }
+
+    /// Has `work` sum each piece into one of `parts`, and `merge` take those out in order. There is a thread
+    /// for each of `workspaces`.
+    pub fn sum<W: Send, P: Send>(
         self,
         workspaces: &mut [W],
-        work: &(dyn Fn(&mut W, Range<usize>) + Sync),
-        merge: &mut (dyn FnMut(&mut W) + Send),
+        parts: &mut [P],
+        work: impl Fn(&mut W, &mut P, Range<usize>) + Sync,
+        mut merge: impl FnMut(&mut P) + Send,
     ) {
         let cut = |piece: usize| (piece as u128 * self.places as u128 / self.count as u128) as usize;
-        let Ok(()) = threads::in_pool(workspaces.len(), || {
-            let work = |workspace: &mut W, piece| work(workspace, cut(piece)..cut(piece + 1));
-            threads::in_order::<_, Infallible>(workspaces, self.count, work, |workspace, _| {
-                merge(workspace);
-                Ok(())
-            })
+        threads::in_pool(workspaces.len(), || {
+            for wave in runs(0..self.count, parts.len()) {
+                let parts = &mut parts[..wave.len()];
+                threads::for_each_with(workspaces, parts.iter_mut().zip(wave), |workspace, (part, piece)| {
+                    work(workspace, part, cut(piece)..cut(piece + 1));
+                });
+                parts.iter_mut().for_each(&mut merge);
+            }
         });
     }
 }
 
-/// Consecutive parts of `places`, each at most `size` long.
-pub(crate) fn parts(places: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+/// Consecutive runs of `places`, each at most `size` long.
+pub(crate) fn runs(places: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
     places.clone().step_by(size).map(move |start| start..places.end.min(start + size))
 }

@@ -7,7 +7,7 @@ use crate::kernels::ViewMut;
 use crate::layer::Layer;
 use crate::mixture::lanes::{Features, Formulas, Pass};
 use crate::numeric::on_lanes;
-use crate::state::{Half, Picked, Pieces, Source, parts};
+use crate::state::{Half, Picked, Pieces, Source, runs};
 
 /// The fewest rows in a piece.
 const SHORTEST: usize = 1024;
@@ -27,20 +27,17 @@ impl Survey {
     pub fn of(source: &Source<'_>, columns: usize) -> Self {
         let mut survey = Self::empty(columns);
         let pieces = Pieces::new(source.rows(), WORK_FOR_A_VALUE * columns, SHORTEST);
-        let mut workspaces: Vec<_> = (0..pieces.threads()).map(|_| Self::empty(columns)).collect();
-        pieces.sum(
-            &mut workspaces,
-            &|part, rows| *part = Self::of_rows(source, columns, rows),
-            &mut |part| {
-                for column in 0..columns {
-                    let (own, other) = (survey.ranges[column], part.ranges[column]);
-                    survey.counts[column] += part.counts[column];
-                    survey.shares[column] += part.shares[column];
-                    survey.means[column] += part.means[column];
-                    survey.ranges[column] = Interval(own.0.min(other.0), own.1.max(other.1));
-                }
-            },
-        );
+        let mut parts: Vec<_> = (0..pieces.parts()).map(|_| Self::empty(0)).collect();
+        let work = |(): &mut (), part: &mut Self, rows| *part = Self::of_rows(source, columns, rows);
+        pieces.sum(&mut vec![(); pieces.threads], &mut parts, work, |part| {
+            for column in 0..columns {
+                let (own, other) = (survey.ranges[column], part.ranges[column]);
+                survey.counts[column] += part.counts[column];
+                survey.shares[column] += part.shares[column];
+                survey.means[column] += part.means[column];
+                survey.ranges[column] = Interval(own.0.min(other.0), own.1.max(other.1));
+            }
+        });
         for column in (0..columns).filter(|&column| survey.counts[column] < source.counted()) {
             match survey.counts[column] {
                 0 => survey.ranges[column] = Interval(-1.0, 1.0),
@@ -119,7 +116,7 @@ fn means_in_lanes(source: &Source<'_>, half: &Half<f64>, formulas: Formulas) -> 
     let features = Features::new(&half.layout, 0);
     sum_pieces(source, half.layout.width, &|places, means| {
         let (mut pass, mut rows) = (Pass::new(&features, &half.layout, 1), Vec::new());
-        for chunk in parts(places, pass.capacity()) {
+        for chunk in runs(places, pass.capacity()) {
             Picked::Counted.list(source, chunk, &mut rows);
             pass.load(&features, (half, formulas), source, &rows);
             pass.tally_shared(&features, half);
@@ -128,16 +125,21 @@ fn means_in_lanes(source: &Source<'_>, half: &Half<f64>, formulas: Formulas) -> 
     })
 }
 
-/// Adds up what `add` adds to `width` zeros for each piece of the rows.
-fn sum_pieces(
-    source: &Source<'_>,
-    width: usize,
-    add: &(impl Fn(Range<usize>, &mut [f64]) + Sync),
-) -> Vec<f64> {
+/// Adds the sums over some rows to zeros.
+type Add<'a> = &'a (dyn Fn(Range<usize>, &mut [f64]) + Sync);
+
+/// The `width` sums over all the rows.
+fn sum_pieces(source: &Source<'_>, width: usize, add: Add<'_>) -> Vec<f64> {
     let (pieces, mut sums) =
         (Pieces::new(source.rows(), WORK_FOR_A_VALUE * width, SHORTEST), vec![0.0; width]);
-    pieces.sum(&mut vec![sums.clone(); pieces.threads()], &|part, rows| add(rows, part), &mut |part| {
-        sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += std::mem::take(part));
-    });
+    let mut parts = vec![sums.clone(); pieces.parts()];
+    pieces.sum(
+        &mut vec![(); pieces.threads],
+        &mut parts,
+        |(), part, rows| add(rows, part),
+        |part| {
+            sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += std::mem::take(part));
+        },
+    );
     sums
 }
