@@ -7,10 +7,10 @@ use crate::{Full, Topics, assert_near, blobs};
 
 fn on_any_threads<R: Send + PartialEq>(work: impl Fn() -> R + Sync) {
     let [one, two, five] = [1, 2, 5].map(|count| efh::with_threads(count, &work).unwrap());
-    assert!(one == two && one == five);
+    assert!(one == two && one == five && one == work());
 }
 
-fn check<H: Harmonium>(fresh: impl Fn() -> Model<H> + Sync, data: &Dataset) {
+fn check<H: Harmonium, T: efh::Float>(fresh: impl Fn() -> Model<H, T> + Sync, data: &Dataset) {
     on_any_threads(|| {
         let mut model = fresh();
         let report = model.fit(data, &Em::default().start(efh::Start::Random).iterations(2)).unwrap();
@@ -39,7 +39,7 @@ fn em_for_counts_and_for_factors() {
     let cells = blobs(6_007, 51, 1.0);
     let counts = Dataset::from_matrix(&cells.to_matrix().map(|cell| cell.abs().floor())).unwrap();
     check(|| Topics::new(51, 7).unwrap(), &counts);
-    check(|| Factors::new(51, 7).unwrap(), &cells);
+    check(|| Model::<Factors, f64>::new(51, 7).unwrap(), &cells);
 }
 
 #[test]
