@@ -4,6 +4,7 @@
 //! and computing a training workload's check are outside the timed part; converting and checking the data
 //! are inside it.
 
+mod annealing;
 mod inputs;
 mod mixtures;
 mod training;
@@ -25,6 +26,8 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("gaussian-rbm", training::gaussian_rbm),
     ("gmm-4d", |data| mixtures::gaussian(data, 14, 8, 50)),
     ("gmm-49d", |data| mixtures::gaussian(data, 4, 16, 5)),
+    ("topics", training::topics),
+    ("ais", annealing::ais),
 ];
 
 fn main() -> efh::Result<ExitCode> {

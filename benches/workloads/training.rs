@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use efh::nalgebra::{DMatrix, DVector};
 use efh::prelude::*;
-use efh::{Report, Trainer};
+use efh::{Report, Svmlight, Trainer};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand_distr::{Distribution, Normal};
@@ -14,10 +14,15 @@ use crate::Outcome;
 use crate::inputs::{PIXELS, mnist};
 
 #[harmonium(visible = Bernoulli, hidden = Bernoulli)]
-struct Binary;
+pub struct Binary;
 
 #[harmonium(visible = Gaussian(1 stat), hidden = Bernoulli)]
 struct Grey;
+
+#[harmonium(visible = Poisson, hidden = Bernoulli)]
+struct Topics;
+
+const WORDS: usize = 2000;
 
 macro_rules! plain_epoch {
     ($trainer:expr, $batch:expr, $rate:expr) => {
@@ -37,14 +42,38 @@ pub fn rbm(data: &Path, rows: usize, hidden: usize, batch: usize, rate: f64) -> 
     let read = |split, rows| mnist(data, split, rows, |pixel| u8::from(pixel > 127.0));
     let (train, test) = (read("train", rows)?, Dataset::from_slice(&read("t10k", 10_000)?, PIXELS)?);
     let model = start(Binary::new(PIXELS, hidden)?, DVector::zeros(PIXELS))?;
-    time(model, &train, &plain_epoch!(Pcd::new(1).chains(batch).jumps(false), batch, rate), batch, &test)
+    time(
+        model,
+        || Dataset::from_slice(&train, PIXELS),
+        &plain_epoch!(Pcd::new(1).chains(batch).jumps(false), batch, rate),
+        batch,
+        &test,
+    )
 }
 
 pub fn gaussian_rbm(data: &Path) -> efh::Result<Outcome> {
     let read = |split, rows| mnist(data, split, rows, |pixel| pixel as f32 / 64.0);
     let (train, test) = (read("train", 60_000)?, Dataset::from_slice(&read("t10k", 10_000)?, PIXELS)?);
     let model = start(Grey::new(PIXELS, 256)?, column_means(&train, PIXELS))?;
-    time(model, &train, &plain_epoch!(Cd::new(1), 100, 0.005), 100, &test)
+    time(model, || Dataset::from_vec(train, PIXELS), &plain_epoch!(Cd::new(1), 100, 0.005), 100, &test)
+}
+
+pub fn topics(data: &Path) -> efh::Result<Outcome> {
+    let read = |split| -> efh::Result<Vec<f32>> {
+        let (counts, _) = Svmlight::new(WORDS, 1).read(data.join(format!("20newsgroups/{split}.svm.gz")))?;
+        Ok(counts.to_matrix().transpose().iter().map(|&count| count.min(5.0) as f32).collect())
+    };
+    let (train, test) = (read("train")?, Dataset::from_slice(&read("test")?, WORDS)?);
+    let model = start(Topics::new(WORDS, 128)?, column_means(&train, WORDS).map(|mean| (mean + 1e-4).ln()))?;
+    // The peers leave out the last, short batch.
+    let whole_batches = train.len() - train.len() % (100 * WORDS);
+    time(
+        model,
+        || Dataset::from_slice(&train[..whole_batches], WORDS),
+        &plain_epoch!(Cd::new(1), 100, 0.05),
+        100,
+        &test,
+    )
 }
 
 fn column_means(values: &[f32], columns: usize) -> DVector<f64> {
@@ -60,15 +89,17 @@ fn start<H: Harmonium>(model: Model<H>, theta: DVector<f64>) -> efh::Result<Mode
     model.with_parameters(&theta, &DVector::zeros(w.ncols()), &w)
 }
 
-fn time<H: Harmonium, V: efh::Cell>(
+/// `pack` makes the training set.
+fn time<H: Harmonium>(
     mut model: Model<H>,
-    values: &[V],
+    pack: impl FnOnce() -> efh::Result<Dataset>,
     trainer: &impl Trainer<Report = Report>,
     batch: usize,
     test: &Dataset,
 ) -> efh::Result<Outcome> {
     let started = Instant::now();
-    let train = Dataset::from_slice(values, test.columns())?;
+    let train = pack()?;
+
     let report = model.fit(&train, trainer)?;
     let seconds = started.elapsed().as_secs_f64();
     assert_eq!((report.updates, report.rows), (train.rows() / batch, train.rows()));

@@ -5,8 +5,7 @@ use std::fmt;
 
 use nalgebra::DMatrix;
 
-use crate::contract::Kernel;
-use crate::kernels::{Nonzeros, Panels, Rows, multiply};
+use crate::kernels::{Panels, Rows, Segment, multiply};
 use crate::numeric::{Float, padded};
 use crate::state::chunks;
 use crate::{Error, ErrorKind, Result};
@@ -93,14 +92,14 @@ impl Neighbours {
         let (block, width) = (BLOCK.min(queries).max(1), self.centre.len());
         let (mut directions, mut cosines) =
             (Rows::new(block, padded(width)), Rows::new(block, padded(self.rows)));
-        let mut scratch = Nonzeros::for_batch(block, width, Kernel::Sparse);
+
         let mut found = Vec::with_capacity(queries);
         for picked in chunks(queries, block) {
             let rows = 0..picked.len();
             picked.enumerate().for_each(|(row, query)| write(query, &mut directions.row_mut(row)[..width]));
             cosines.values_mut().fill(0.0);
             let (input, out) = (directions.view(rows.clone()), cosines.view_mut(rows.clone()));
-            multiply(input, Kernel::Sparse, &self.directions, &mut scratch, out);
+            multiply(input, Segment::ANY, &self.directions, out);
             found.extend(rows.map(|row| largest(&cosines.row(row)[..self.rows], k)));
         }
         found

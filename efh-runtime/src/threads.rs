@@ -12,6 +12,9 @@ const WORK_FOR_A_THREAD: usize = 1 << 20;
 
 const MOST_THREADS: usize = 1024;
 
+/// The columns that are taken together, which the stack has room for.
+const ABREAST: usize = 16;
+
 /// Runs `work` with efh confined to `count` threads. No result depends on the count.
 ///
 /// Outside such a call efh uses the current [rayon](https://docs.rs/rayon) pool: the one whose `install` is
@@ -76,6 +79,50 @@ pub(crate) fn for_each_with<W: Send, I>(
             work(workspace, piece);
         }
     });
+}
+
+/// [`for_each_with`] for columns of equal length, taken row by row, so that a thread keeps to the same rows.
+pub(crate) fn for_each_abreast<W: Send, I>(
+    workspaces: &mut [W],
+    columns: impl Iterator<Item = I>,
+    work: impl Fn(&mut W, I::Item) + Sync,
+) where
+    I: DoubleEndedIterator + Send,
+{
+    let mut columns = columns.peekable();
+    while columns.peek().is_some() {
+        let group = Abreast { columns: std::array::from_fn(|_| columns.next()), turns: [0; 2] };
+        for_each_with(workspaces, group, &work);
+    }
+}
+
+/// Some columns, which take turns at each end.
+struct Abreast<I> {
+    columns: [Option<I>; ABREAST],
+    turns: [usize; 2],
+}
+
+impl<I: DoubleEndedIterator> Abreast<I> {
+    fn take_turn(&mut self, end: usize, take: fn(&mut I) -> Option<I::Item>) -> Option<I::Item> {
+        (0..ABREAST).find_map(|_| {
+            self.turns[end] += 1;
+            self.columns[(self.turns[end] - 1) % ABREAST].as_mut().and_then(take)
+        })
+    }
+}
+
+impl<I: DoubleEndedIterator> Iterator for Abreast<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.take_turn(0, I::next)
+    }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Abreast<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        self.take_turn(1, I::next_back)
+    }
 }
 
 /// Has `work` leave each of the pieces `0..count` in a workspace, and `merge` take them out in that order.

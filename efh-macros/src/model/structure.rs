@@ -13,6 +13,7 @@ pub enum Form {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kernel {
     RowSums,
+    Signs,
     Sparse,
     Dense,
 }
@@ -68,10 +69,15 @@ impl Family {
             }
             Support::Reals(_) | Support::Circle => false,
         };
-        if values
-            .is_some_and(|values| values.into_iter().flat_map(at).all(|entry| entry == 0.0 || entry == 1.0))
-        {
+        let are_all = |allowed: [f64; 2]| {
+            values.as_ref().is_some_and(|values| {
+                values.iter().copied().flat_map(at).all(|entry| allowed.contains(&entry))
+            })
+        };
+        if are_all([0.0, 1.0]) {
             Kernel::RowSums
+        } else if are_all([-1.0, 1.0]) {
+            Kernel::Signs
         } else if counts_from_zero && at(0.0).all(|entry| entry == 0.0) {
             Kernel::Sparse
         } else {

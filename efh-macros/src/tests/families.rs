@@ -90,7 +90,7 @@ fn a_spin_keeps_its_relative_accuracy_at_zero_and_in_the_tail() {
         let found = in_f32(&spin, &[spin.log_partition, spin.mean[0], spin.covariance[0][0]], &[a]);
         assert_close(&found, &[(2.0 * a.cosh()).ln(), a.tanh(), a.cosh().powi(-2)], 1e-6);
     }
-    assert_eq!(spin.family.kernel(), Kernel::Dense);
+    assert_eq!(spin.family.kernel(), Kernel::Signs);
 }
 
 #[test]

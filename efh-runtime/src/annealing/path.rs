@@ -2,27 +2,45 @@
 //!
 //! The parameters with a finite Z are a convex set, so every point of the line is a proper model.
 
+use std::ops::Range;
+
 use super::Ais;
 use crate::contract::{Harmonium, Side};
-use crate::kernels::{Rows, View};
+use crate::kernels::{Rows, View, ViewMut, blend};
 use crate::numeric::{Float, Stream};
-use crate::state::{Pair, Parameters, Purpose, Source, dot, streams};
+use crate::state::{Band, Pair, Parameters, Purpose, Source, chunks, dot, streams};
 use crate::train::Baseline;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, threads};
+
+/// The steps that a thread takes between looks at the weights.
+const ROUND: usize = 16;
 
 pub(super) struct Path<'m, T: Float> {
+    line: Line<'m, T>,
+    pub pair: Pair<T>,
+    /// The hidden parameters at the step that the chains leave.
+    earlier: Rows<T>,
+    streams: Vec<Stream>,
+    log_weights: Vec<f64>,
+    partitions: Vec<f64>,
+}
+
+/// The two ends.
+struct Line<'m, T: Float> {
     model: &'m Parameters<T>,
     base: Parameters<T>,
     steps: usize,
-    pub pair: Pair<T>,
-    /// The model's own λ̂ for the present visible states.
-    field: Rows<T>,
     /// The model's θ less the base's.
     bias_gap: Vec<T>,
-    streams: Vec<Stream>,
-    /// Each chain's log-marginal before and after a step, without the bias terms.
-    partitions: [Vec<f64>; 2],
-    log_weights: Vec<f64>,
+}
+
+/// One thread's chains.
+struct Group<'a, T> {
+    band: Band<'a, T>,
+    earlier: ViewMut<'a, T>,
+    streams: &'a mut [Stream],
+    log_weights: &'a mut [f64],
+    partitions: &'a mut [f64],
 }
 
 impl<'m, T: Float> Path<'m, T> {
@@ -30,22 +48,20 @@ impl<'m, T: Float> Path<'m, T> {
         let mut base = Baseline::of::<H, T>(model, train)?.independent;
         base.move_origin(&model.visible.origin);
         let gaps = model.visible.bias.iter().zip(&base.visible.bias);
+        let bias_gap = gaps.map(|(own, base)| T::from_f64(own.to_f64() - base)).collect();
         Ok(Self {
-            model,
-            steps: ais.steps,
+            line: Line { model, base: base.converted(), steps: ais.steps, bias_gap },
             pair: Pair::new(ais.chains, model),
-            field: Rows::new(ais.chains, model.hidden.layout.width),
-            bias_gap: gaps.map(|(own, base)| T::from_f64(own.to_f64() - base)).collect(),
-            base: base.converted(),
+            earlier: Rows::new(ais.chains, model.hidden.layout.width),
             streams: streams(Purpose::Annealing, ais.seed, ais.chains),
-            partitions: [(); 2].map(|()| vec![0.0; ais.chains]),
             log_weights: vec![0.0; ais.chains],
+            partitions: vec![0.0; ais.chains],
         })
     }
 
     /// The base's log Z about the origins.
     pub fn base_log_z<H: Harmonium>(&self, total: f64) -> f64 {
-        let (base, mut sum) = (self.base.converted::<f64>(), [0.0]);
+        let (base, mut sum) = (self.line.base.converted::<f64>(), [0.0]);
         let mut visible = base.visible.bias.clone();
         base.visible.layout.total.into_iter().for_each(|position| visible[position] = total);
         base.visible.add_log_partitions::<H::Visible>(View::single(&visible), &mut sum);
@@ -57,62 +73,84 @@ impl<'m, T: Float> Path<'m, T> {
     pub fn forwards<H: Harmonium>(&mut self, total: f64) -> Result<Vec<f64>> {
         let rows = 0..self.streams.len();
         for eta in self.pair.visible.eta.view_mut(rows.clone()).iter_mut() {
-            eta.copy_from_slice(&self.base.visible.bias);
-            self.model.visible.layout.total.into_iter().for_each(|at| eta[at] = T::from_f64(total));
+            eta.copy_from_slice(&self.line.base.visible.bias);
+            self.line.model.visible.layout.total.into_iter().for_each(|at| eta[at] = T::from_f64(total));
         }
-        self.pair.take_draws::<H>(self.model, Side::Visible, rows, &mut self.streams, None);
-        for step in 0..self.steps {
-            self.advance::<H>(step, step + 1)?;
-        }
-        Ok(self.log_weights.clone())
+        self.pair.take_draws::<H>(self.line.model, Side::Visible, rows, &mut self.streams, None);
+        self.walk::<H>(self.line.steps, &|step| [step, step + 1])
     }
 
-    /// Anneals the present visible states from the model to the base.
+    /// Anneals the present visible states from the model to the base, after one sweep at the model.
     pub fn backwards<H: Harmonium>(&mut self) -> Result<Vec<f64>> {
-        self.advance::<H>(self.steps, self.steps)?;
-        for step in (0..self.steps).rev() {
-            self.advance::<H>(step + 1, step)?;
+        let steps = self.line.steps;
+        self.walk::<H>(steps + 1, &|step| [steps.min(steps + 1 - step), steps - step])
+    }
+
+    /// Makes `moves` moves, each between the two steps that `ends` gives for its number.
+    fn walk<H: Harmonium>(
+        &mut self,
+        moves: usize,
+        ends: &(dyn Fn(usize) -> [usize; 2] + Sync),
+    ) -> Result<Vec<f64>> {
+        let chains = self.streams.len();
+        let threads =
+            threads::worth(self.line.model.row_work().saturating_mul(2 * chains * ROUND.min(moves)));
+        for round in chunks(moves, ROUND) {
+            self.take_round::<H>(threads, round.clone(), ends);
+            if !self.log_weights.iter().all(|weight| weight.is_finite()) {
+                let cause = format!(
+                    "a chain's weight is too large for {} by step {}",
+                    T::NAME,
+                    ends(round.end - 1)[1]
+                );
+                let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
+                return Err(Error::new(ErrorKind::Value, cause, remedy));
+            }
         }
         Ok(self.log_weights.clone())
     }
 
-    /// Weighs the visible states by the ratio of their marginals at two steps, then sweeps at the second.
-    fn advance<H: Harmonium>(&mut self, from: usize, to: usize) -> Result<()> {
-        let (model, rows) = (self.model, 0..self.streams.len());
-        let betas = [from, to].map(|step| step as f64 / self.steps as f64);
-        self.pair.condition(model, Side::Hidden, rows.clone());
-        std::mem::swap(&mut self.field, &mut self.pair.hidden.eta);
-        for (beta, partitions) in betas.into_iter().zip(&mut self.partitions) {
-            self.pair.hidden.eta.values_mut().copy_from_slice(self.field.values());
-            temper(&mut self.pair.hidden.eta, &self.base, Side::Hidden, beta);
-            partitions.fill(0.0);
-            model.hidden.add_log_partitions::<H::Hidden>(self.pair.hidden.eta.view(rows.clone()), partitions);
-        }
-        for (row, log_weight) in self.log_weights.iter_mut().enumerate() {
-            let bias_terms = dot(&self.bias_gap, self.pair.visible.statistics.row(row));
-            *log_weight +=
-                (betas[1] - betas[0]) * bias_terms + self.partitions[1][row] - self.partitions[0][row];
-        }
-        if !self.log_weights.iter().all(|weight| weight.is_finite()) {
-            let cause = format!("a chain's weight is too large for {} at step {to}", T::NAME);
-            let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
-            return Err(Error::new(ErrorKind::Value, cause, remedy));
-        }
-        self.pair.take_draws::<H>(model, Side::Hidden, rows.clone(), &mut self.streams, None);
-        self.pair.condition(model, Side::Visible, rows.clone());
-        temper(&mut self.pair.visible.eta, &self.base, Side::Visible, betas[1]);
-        self.pair.take_draws::<H>(model, Side::Visible, rows, &mut self.streams, None);
-        Ok(())
+    fn take_round<H: Harmonium>(
+        &mut self,
+        threads: usize,
+        round: Range<usize>,
+        ends: &(dyn Fn(usize) -> [usize; 2] + Sync),
+    ) {
+        let (all, size) = (0..self.streams.len(), self.streams.len().div_ceil(threads));
+        let rows = self.pair.band(all.clone()).split(size).zip(self.earlier.view_mut(all).bands(size));
+        let sums = self.log_weights.chunks_mut(size).zip(self.partitions.chunks_mut(size));
+        let groups = rows.zip(self.streams.chunks_mut(size)).zip(sums);
+        threads::for_each(threads, groups, |(((band, earlier), streams), (log_weights, partitions))| {
+            let mut group = Group { band, earlier, streams, log_weights, partitions };
+            round.clone().for_each(|step| self.line.advance::<H>(&mut group, ends(step)));
+        });
     }
 }
 
-/// Turns the model's shifted parameters into those at `beta`. Each row keeps its total.
-fn temper<T: Float>(eta: &mut Rows<T>, base: &Parameters<T>, side: Side, beta: f64) {
-    let half = base.halves(side).0;
-    let bias = &half.bias[half.layout.statistics()];
-    for row in eta.view_mut(0..eta.rows()).iter_mut() {
-        for (eta, base) in row.iter_mut().zip(bias) {
-            *eta = T::from_f64(beta * eta.to_f64() + (1.0 - beta) * base.to_f64());
+impl<T: Float> Line<'_, T> {
+    /// Weighs the visible states by the ratio of their marginals at two steps, then sweeps at the second.
+    fn advance<H: Harmonium>(&self, group: &mut Group<'_, T>, ends: [usize; 2]) {
+        let (Group { band, earlier, streams, log_weights, partitions }, model) = (group, self.model);
+        let [from, to] = ends.map(|step| step as f64 / self.steps as f64);
+        band.condition(model, Side::Hidden);
+        earlier.values.copy_from_slice(band.hidden.eta.values);
+        self.temper(earlier.reborrow(), Side::Hidden, from);
+        self.temper(band.hidden.eta.reborrow(), Side::Hidden, to);
+        for (partition, states) in partitions.iter_mut().zip(band.visible.statistics.iter()) {
+            *partition = (from - to) * dot(&self.bias_gap, states);
         }
+        model.hidden.add_log_partitions::<H::Hidden>(earlier.as_view(), partitions);
+        model.hidden.add_log_partitions::<H::Hidden>(band.hidden.eta.as_view(), log_weights);
+        log_weights.iter_mut().zip(&**partitions).for_each(|(log_weight, earlier)| *log_weight -= earlier);
+        band.take_draws::<H>(model, Side::Hidden, streams, None);
+        band.condition(model, Side::Visible);
+        self.temper(band.visible.eta.reborrow(), Side::Visible, to);
+        band.take_draws::<H>(model, Side::Visible, streams, None);
+    }
+
+    /// Turns the model's shifted parameters into those at `beta`. Each row keeps its total.
+    fn temper(&self, eta: ViewMut<'_, T>, side: Side, beta: f64) {
+        let half = self.base.halves(side).0;
+        blend(eta, &half.bias[half.layout.statistics()], beta);
     }
 }

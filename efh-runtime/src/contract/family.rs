@@ -89,8 +89,10 @@ pub enum Form {
 pub enum Kernel {
     /// Every entry is 0 or 1: sum the rows of W that the ones select.
     RowSums,
+    /// Every entry is ±1: take the sum of all the rows from twice that of the rows with a 1.
+    Signs,
     /// Many entries may be 0: sum multiples of rows.
     Sparse,
-    /// A full matrix product.
+    /// A full matrix product, unless the entries turn out to be mostly 0.
     Dense,
 }

@@ -5,12 +5,17 @@ use std::sync::Arc;
 
 use super::dataset::Header;
 use super::storage::{Layout, Storage};
-use super::summary::summarise;
-use super::{Cell, Dataset};
-use crate::{Error, ErrorKind, Result};
+use super::summary::{summarise, summarise_dense};
+use super::{Cell, ColumnSummary, Dataset};
+use crate::numeric::Float;
+use crate::{Error, ErrorKind, Result, threads};
 
 /// A sparse entry takes the room of three `f32`s, and is slower to read.
 const CELLS_PER_SPARSE_ENTRY: usize = 8;
+
+/// The cells that a thread checks and packs at a time, and what one costs in multiply–adds.
+const PIECE: usize = 1 << 18;
+const CELL_WORK: usize = 4;
 
 /// Builds a [`Dataset`] a row at a time.
 pub struct DatasetBuilder {
@@ -83,6 +88,62 @@ impl DatasetBuilder {
         V::append(row, self)
     }
 
+    /// Appends whole rows, one after another, on threads. After an error, only some are in.
+    pub(super) fn push_all<V: Cell>(&mut self, values: &[V]) -> Result<()> {
+        let (columns, rows) = (self.columns, PIECE.div_ceil(self.columns));
+        let fill = |part: &mut Self, piece: usize| {
+            values[piece * rows * columns..]
+                .chunks_exact(columns)
+                .take(rows)
+                .try_for_each(|row| part.push(row))
+        };
+        self.push_pieces(values.len(), rows, &fill)
+    }
+
+    fn push_pieces(
+        &mut self,
+        cells: usize,
+        rows: usize,
+        fill: &(dyn Fn(&mut Self, usize) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let threads = threads::worth(cells.saturating_mul(CELL_WORK));
+        let mut parts =
+            (0..threads).map(|_| Ok((Self::new(self.columns)?, Ok(())))).collect::<Result<Vec<_>>>()?;
+        let pieces = (cells / self.columns).div_ceil(rows);
+        threads::in_pool(threads, || {
+            threads::in_order(
+                &mut parts,
+                pieces,
+                |(part, outcome), piece| *outcome = fill(part, piece),
+                |(part, outcome), _| {
+                    outcome.clone().map_err(|error| error.at_row(self.rows + part.rows))?;
+                    self.take_rows_of(part);
+                    Ok(())
+                },
+            )
+        })
+    }
+
+    /// Leaves `other` empty, with its room kept where the next rows are likely to need the same layout.
+    fn take_rows_of(&mut self, other: &mut Self) {
+        (self.fits_f32, self.nonzeros) = (self.fits_f32 && other.fits_f32, self.nonzeros + other.nonzeros);
+        let layout = match (self.storage.layout(), other.storage.layout()) {
+            (Layout::Bits, Layout::Bits) => Layout::Bits,
+            _ => self.numeric_layout(self.rows + other.rows),
+        };
+        self.convert(layout);
+        other.convert(layout);
+        self.storage.take_rows_of(&mut other.storage);
+        self.rows += other.rows;
+        (other.rows, other.nonzeros) = (0, 0);
+    }
+
+    /// Dense rows turn sparse only in `finish`, so that data near the threshold is not copied to and fro.
+    fn numeric_layout(&self, rows: usize) -> Layout {
+        let may_be_sparse = matches!(self.storage.layout(), Layout::Bits | Layout::Sparse);
+        if may_be_sparse && self.is_thin(rows) { Layout::Sparse } else { self.dense() }
+    }
+
     /// The same for a row in which NaN is a missing cell.
     pub fn push_with_gaps(&mut self, row: &[f64]) -> Result<()> {
         self.append(row, f64::is_nan)
@@ -117,15 +178,32 @@ impl DatasetBuilder {
         self.fits_f32 &= count(V::fits_f32) + gaps == row.len();
         self.nonzeros += count(|value| value != V::ZERO);
 
-        // Dense rows turn sparse only in `finish`, so that data near the threshold is not copied to and fro.
-        let may_be_sparse = matches!(self.storage.layout(), Layout::Bits | Layout::Sparse);
-        self.convert(if may_be_sparse && self.is_thin(self.rows + 1) {
-            Layout::Sparse
-        } else {
-            self.dense()
-        });
+        self.convert(self.numeric_layout(self.rows + 1));
         self.storage.push(row);
         Ok(())
+    }
+
+    /// A data set that keeps `values`, unless they are not whole rows of finite numbers or would pack smaller.
+    pub(super) fn adopt<T: Float + Cell>(self, values: Vec<T>) -> Result<Dataset, Vec<T>> {
+        let Self { columns, header, .. } = self;
+        let (rows, thin) = (values.len() / columns, values.len() / CELLS_PER_SPARSE_ENTRY);
+        let mut counts = values.chunks(PIECE).scan(0, |nonzeros, piece| {
+            *nonzeros +=
+                piece.iter().map(|&value| u32::from(value != <T as Float>::ZERO)).sum::<u32>() as usize;
+            Some(*nonzeros)
+        });
+        if rows * columns != values.len() || !counts.any(|nonzeros| nonzeros > thin) {
+            return Err(values);
+        }
+        let summaries = summarise_dense(&values, columns);
+        let is_finite =
+            |column: &ColumnSummary| column.min.is_finite() && column.max.is_finite() && !column.has_gaps;
+        let is_binary = |column: &ColumnSummary| column.whole && column.min >= 0.0 && column.max <= 1.0;
+        if !summaries.iter().all(is_finite) || summaries.iter().all(is_binary) {
+            return Err(values);
+        }
+        let storage = Arc::new(Storage::dense(values));
+        Ok(Dataset { rows, weights: None, columns, summaries: summaries.into(), storage, header })
     }
 
     /// The data set, if it has a row.

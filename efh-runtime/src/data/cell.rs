@@ -9,7 +9,7 @@ use crate::Result;
 /// `Option` of one, whose `None` is a missing cell.
 pub trait Cell: Sealed {}
 
-pub trait Sealed: Copy + PartialEq + Debug + 'static {
+pub trait Sealed: Copy + PartialEq + Debug + Send + Sync + 'static {
     const ZERO: Self;
     const ONE: Self;
 

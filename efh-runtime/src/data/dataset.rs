@@ -61,8 +61,13 @@ impl Dataset {
             let error = Error::new(ErrorKind::Shape, cause, "check the number of columns");
             return Err(error.at_row(rows).at_column(rest, None));
         }
-        values.chunks_exact(columns).try_for_each(|row| builder.push(row))?;
+        builder.push_all(values)?;
         builder.finish()
+    }
+
+    /// The same for `f32` or `f64` values that the caller can spare. Dense ones are kept where they are.
+    pub fn from_vec<T: Float + Cell>(values: Vec<T>, columns: usize) -> Result<Self> {
+        DatasetBuilder::new(columns)?.adopt(values).or_else(|values| Self::from_slice(&values, columns))
     }
 
     /// Copies rows of equal length, with the checks of [`from_slice`](Self::from_slice).

@@ -43,6 +43,22 @@ impl SparseRows {
         found.map_or(0.0, |offset| self.values[start + offset])
     }
 
+    /// Finds the non-zeros a word at a time, since a branch on each cell would often be guessed wrong.
+    fn push_dense<V: Cell>(&mut self, row: &[V]) {
+        for (word, cells) in row.chunks(WORD_BITS).enumerate() {
+            let mut flags = [0; WORD_BITS];
+            flags.iter_mut().zip(cells).for_each(|(flag, &cell)| *flag = u8::from(cell != V::ZERO));
+            let mut rest = gather(&flags);
+            while rest != 0 {
+                let offset = rest.trailing_zeros() as usize;
+                self.columns.push((word * WORD_BITS + offset) as u32);
+                self.values.push(cells[offset].widened());
+                rest &= rest - 1;
+            }
+        }
+        self.starts.push(self.values.len());
+    }
+
     /// Appends a row from cells in ascending order of column.
     pub(super) fn push<V: Cell>(&mut self, cells: impl Iterator<Item = (usize, V)>) {
         for (column, value) in cells.filter(|(_, value)| *value != V::ZERO) {
@@ -63,6 +79,14 @@ impl Storage {
         }
     }
 
+    pub(super) fn dense<T: Float>(values: Vec<T>) -> Self {
+        // Both conversions are the identity, and reuse the allocation.
+        match size_of::<T>() {
+            4 => Self::Single(values.into_iter().map(|value| value.to_f64() as f32).collect()),
+            _ => Self::Double(values.into_iter().map(T::to_f64).collect()),
+        }
+    }
+
     pub(super) fn layout(&self) -> Layout {
         match self {
             Self::Bits(_) => Layout::Bits,
@@ -76,9 +100,24 @@ impl Storage {
     pub(super) fn push<V: Cell>(&mut self, row: &[V]) {
         match self {
             Self::Bits(words) => words.extend(row.chunks(WORD_BITS).map(|cells| pack(cells).0)),
-            Self::Sparse(rows) => rows.push(row.iter().copied().enumerate()),
+            Self::Sparse(rows) => rows.push_dense(row),
             Self::Single(values) => values.extend(row.iter().map(|value| value.narrowed())),
             Self::Double(values) => values.extend(row.iter().map(|value| value.widened())),
+        }
+    }
+
+    /// Moves the rows of `other`, which has the same layout, to the end of these.
+    pub(super) fn take_rows_of(&mut self, other: &mut Self) {
+        match (self, other) {
+            (Self::Bits(own), Self::Bits(other)) => own.append(other),
+            (Self::Single(own), Self::Single(other)) => own.append(other),
+            (Self::Double(own), Self::Double(other)) => own.append(other),
+            (Self::Sparse(own), Self::Sparse(other)) => {
+                own.starts.extend(other.starts.drain(1..).map(|start| own.values.len() + start));
+                own.columns.append(&mut other.columns);
+                own.values.append(&mut other.values);
+            }
+            _ => unreachable!("the layouts differ"),
         }
     }
 
@@ -166,21 +205,22 @@ pub(super) fn bit(words: &[u64], column: usize) -> bool {
 /// The ones among up to 64 cells as a word, and whether all the others are zero.
 #[inline(always)]
 fn pack<V: Cell>(cells: &[V]) -> (u64, bool) {
-    /// Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    const LOWEST_BITS: u64 = 0x0101_0101_0101_0101;
-
     let mut flags = [0u8; WORD_BITS];
     for (flag, &cell) in flags.iter_mut().zip(cells) {
         *flag = if cell == V::ONE { 1 } else { 2 * u8::from(cell != V::ZERO) };
     }
-    let (mut word, mut seen) = (0, 0);
-    for (index, &eight) in flags.as_chunks::<8>().0.iter().enumerate() {
-        let eight = u64::from_le_bytes(eight);
-        word |= eight.wrapping_mul(GATHER) >> 56 << (8 * index);
-        seen |= eight;
-    }
-    (word, seen & !LOWEST_BITS == 0)
+    (gather(&flags), flags.iter().fold(0, |seen, flag| seen | flag) <= 1)
+}
+
+/// Flags of 0 or 1 as the bits of a word.
+#[inline(always)]
+fn gather(flags: &[u8; WORD_BITS]) -> u64 {
+    /// Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+
+    let bytes =
+        flags.as_chunks::<8>().0.iter().map(|&eight| u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56);
+    bytes.enumerate().fold(0, |word, (index, byte)| word | byte << (8 * index))
 }
 
 #[inline]

@@ -1,9 +1,10 @@
 //! What each column's values have in common, so that a support is checked without a pass over the rows.
 
-use std::ops::{Add, Neg, Sub};
+use fearless_simd::{Level, dispatch};
 
-use super::Cell;
 use super::storage::{SparseRows, Storage, WORD_BITS, bit};
+use crate::numeric::Float;
+use crate::threads;
 
 /// Of the observed cells. Without any, `min` is +∞ and `max` is −∞.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,9 +21,26 @@ pub(super) fn summarise(storage: &Storage, rows: usize, columns: usize) -> Vec<C
     match storage {
         Storage::Bits(words) => of_bits(words, columns),
         Storage::Sparse(sparse) => of_sparse(sparse, rows, columns),
-        Storage::Single(values) => of_dense(values, columns, 1.0 / f32::EPSILON, f32::INFINITY),
-        Storage::Double(values) => of_dense(values, columns, 1.0 / f64::EPSILON, f64::INFINITY),
+        Storage::Single(values) => summarise_dense(values, columns),
+        Storage::Double(values) => summarise_dense(values, columns),
     }
+}
+
+pub(super) fn summarise_dense<T: Float>(values: &[T], columns: usize) -> Vec<ColumnSummary> {
+    let threads = threads::worth(values.len());
+    let parts = values.chunks((values.len() / columns).div_ceil(threads) * columns);
+    let mut found = vec![Vec::new(); parts.len()];
+    threads::for_each(threads, found.iter_mut().zip(parts), |(found, part)| *found = of_dense(part, columns));
+    let merged = |own: &ColumnSummary, other: ColumnSummary| ColumnSummary {
+        min: own.min.min(other.min),
+        max: own.max.max(other.max),
+        whole: own.whole && other.whole,
+        has_gaps: own.has_gaps || other.has_gaps,
+    };
+    found
+        .into_iter()
+        .reduce(|all, part| all.iter().zip(part).map(|(own, other)| merged(own, other)).collect())
+        .unwrap_or_default()
 }
 
 fn of_bits(words: &[u64], columns: usize) -> Vec<ColumnSummary> {
@@ -71,19 +89,17 @@ impl ColumnSummary {
 
 /// From `all_whole` up the type has no fractions, so adding it rounds; unlike `floor`, that vectorises
 /// on every processor.
-fn of_dense<T>(values: &[T], columns: usize, all_whole: T, infinity: T) -> Vec<ColumnSummary>
-where
-    T: Cell + PartialOrd + Add<Output = T> + Sub<Output = T> + Neg<Output = T>,
-{
+fn of_dense<T: Float>(values: &[T], columns: usize) -> Vec<ColumnSummary> {
     const FRACTION: u32 = 1;
     const GAP: u32 = 2;
 
+    let (all_whole, infinity) = (T::from_f64(1.0 / T::EPSILON), T::from_f64(f64::INFINITY));
     // Both pass over NaN as their first argument.
     let smaller = |a: T, b: T| if a < b { a } else { b };
     let larger = |a: T, b: T| if a > b { a } else { b };
     let (mut min, mut max) = (vec![infinity; columns], vec![-infinity; columns]);
     let mut seen = vec![0u32; columns];
-    for row in values.chunks_exact(columns) {
+    dispatch!(Level::new(), _ => for row in values.chunks_exact(columns) {
         for (((min, max), seen), &value) in min.iter_mut().zip(&mut max).zip(&mut seen).zip(row) {
             *min = smaller(value, *min);
             *max = larger(value, *max);
@@ -91,10 +107,10 @@ where
             *seen |= FRACTION * u32::from(size + all_whole - all_whole != size);
             *seen |= GAP * u32::from(value.partial_cmp(&value).is_none());
         }
-    }
+    });
     let summary = |column: usize| ColumnSummary {
-        min: min[column].widened(),
-        max: max[column].widened(),
+        min: min[column].to_f64(),
+        max: max[column].to_f64(),
         whole: seen[column] & FRACTION == 0,
         has_gaps: seen[column] & GAP != 0,
     };

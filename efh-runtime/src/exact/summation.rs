@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::gaussian::Marginal;
 use super::two_valued::TwoValued;
-use crate::contract::{Harmonium, Kernel, Side};
+use crate::contract::{Harmonium, Side};
+use crate::kernels::Segment;
 use crate::numeric::{Draws, Stream};
 use crate::state::{CHUNK, Factors, Pair, Parameters, Sums, chunks};
 use crate::{Error, ErrorKind, Result};
@@ -72,7 +73,7 @@ impl Summation {
             states,
             two_valued: TwoValued::new(parameters, side),
             pair: Pair::new(CHUNK, parameters),
-            factors: Factors::new(CHUNK, visible, hidden, side.order(visible.kernel, Kernel::Dense).0),
+            factors: Factors::new(CHUNK, visible, hidden, side.order(&*visible.segments, Segment::ANY).0),
             cells: vec![0.0; CHUNK * parameters.halves(side).0.layout.columns],
             weights: vec![0.0; CHUNK],
         })

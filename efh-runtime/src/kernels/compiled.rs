@@ -1,30 +1,36 @@
 //! The kernels of each precision, compiled once in this crate rather than in every user's.
 
+use std::ops::Range;
+
 use fearless_simd::Level;
 
-use super::{Nonzeros, Panel, Panels, View, ViewMut, dense, nonzeros, row_sums, transpose};
-use crate::contract::Kernel;
+use super::{
+    Nonzeros, Operands, Outer, Panels, Segment, Tile, View, ViewMut, blend, outer, product, transpose,
+};
 use crate::numeric::Float;
 
-type List<T> = fn(Level, View<T>, usize, Kernel, usize, &mut Nonzeros<T>) -> bool;
+type Multiply<T> = fn(Level, View<T>, &[Segment], &Panels<T>, Range<usize>, ViewMut<T>);
+type Prepare<T> = fn(Level, &mut Outer<T>, usize, Operands<T>, [&mut [T]; 2]);
 
 /// The entry points. Each dispatches on the level that it is given.
 pub struct Kernels<T: Float> {
-    pub(super) dense: fn(Level, View<T>, Panel<T>, ViewMut<T>),
-    pub(super) sparse: fn(Level, &Nonzeros<T>, Panel<T>, ViewMut<T>),
-    pub(super) list: List<T>,
-    pub(super) transpose_rows: fn(Level, View<T>, usize, ViewMut<T>),
-    pub(super) transpose_panels: fn(Level, &Panels<T>, &mut Panels<T>),
+    pub(super) blend: fn(Level, ViewMut<T>, &[T], f64),
+    pub(super) multiply: Multiply<T>,
+    pub(super) multiply_sparse: fn(Level, &Nonzeros<T>, &Panels<T>, ViewMut<T>),
+    pub(super) prepare_outer: Prepare<T>,
+    pub(super) add_outer: fn(Level, &Outer<T>, View<T>, Tile<T>),
+    pub(super) transpose: fn(Level, usize, &Panels<T>, &mut Panels<T>),
 }
 
 impl<T: Float> Kernels<T> {
     const fn new() -> Self {
         Self {
-            dense: dense::add_product,
-            sparse: row_sums::add_product,
-            list: nonzeros::list,
-            transpose_rows: transpose::of_rows,
-            transpose_panels: transpose::of_panels,
+            blend: blend::of_rows,
+            multiply: product::of_rows,
+            multiply_sparse: product::of_lists,
+            prepare_outer: outer::prepare,
+            add_outer: outer::add,
+            transpose: transpose::of_panels,
         }
     }
 }

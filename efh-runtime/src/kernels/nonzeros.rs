@@ -1,14 +1,8 @@
-//! Sparse rows, and how to find them in dense ones.
+//! Sparse rows, as lists.
 
-use fearless_simd::{Level, Simd, SimdBase, dispatch, u32x8};
-
-use super::View;
-use crate::contract::Kernel;
-use crate::numeric::{Float, LANES, Real, Vector, padded};
+use crate::numeric::Float;
 
 /// Reusable sparse rows.
-///
-/// The buffers keep their full length, so that whole vectors can be written past the last entry.
 #[derive(Clone, Debug)]
 pub struct Nonzeros<T> {
     indices: Vec<u32>,
@@ -31,14 +25,6 @@ impl<T: Float> Nonzeros<T> {
             entries: 0,
             rows: 0,
             ones: true,
-        }
-    }
-
-    /// The scratch that [`multiply`](super::multiply) needs for inputs up to this size.
-    pub fn for_batch(rows: usize, columns: usize, kernel: Kernel) -> Self {
-        match kernel {
-            Kernel::RowSums | Kernel::Sparse => Self::with_capacity(rows, rows * padded(columns)),
-            Kernel::Dense => Self::with_capacity(0, 0),
         }
     }
 
@@ -82,71 +68,4 @@ fn put<T>(buffer: &mut Vec<T>, position: usize, value: T) {
         Some(slot) => *slot = value,
         None => buffer.push(value),
     }
-}
-
-/// The positions of each byte's set bits.
-static SET_BITS: [[u32; LANES]; 256] = {
-    let mut table = [[0; LANES]; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        let (mut rest, mut found) = (byte, 0);
-        while rest != 0 {
-            table[byte][found] = usize::trailing_zeros(rest);
-            (rest, found) = (rest & (rest - 1), found + 1);
-        }
-        byte += 1;
-    }
-    table
-};
-
-/// Lists the non-zeros in the first `columns` columns of `input`, which are whole vectors.
-///
-/// Gives up, returning false, when there are more than `limit` or than `lists` has room for.
-pub fn list<T: Float>(
-    level: Level,
-    input: View<T>,
-    columns: usize,
-    kernel: Kernel,
-    limit: usize,
-    lists: &mut Nonzeros<T>,
-) -> bool {
-    lists.clear();
-    lists.ones = kernel == Kernel::RowSums;
-    for row in input.iter() {
-        let (row, start) = (&row[..columns], lists.entries);
-        if start + columns > lists.indices.len() || lists.rows + 1 == lists.bounds.len() {
-            return false;
-        }
-        let indices = &mut lists.indices[start..][..columns];
-        let found = dispatch!(level, simd => find(simd, row, indices));
-        if lists.ones {
-            debug_assert!(indices[..found].iter().all(|&i| row[i as usize] == T::ONE), "not 0 or 1");
-        } else {
-            for (value, &index) in lists.values[start..].iter_mut().zip(&indices[..found]) {
-                *value = row[index as usize];
-            }
-        }
-        lists.entries += found;
-        lists.end_row();
-        if lists.entries > limit {
-            return false;
-        }
-    }
-    true
-}
-
-/// Writes the positions of the row's non-zeros, and counts them.
-#[inline(always)]
-fn find<S: Simd, T: Float>(simd: S, row: &[T], indices: &mut [u32]) -> usize {
-    let zero = T::Lanes::splat(simd, T::ZERO);
-    let mut first = u32x8::splat(simd, 0);
-    let mut found = 0;
-    for values in row.as_chunks().0 {
-        let nonzero = T::Lanes::<S>::bitmask(!T::Lanes::load(simd, values).equals(zero));
-        let positions = first + u32x8::load_array_ref(simd, &SET_BITS[usize::from(nonzero)]);
-        positions.store_slice(&mut indices[found..][..LANES]);
-        found += nonzero.count_ones() as usize;
-        first += LANES as u32;
-    }
-    found
 }

@@ -1,81 +1,158 @@
-//! The gradient's product Leftᵀ · Right, one panel at a time.
+//! The gradient's product Leftᵀ · diag(weights) · Right, one tile of W at a time.
 
-use fearless_simd::Level;
+use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
+
+use super::block::{self, Block, is_worth_scanning};
 use super::panels::full_width;
-use super::{Nonzeros, Panel, PanelMut, Rows, View, ViewMut};
-use crate::contract::Kernel;
+use super::segments::{DEPTH, Segment, slices};
+use super::{Panel, PanelMut, Panels, Tile, View, ViewMut, masks};
 use crate::numeric::{Float, padded};
+use crate::threads;
 
-/// Leftᵀ, in the form that multiplies fastest. Threads may share it and take a panel each.
+/// What the product needs of its factors. Threads may share it and take a tile each.
 #[derive(Clone, Debug)]
 pub struct Outer<T: Float> {
-    kernel: Kernel,
-    left_columns: usize,
-    /// The rows of the last Left.
+    segments: Vec<Segment>,
+    /// The rows of the last factors.
     rows: usize,
-    transposed: Rows<T>,
-    lists: Nonzeros<T>,
-    listed: bool,
+    /// For each [`DEPTH`] columns of Left and each stretch of its rows, the mask of each column.
+    masks: Vec<[u64; DEPTH]>,
+    most_stretches: usize,
+    /// Whether each [`DEPTH`] columns of Left are of use.
+    used: Vec<bool>,
+    /// diag(weights) · Right. In place, rows a power of two apart would compete for a few cache sets.
+    weighted: Panels<T>,
+}
+
+/// Two matrices with a row for each weight.
+#[derive(Clone, Copy)]
+pub struct Operands<'a, T> {
+    pub left: View<'a, T>,
+    pub weights: &'a [T],
+    pub right: View<'a, T>,
+}
+
+enum Part<'a, T> {
+    /// A first column, and the masks and the sums from there.
+    Left(usize, &'a mut [[u64; DEPTH]], &'a mut [T]),
+    Right(PanelMut<'a, T>, &'a mut [T]),
 }
 
 impl<T: Float> Outer<T> {
-    /// Room for a Left of up to `max_rows` rows, whose entries suit `kernel`.
-    pub fn new(max_rows: usize, left_columns: usize, kernel: Kernel) -> Self {
+    /// Room for `most_rows` rows of a Left with that stride, and for `right_columns`, which are whole vectors.
+    pub fn new(most_rows: usize, segments: &[Segment], left_stride: usize, right_columns: usize) -> Self {
+        let most_stretches = most_rows.div_ceil(DEPTH).max(1);
         Self {
-            kernel,
-            left_columns,
+            segments: segments.to_vec(),
             rows: 0,
-            transposed: Rows::new(padded(left_columns), padded(max_rows)),
-            lists: Nonzeros::for_batch(left_columns, max_rows, kernel),
-            listed: false,
+            masks: vec![[0; DEPTH]; most_stretches * left_stride.div_ceil(DEPTH)],
+            most_stretches,
+            used: vec![true; left_stride.div_ceil(DEPTH)],
+            weighted: Panels::new(padded(most_rows), right_columns),
         }
     }
 
-    /// The scratch that one thread needs for [`add_to`](Self::add_to).
-    pub fn scratch(&self) -> Rows<T> {
-        Rows::new(self.transposed.stride(), full_width::<T>())
+    /// Only these columns of Left, which cover the segments, need their sums.
+    pub fn restrict(&mut self, columns: impl Iterator<Item = Range<usize>>) {
+        self.used.fill(false);
+        columns.for_each(|columns| self.used[columns.start / DEPTH..columns.end.div_ceil(DEPTH)].fill(true));
     }
 
-    /// Takes in a new Left, whose stride is whole vectors that cover its columns.
-    pub fn prepare(&mut self, left: View<T>) {
-        self.prepare_at(Level::new(), left);
+    /// Takes in new operands, and writes the weighted sums of the whole rows of Left and of Right.
+    #[inline]
+    pub fn prepare(&mut self, threads: usize, operands: Operands<T>, sums: [&mut [T]; 2]) {
+        (T::kernels().prepare_outer)(Level::new(), self, threads, operands, sums);
     }
 
-    /// `panel[i][j] += Σᵣ left[r][i] · right[r][panel.first_column + j]`, for the prepared `left`.
-    pub fn add_to(&self, left: View<T>, right: View<T>, scratch: &mut Rows<T>, panel: PanelMut<T>) {
-        debug_assert!(self.left_columns == 0 || left.rows() == self.rows, "another Left was prepared");
-        self.add_to_at(Level::new(), right, scratch, panel);
+    /// `tile[i][j] += Σᵣ left[r][i] · weights[r] · right[r][j]`, for the operands that were last prepared.
+    #[inline]
+    pub fn add_to(&self, left: View<T>, tile: Tile<T>) {
+        (T::kernels().add_outer)(Level::new(), self, left, tile);
     }
+}
 
-    pub(super) fn prepare_at(&mut self, level: Level, left: View<T>) {
-        self.rows = left.rows();
-        assert!(self.rows <= self.transposed.stride(), "Left has more rows than were planned");
-        let (columns, depth) = (self.transposed.rows(), padded(self.rows));
-        // Packing the rows tightly keeps a short batch in few cache lines.
-        let values = self.transposed.values_mut();
-        (T::kernels().transpose_rows)(level, left, columns, ViewMut { values, stride: depth });
-        let transposed = View { values: &values[..self.left_columns * depth], stride: depth };
-        let limit = self.rows * self.left_columns / 2;
-        self.listed = self.kernel != Kernel::Dense
-            && (T::kernels().list)(level, transposed, depth, self.kernel, limit, &mut self.lists);
-    }
+/// Rows are cut evenly, so that no stretch is very short.
+fn stretch_length(rows: usize) -> usize {
+    rows.div_ceil(rows.div_ceil(DEPTH).max(1)).max(1)
+}
 
-    pub(super) fn add_to_at(&self, level: Level, right: View<T>, scratch: &mut Rows<T>, panel: PanelMut<T>) {
-        // In place, rows that lie a power of two apart would compete for a few cache sets.
-        let width = panel.width;
-        let packed = &mut scratch.values_mut()[..self.rows * width];
-        for (row, packed) in packed.chunks_exact_mut(width).enumerate() {
-            packed.copy_from_slice(&right.row(row)[panel.first_column..][..width]);
+pub(super) fn prepare<T: Float>(
+    level: Level,
+    outer: &mut Outer<T>,
+    threads: usize,
+    Operands { left, weights, right }: Operands<T>,
+    [left_sums, right_sums]: [&mut [T]; 2],
+) {
+    outer.rows = weights.len();
+    assert!(outer.rows <= outer.weighted.rows(), "the operands have more rows than were planned");
+    let Outer { segments, masks, weighted, most_stretches, used, .. } = outer;
+    let (columns, length) = (weighted.columns(), stretch_length(weights.len()));
+    let (right_sums, uncoupled_sums) = right_sums.split_at_mut(columns);
+    sum_columns(level, right, columns, weights, uncoupled_sums);
+    let lefts = masks.chunks_mut(*most_stretches).zip(left_sums.chunks_mut(DEPTH)).enumerate();
+    let lefts = lefts
+        .filter(|(word, _)| used[*word])
+        .map(|(word, (masks, sums))| Part::Left(word * DEPTH, masks, sums));
+    let rights = weighted.panels_mut().zip(right_sums.chunks_mut(full_width::<T>()));
+    let parts = lefts.chain(rights.map(|(panel, sums)| Part::Right(panel, sums)));
+    threads::for_each(threads, parts, |part| match part {
+        Part::Left(first, squares, sums) => {
+            sum_columns(level, left, first, weights, sums);
+            let window = slices(segments, first..first + sums.len());
+            let window = window.filter(|slice| is_worth_scanning::<T>(slice.kernel, DEPTH, columns));
+            for (stretch, square) in
+                left.bands(length).zip(squares).filter(|_| window.clone().next().is_some())
+            {
+                let mut found = [0; DEPTH];
+                *square = found;
+                for slice in window.clone() {
+                    masks::scan(level, stretch, &slice, &mut found);
+                    let shift = slice.positions.start - first;
+                    square.iter_mut().zip(found).for_each(|(mask, found)| *mask |= found << shift);
+                }
+                masks::transpose(level, square);
+            }
         }
-        let packed = Panel { first_column: 0, width, values: packed };
-        let out = ViewMut { values: panel.values, stride: width };
-        if self.listed {
-            (T::kernels().sparse)(level, &self.lists, packed, out);
-        } else {
-            let stride = padded(self.rows);
-            let values = &self.transposed.values()[..self.left_columns * stride];
-            (T::kernels().dense)(level, View { values, stride }, packed, out);
+        Part::Right(panel, sums) => dispatch!(level, _ => {
+            sums.fill(T::ZERO);
+            for ((row, &weight), weighted) in right.iter().zip(weights).zip(panel.values.chunks_exact_mut(panel.width)) {
+                for ((sum, weighted), &value) in sums.iter_mut().zip(weighted).zip(&row[panel.first_column..]) {
+                    *weighted = weight * value;
+                    *sum += *weighted;
+                }
+            }
+        }),
+    });
+}
+
+fn sum_columns<T: Float>(level: Level, rows: View<T>, first: usize, weights: &[T], sums: &mut [T]) {
+    sums.fill(T::ZERO);
+    dispatch!(level, _ => for (row, &weight) in rows.iter().zip(weights) {
+        for (sum, &value) in sums.iter_mut().zip(&row[first..]) {
+            *sum += weight * value;
+        }
+    });
+}
+
+pub(super) fn add<T: Float>(level: Level, outer: &Outer<T>, left: View<T>, tile: Tile<T>) {
+    debug_assert_eq!(left.rows(), outer.rows, "another Left was prepared");
+    let (width, length) = (tile.width, stretch_length(outer.rows));
+    let weighted =
+        &outer.weighted.values()[tile.first_column * outer.weighted.rows()..][..outer.rows * width];
+    for (stretch, (left, values)) in left.bands(length).zip(weighted.chunks(length * width)).enumerate() {
+        for Segment { positions, kernel } in slices(&outer.segments, tile.rows()) {
+            let (first, rows) = (positions.start, positions.len());
+            let masks = is_worth_scanning::<T>(kernel, DEPTH, outer.weighted.columns()).then(|| {
+                let masks =
+                    &outer.masks[first / DEPTH * outer.most_stretches + stretch][first % DEPTH..][..rows];
+                (masks, masks::count(level, masks))
+            });
+            let block =
+                Block { values: &left.values[first..], rows, strides: [1, left.stride], kernel, masks };
+            let out = ViewMut { values: &mut tile.values[(first - tile.first_row) * width..], stride: width };
+            block::add_product(level, block, Panel { first_column: 0, width, values }, out);
         }
     }
 }

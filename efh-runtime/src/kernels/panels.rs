@@ -1,5 +1,7 @@
 //! The layout of W: column panels, so that a kernel reads memory in order.
 
+use std::ops::Range;
+
 use super::aligned::Aligned;
 use crate::numeric::{Float, LANES};
 
@@ -30,6 +32,44 @@ pub struct PanelMut<'a, T> {
     pub first_column: usize,
     pub width: usize,
     pub values: &'a mut [T],
+}
+
+/// Adjacent rows of a panel, borrowed for writing: the piece of W that a thread updates at a time.
+#[derive(Debug)]
+pub struct Tile<'a, T> {
+    pub first_row: usize,
+    pub first_column: usize,
+    pub width: usize,
+    pub values: &'a mut [T],
+}
+
+impl<T> Tile<'_, T> {
+    /// The rows of all but a panel's last tile.
+    pub const ROWS: usize = 128;
+
+    #[inline]
+    pub fn rows(&self) -> Range<usize> {
+        self.first_row..self.first_row + self.values.len() / self.width
+    }
+
+    #[inline]
+    pub fn columns(&self) -> Range<usize> {
+        self.first_column..self.first_column + self.width
+    }
+}
+
+impl<'a, T> PanelMut<'a, T> {
+    #[inline]
+    pub fn tiles(self) -> impl DoubleEndedIterator<Item = Tile<'a, T>> + ExactSizeIterator {
+        let Self { first_column, width, values } = self;
+        let tiles = values.chunks_mut(Tile::<T>::ROWS * width).enumerate();
+        tiles.map(move |(tile, values)| Tile {
+            first_row: tile * Tile::<T>::ROWS,
+            first_column,
+            width,
+            values,
+        })
+    }
 }
 
 impl<T: Float> Panels<T> {
@@ -82,13 +122,18 @@ impl<T: Float> Panels<T> {
     }
 
     #[inline]
-    pub fn panels_mut(&mut self) -> impl ExactSizeIterator<Item = PanelMut<'_, T>> {
-        let (rows, mut rest) = (self.rows, &mut *self.values);
-        spans::<T>(self.columns).map(move |(first_column, width)| {
-            let values;
-            (values, rest) = std::mem::take(&mut rest).split_at_mut(width * rows);
-            PanelMut { first_column, width, values }
+    pub fn panels_mut(&mut self) -> impl DoubleEndedIterator<Item = PanelMut<'_, T>> + ExactSizeIterator {
+        let rows = self.rows.max(1);
+        self.values.chunks_mut(rows * full_width::<T>()).enumerate().map(move |(panel, values)| PanelMut {
+            first_column: panel * full_width::<T>(),
+            width: values.len() / rows,
+            values,
         })
+    }
+
+    #[inline]
+    pub fn tiles_mut(&mut self) -> impl DoubleEndedIterator<Item = Tile<'_, T>> {
+        self.panels_mut().flat_map(PanelMut::tiles)
     }
 
     #[inline]

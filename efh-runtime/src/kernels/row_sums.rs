@@ -2,83 +2,100 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::block::Block;
+
+use super::sums::{Sums, with_width};
 use super::{Nonzeros, Panel, ViewMut};
-use crate::numeric::{Float, LANES, Vector};
+use crate::numeric::{Float, LANES};
 
-/// Evaluates `$body` with the constant `$vectors` set to the vectors in a row of `$panel`.
-macro_rules! with_width {
-    ($float:ty, $panel:expr, $vectors:ident => $body:expr) => {
-        with_width!($float, $panel, $vectors => $body; 1 2 3 4 5 6 7 8)
-    };
-    ($float:ty, $panel:expr, $vectors:ident => $body:expr; $($count:literal)*) => {
-        match $panel.width / LANES {
-            $($count if const { $count * LANES <= super::panels::full_width::<$float>() } => {
-                const $vectors: usize = $count;
-                $body
-            })*
-            _ => unreachable!("a panel has from one vector to its full width"),
+/// Adds to each row of `out` the rows of `panel` that its mask marks.
+pub fn add_marked<T: Float>(level: Level, masks: &[u64], panel: Panel<T>, out: ViewMut<T>) {
+    with_width!(T, panel, N => dispatch!(level, simd => {
+        let weights = rows::<T, N>(panel);
+        for (row, &mask) in masks.iter().enumerate().filter(|(_, mask)| **mask != 0) {
+            let out = &mut out.values[row * out.stride + panel.first_column..];
+            let mut sums = Sums::<_, T, N>::load(simd, out);
+            for step in marked(mask) {
+                sums.add(&Sums::load(simd, weights[step].as_flattened()));
+            }
+            sums.store(out);
         }
-    };
-}
-pub(super) use with_width;
-
-/// `N` adjacent vectors of one row of the result.
-#[derive(Clone, Copy)]
-pub struct Sums<S: Simd, T: Float, const N: usize>([T::Lanes<S>; N]);
-
-impl<S: Simd, T: Float, const N: usize> Sums<S, T, N> {
-    #[inline(always)]
-    pub fn zeros(simd: S) -> Self {
-        Self([T::Lanes::splat(simd, T::ZERO); N])
-    }
-
-    /// Reads the start of `values`.
-    #[inline(always)]
-    pub fn load(simd: S, values: &[T]) -> Self {
-        let mut sums = Self::zeros(simd);
-        for (sum, values) in sums.0.iter_mut().zip(values[..N * LANES].as_chunks().0) {
-            *sum = T::Lanes::load(simd, values);
-        }
-        sums
-    }
-
-    /// Writes the start of `values`.
-    #[inline(always)]
-    pub fn store(&self, values: &mut [T]) {
-        for (sum, values) in self.0.iter().zip(values[..N * LANES].as_chunks_mut().0) {
-            sum.store(values);
-        }
-    }
-
-    #[inline(always)]
-    pub fn add(&mut self, terms: &Self) {
-        for (sum, &term) in self.0.iter_mut().zip(&terms.0) {
-            *sum = *sum + term;
-        }
-    }
-
-    #[inline(always)]
-    pub fn add_multiple(&mut self, simd: S, factor: T, terms: &Self) {
-        let factor = T::Lanes::splat(simd, factor);
-        for (sum, &term) in self.0.iter_mut().zip(&terms.0) {
-            *sum = factor.mul_add(term, *sum);
-        }
-    }
+    }))
 }
 
-/// Adds `input` times `panel` to the panel's columns of `out`.
-pub fn add_product<T: Float>(level: Level, input: &Nonzeros<T>, panel: Panel<T>, out: ViewMut<T>) {
-    with_width!(T, panel, N => dispatch!(level, simd => sum_rows::<_, T, N>(simd, input, panel, out)))
+/// The same with each of those rows times its factor.
+pub fn add_multiples<T: Float>(
+    level: Level,
+    masks: &[u64],
+    block: Block<T>,
+    panel: Panel<T>,
+    out: ViewMut<T>,
+) {
+    with_width!(T, panel, N => dispatch!(level, simd => {
+        let (weights, [row_stride, step_stride]) = (rows::<T, N>(panel), block.strides);
+        for (row, &mask) in masks.iter().enumerate().filter(|(_, mask)| **mask != 0) {
+            let out = &mut out.values[row * out.stride + panel.first_column..];
+            let (mut sums, factors) = (Sums::<_, T, N>::load(simd, out), &block.values[row * row_stride..]);
+            for step in marked(mask) {
+                sums.add_multiple(simd, factors[step * step_stride], &Sums::load(simd, weights[step].as_flattened()));
+            }
+            sums.store(out);
+        }
+    }))
+}
+
+/// The product for factors of ±1: subtracts the sum of all the rows, and corrects for those that are marked.
+pub fn add_signed<T: Float>(level: Level, masks: &[u64], block: Block<T>, panel: Panel<T>, out: ViewMut<T>) {
+    let [row_stride, step_stride] = block.strides;
+    with_width!(T, panel, N => dispatch!(level, simd => {
+        let (weights, mut total) = (rows::<T, N>(panel), Sums::<_, T, N>::zeros(simd));
+        for weights in weights {
+            total.add(&Sums::load(simd, weights.as_flattened()));
+        }
+        for (row, &mask) in masks.iter().enumerate() {
+            let out = &mut out.values[row * out.stride + panel.first_column..];
+            let mut sums = Sums::<_, T, N>::load(simd, out);
+            sums.add_multiple(simd, -T::ONE, &total);
+            for step in marked(mask) {
+                let excess = block.values[row * row_stride + step * step_stride] + T::ONE;
+                sums.add_multiple(simd, excess, &Sums::load(simd, weights[step].as_flattened()));
+            }
+            sums.store(out);
+        }
+    }))
+}
+
+/// Adds listed rows times a whole `panel` to the panel's columns of `out`.
+pub fn add_listed<T: Float>(level: Level, input: &Nonzeros<T>, panel: Panel<T>, out: ViewMut<T>) {
+    with_width!(T, panel, N => dispatch!(level, simd => sum_listed::<_, T, N>(simd, input, panel, out)))
 }
 
 #[inline(always)]
-fn sum_rows<S: Simd, T: Float, const N: usize>(
+fn rows<T, const N: usize>(panel: Panel<'_, T>) -> &[[[T; LANES]; N]] {
+    panel.values.as_chunks().0.as_chunks().0
+}
+
+/// Counting the bits first lets the processor see the loop's end early.
+#[inline(always)]
+fn marked(mut mask: u64) -> impl Iterator<Item = usize> {
+    (0..mask.count_ones()).map(
+        #[inline(always)]
+        move |_| {
+            let lowest = mask.trailing_zeros();
+            mask &= mask.wrapping_sub(1);
+            lowest as usize
+        },
+    )
+}
+
+#[inline(always)]
+fn sum_listed<S: Simd, T: Float, const N: usize>(
     simd: S,
     input: &Nonzeros<T>,
     panel: Panel<T>,
     mut out: ViewMut<T>,
 ) {
-    let weights = panel.values.as_chunks::<LANES>().0.as_chunks::<N>().0;
+    let weights = rows::<T, N>(panel);
     for row in 0..input.rows() {
         let (indices, values) = input.row(row);
         if indices.is_empty() {

@@ -27,11 +27,6 @@ impl<T: Float> Rows<T> {
     }
 
     #[inline]
-    pub fn stride(&self) -> usize {
-        self.stride
-    }
-
-    #[inline]
     pub fn row(&self, row: usize) -> &[T] {
         &self.values[row * self.stride..][..self.stride]
     }
@@ -91,6 +86,12 @@ impl<'a, T> View<'a, T> {
     pub fn iter(&self) -> ChunksExact<'a, T> {
         self.values.chunks_exact(self.stride.max(1))
     }
+
+    /// Consecutive bands of at most `rows` rows.
+    #[inline]
+    pub fn bands(self, rows: usize) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
+        self.values.chunks((rows * self.stride).max(1)).map(move |values| Self { values, ..self })
+    }
 }
 
 /// Whole rows, borrowed for writing. With a stride of 0 it counts as having none.
@@ -130,6 +131,13 @@ impl<'a, T> ViewMut<'a, T> {
     #[inline]
     pub fn iter_mut(&mut self) -> ChunksExactMut<'_, T> {
         self.values.chunks_exact_mut(self.stride.max(1))
+    }
+
+    /// Consecutive bands of at most `rows` rows.
+    #[inline]
+    pub fn bands(self, rows: usize) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
+        let stride = self.stride;
+        self.values.chunks_mut((rows * stride).max(1)).map(move |values| Self { values, stride })
     }
 
     #[inline]

@@ -2,51 +2,47 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::{Panels, View, ViewMut};
+use super::panels::full_width;
+
+use super::Panels;
 use crate::numeric::{Float, LANES, Vector};
+use crate::threads;
 
 /// Writes the transpose of `from` into `to`.
 #[inline]
-pub fn transpose<T: Float>(from: &Panels<T>, to: &mut Panels<T>) {
-    (T::kernels().transpose_panels)(Level::new(), from, to);
+pub fn transpose<T: Float>(threads: usize, from: &Panels<T>, to: &mut Panels<T>) {
+    (T::kernels().transpose)(Level::new(), threads, from, to);
 }
 
-pub fn of_panels<T: Float>(level: Level, from: &Panels<T>, to: &mut Panels<T>) {
+pub fn of_panels<T: Float>(level: Level, threads: usize, from: &Panels<T>, to: &mut Panels<T>) {
     assert_eq!((from.rows(), from.columns()), (to.columns(), to.rows()));
-    for target in to.panels_mut() {
+    threads::for_each(threads, to.panels_mut(), |target| {
         // Where two panels cross, both hold the square contiguously.
         for source in from.panels() {
             let values = &source.values[target.first_column * source.width..][..target.width * source.width];
-            let square = View { values, stride: source.width };
-            let values = &mut target.values[source.first_column * target.width..];
-            of_rows(level, square, source.width, ViewMut { values, stride: target.width });
+            let (square, to) = (values, &mut target.values[source.first_column * target.width..]);
+            // With constant sizes, the loop needs no bounds checks.
+            if source.width == full_width::<T>() && target.width == full_width::<T>() {
+                dispatch!(level, simd => of_square(simd, [full_width::<T>(); 2], square, to));
+            } else {
+                dispatch!(level, simd => of_square(simd, [target.width, source.width], square, to));
+            }
         }
-    }
-}
-
-/// Transposes the first `columns` columns, which are whole vectors. Zeros fill each row's last vector.
-pub fn of_rows<T: Float>(level: Level, from: View<T>, columns: usize, to: ViewMut<T>) {
-    dispatch!(level, simd => in_blocks(simd, from, columns, to));
+    });
 }
 
 #[inline(always)]
-fn in_blocks<S: Simd, T: Float>(simd: S, from: View<T>, columns: usize, to: ViewMut<T>) {
-    assert!(from.stride.is_multiple_of(LANES) && to.stride.is_multiple_of(LANES) && columns <= from.stride);
-    // Counting in vectors leaves one bounds check for each.
-    let (source, source_stride) = (from.values.as_chunks().0, from.stride / LANES);
-    let (target, target_stride) = (to.values.as_chunks_mut().0, to.stride / LANES);
-    let zeros = [T::ZERO; LANES];
-    let bands = from.rows().div_ceil(LANES);
-    for column in 0..columns / LANES {
+fn of_square<S: Simd, T: Float>(simd: S, [rows, columns]: [usize; 2], from: &[T], to: &mut [T]) {
+    let (source, target) = (from[..rows * columns].as_chunks().0, to[..rows * columns].as_chunks_mut().0);
+    let (bands, vectors) = (rows / LANES, columns / LANES);
+    for column in 0..vectors {
         for band in 0..bands {
-            let source = &source[band * LANES * source_stride + column..];
-            let target = &mut target[column * LANES * target_stride + band..];
             let mut block = [T::Lanes::splat(simd, T::ZERO); LANES];
             for (row, vector) in block.iter_mut().enumerate() {
-                *vector = T::Lanes::load(simd, source.get(row * source_stride).unwrap_or(&zeros));
+                *vector = T::Lanes::load(simd, &source[(band * LANES + row) * vectors + column]);
             }
             for (row, vector) in shuffle(shuffle(shuffle(block))).iter().enumerate() {
-                vector.store(&mut target[row * target_stride]);
+                vector.store(&mut target[(column * LANES + row) * bands + band]);
             }
         }
     }

@@ -6,7 +6,8 @@
 
 use std::ops::Range;
 
-use crate::contract::{Family, Form, Interval, Kernel, Statistic, Support};
+use crate::contract::{Family, Form, Interval, Statistic, Support};
+use crate::kernels::Segment;
 use crate::numeric::{Float, padded};
 
 /// The most free statistics that a family may have.
@@ -110,7 +111,8 @@ pub struct Layout {
     pub(crate) largest_unit: usize,
     /// The coupled positions, in the order that users see.
     pub(crate) coupled_order: Vec<usize>,
-    pub(crate) kernel: Kernel,
+    /// The kernels that suit the coupled statistics of a state.
+    pub(crate) segments: Vec<Segment>,
 }
 
 impl Layout {
@@ -146,7 +148,10 @@ impl Layout {
             block.total = total.filter(|_| block.family.support == Support::Counts);
         }
         let largest_unit = units.iter().map(Unit::len).max().unwrap_or(0);
-        let kernel = blocks.iter().map(|block| block.family.kernel).max().unwrap_or(Kernel::Dense);
+        let segments = Segment::joined(blocks.iter().flat_map(|block| {
+            let runs = block.runs.iter().filter(|run| run.start < coupled);
+            runs.map(|run| Segment { positions: run.clone(), kernel: block.family.kernel })
+        }));
         let coupled_order =
             units.iter().flat_map(Unit::positions).filter(|&position| position < coupled).collect();
         Self {
@@ -160,7 +165,7 @@ impl Layout {
             confined: Vec::new(),
             largest_unit,
             coupled_order,
-            kernel,
+            segments,
         }
     }
 

@@ -8,9 +8,11 @@ mod scalars;
 mod support;
 mod vectors;
 mod wide_draws;
+mod window;
 
 pub use blocks::{Layer, Matched};
 pub use layout::{Block, Extent, Layout, MAX_STATISTICS, Unit};
 pub use scalars::Scalars;
 pub(crate) use support::LARGEST_TOTAL;
 pub use vectors::Vectors;
+pub use window::Window;

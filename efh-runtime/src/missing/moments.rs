@@ -1,8 +1,9 @@
 //! The hybrid moments of incomplete rows.
 
 use super::{Posterior, Route};
-use crate::contract::{Harmonium, Kernel};
+use crate::contract::Harmonium;
 use crate::kernels::Rows;
+use crate::kernels::Segment;
 use crate::state::{CHUNK, Factors, Parameters, Sums, chunks};
 
 /// Each hidden state's mass and visible statistics, summed over the rows that share the states.
@@ -22,7 +23,7 @@ impl StateSums {
             masses: vec![0.0; posterior.weights.len()],
             visible: Rows::new(posterior.weights.len(), visible.width),
             hidden: Rows::new(CHUNK, hidden.width),
-            factors: Factors::new(CHUNK, visible, hidden, Kernel::Dense),
+            factors: Factors::new(CHUNK, visible, hidden, Segment::ANY),
             posterior,
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::incomplete::Incomplete;
 use super::pseudo_likelihood::Alternatives;
 use super::{Model, Storage};
-use crate::contract::{Harmonium, Kernel, Side};
+use crate::contract::{Harmonium, Side};
 use crate::kernels::Nonzeros;
 use crate::layer::Layer;
 use crate::missing::{Inference, Job, Route};
@@ -22,6 +22,7 @@ pub struct Evaluator<'m, H: Harmonium, T: Float = f32> {
     pub(super) model: &'m Model<H, T>,
     pub(super) pair: Pair<Storage<H, T>>,
     pub(super) alternatives: Option<Alternatives<Storage<H, T>>>,
+    nonzeros: Nonzeros<Storage<H, T>>,
     cells: Vec<f64>,
     row: Vec<f64>,
     offset: f64,
@@ -35,14 +36,10 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// The batch operations for an inner loop.
     pub fn evaluator(&self) -> Evaluator<'_, H, T> {
         let [visible, hidden] = Side::BOTH.map(|side| &self.parameters.halves(side).0.layout);
-        let mut pair = Pair::new(CHUNK, &self.parameters);
-        // Sparse data is listed even where the layer's own states are not.
-        if visible.is_linear() && visible.kernel == Kernel::Dense {
-            pair.hidden.nonzeros = Nonzeros::for_batch(CHUNK, visible.coupled, Kernel::Sparse);
-        }
         Evaluator {
             model: self,
-            pair,
+            pair: Pair::new(CHUNK, &self.parameters),
+            nonzeros: Nonzeros::with_capacity(CHUNK, 0),
             alternatives: None,
             incomplete: None,
             first: 0,
@@ -67,8 +64,8 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             let rows = 0..picked.len();
             if let Some(sparse) = &sparse {
                 let (hidden, mut totals) = (&mut this.pair.hidden, [Float::from_f64(0.0); CHUNK]);
-                sparse.read(picked, &mut hidden.nonzeros, &mut totals);
-                parameters.hidden.shift_sparse(&hidden.nonzeros, &totals, hidden.eta.view_mut(rows.clone()));
+                sparse.read(picked, &mut this.nonzeros, &mut totals);
+                parameters.hidden.shift_sparse(&this.nonzeros, &totals, hidden.eta.view_mut(rows.clone()));
                 this.pair.take_means::<H>(parameters, Side::Hidden, rows.clone());
             } else {
                 this.load(Side::Visible, &source, picked);

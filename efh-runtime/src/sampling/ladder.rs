@@ -7,7 +7,7 @@
 
 use super::clamp::{Clamp, add_log_sums};
 use crate::contract::{Harmonium, Side};
-use crate::kernels::{Rows, ViewMut};
+use crate::kernels::{Rows, ViewMut, blend};
 use crate::numeric::{Draws, Float, Stream};
 use crate::state::{Pair, Parameters, dot};
 
@@ -71,14 +71,22 @@ impl<T: Float> Ladder<T> {
         let positions = parameters.halves(side).0.layout.statistics();
         let independent = &self.independent.batch(side).eta.row(0)[positions];
         for row in rows {
-            blend(pair.batch_mut(side).eta.row_mut(row), independent, self.beta(row));
+            blend(pair.batch_mut(side).eta.view_mut(row..row + 1), independent, self.beta(row));
             if side == Side::Visible {
                 let beta = self.beta(self.partner(row));
-                blend(self.crossed.row_mut(row), independent, beta);
+                blend(self.crossed.view_mut(row..row + 1), independent, beta);
             }
         }
         if side == Side::Visible {
             self.swap::<H>(parameters, pair, streams, clamp);
+        }
+    }
+
+    /// Counts the swaps of a ladder with other chains as its own.
+    pub fn take_swaps_of(&mut self, other: &mut Self) {
+        for (own, other) in self.swaps.iter_mut().zip(&mut other.swaps) {
+            let (accepted, offered) = std::mem::take(other);
+            *own = (own.0 + accepted, own.1 + offered);
         }
     }
 
@@ -139,12 +147,6 @@ impl<T: Float> Ladder<T> {
             false if rung > 0 => row - self.chains,
             _ => row,
         }
-    }
-}
-
-fn blend<T: Float>(eta: &mut [T], independent: &[T], beta: f64) {
-    for (eta, independent) in eta.iter_mut().zip(independent) {
-        *eta = T::from_f64(beta * eta.to_f64() + (1.0 - beta) * independent.to_f64());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::kernels::{Nonzeros, Rows};
+use crate::kernels::Rows;
 use crate::layer::Layout;
 use crate::numeric::{Float, Stream};
 
@@ -24,6 +24,7 @@ pub(crate) enum Purpose {
     Inference,
     Completion,
     Annealing,
+    SecondShard,
 }
 
 impl Purpose {
@@ -43,17 +44,11 @@ pub(crate) struct Batch<T: Float> {
     pub eta: Rows<T>,
     /// Statistics of states, or their conditional means.
     pub statistics: Rows<T>,
-    /// Scratch for the other layer's states.
-    pub nonzeros: Nonzeros<T>,
 }
 
 impl<T: Float> Batch<T> {
-    /// Room for `rows` states of `own`, conditioned on as many of `other`.
-    pub fn new(rows: usize, own: &Layout, other: &Layout) -> Self {
-        Self {
-            eta: Rows::new(rows, own.width),
-            statistics: Rows::new(rows, own.width),
-            nonzeros: Nonzeros::for_batch(rows, other.coupled, other.kernel),
-        }
+    /// Room for `rows` states of the layer.
+    pub fn new(rows: usize, layout: &Layout) -> Self {
+        Self { eta: Rows::new(rows, layout.width), statistics: Rows::new(rows, layout.width) }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::contract::{Interval, Kernel, Support};
-use crate::kernels::{Nonzeros, Panels, View, ViewMut, multiply, multiply_sparse};
+use crate::contract::{Interval, Support};
+use crate::kernels::{Nonzeros, Panels, Segment, View, ViewMut, multiply, multiply_sparse};
 use crate::layer::{Layer, Layout};
 use crate::numeric::{Float, LANES, Stream};
 
@@ -29,10 +29,10 @@ impl<T: Float> Half<T> {
     }
 
     /// θ̂ = θ + W g, or λ̂ = λ + Wᵀ f.
-    pub fn shift(&self, other: View<'_, T>, kernel: Kernel, scratch: &mut Nonzeros<T>, eta: ViewMut<'_, T>) {
+    pub fn shift(&self, other: View<'_, T>, segments: &[Segment], eta: ViewMut<'_, T>) {
         // A total is the first entry of a row's last vector.
         let totals = other.iter().map(|other| other[other.len() - LANES]);
-        self.shift_by(totals, eta, |eta| multiply(other, kernel, &self.incoming, scratch, eta));
+        self.shift_by(totals, eta, |eta| multiply(other, segments, &self.incoming, eta));
     }
 
     /// The same for statistics that are listed already.

@@ -1,5 +1,6 @@
 //! The numbers of a model, and the batches of states that flow through it.
 
+mod band;
 mod batch;
 mod half;
 mod mixture;
@@ -12,6 +13,7 @@ mod schema;
 mod source;
 mod translation;
 
+pub(crate) use band::Band;
 pub(crate) use batch::{Batch, CHUNK, Purpose, chunks, streams};
 pub(crate) use half::{Half, dot};
 pub(crate) use moments::{Factors, Sums};

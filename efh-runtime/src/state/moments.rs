@@ -6,12 +6,12 @@
 use std::ops::Range;
 
 use super::Half;
-use crate::contract::Kernel;
-use crate::kernels::{Outer, PanelMut, Panels, Rows, View};
+
+use crate::kernels::{Operands, Outer, Panels, Segment, Tile, View};
 use crate::layer::Layout;
 use crate::numeric::Float;
 
-/// Moments kept as factors, whose product is formed one panel of W at a time.
+/// Moments kept as factors, whose product is formed one tile of W at a time.
 pub(crate) struct Factors<T: Float> {
     /// ⟨f⟩.
     pub visible: Vec<T>,
@@ -19,16 +19,13 @@ pub(crate) struct Factors<T: Float> {
     pub hidden: Vec<T>,
     /// The positions of the total in a visible and a hidden row, and those of λ that it multiplies.
     totals: Option<(usize, usize, Range<usize>)>,
-    weighted_hidden: Rows<T>,
-    rows: usize,
+    weights: Vec<T>,
     outer: Outer<T>,
-    scratch: Rows<T>,
 }
 
 impl<T: Float> Factors<T> {
-    /// `kernel` describes the visible rows that will be given.
-    pub fn new(rows: usize, visible: &Layout, hidden: &Layout, kernel: Kernel) -> Self {
-        let outer = Outer::new(rows, visible.coupled, kernel);
+    /// `segments` describe the visible rows that will be given.
+    pub fn new(rows: usize, visible: &Layout, hidden: &Layout, segments: &[Segment]) -> Self {
         Self {
             visible: vec![T::ZERO; visible.width],
             hidden: vec![T::ZERO; hidden.width],
@@ -36,42 +33,34 @@ impl<T: Float> Factors<T> {
                 .total
                 .zip(hidden.total)
                 .map(|(own, other)| (own, other, hidden.scaled_by_total())),
-            weighted_hidden: Rows::new(rows, hidden.width),
-            rows: 0,
-            scratch: outer.scratch(),
-            outer,
+            weights: Vec::with_capacity(rows),
+            outer: Outer::new(rows, segments, visible.width, hidden.coupled),
         }
     }
 
-    pub fn set(&mut self, visible: View<'_, T>, hidden: View<'_, T>, weights: &[f64]) {
-        self.rows = weights.len();
-        self.visible.fill(T::ZERO);
-        self.hidden.fill(T::ZERO);
-        for (row, &weight) in weights.iter().enumerate() {
-            let weight = T::from_f64(weight);
-            for (sum, &f) in self.visible.iter_mut().zip(visible.row(row)) {
-                *sum += weight * f;
-            }
-            let weighted = self.weighted_hidden.row_mut(row).iter_mut();
-            for ((sum, weighted), &g) in self.hidden.iter_mut().zip(weighted).zip(hidden.row(row)) {
-                *weighted = weight * g;
-                *sum += *weighted;
-            }
-        }
+    /// Leaves out the visible positions that lie far from all of `runs`.
+    pub fn restrict(&mut self, runs: impl Iterator<Item = Range<usize>>) {
+        self.outer.restrict(runs);
+    }
+
+    pub fn set(&mut self, threads: usize, visible: View<'_, T>, hidden: View<'_, T>, weights: &[f64]) {
+        self.weights.clear();
+        self.weights.extend(weights.iter().copied().map(T::from_f64));
+        let operands = Operands { left: visible, weights: &self.weights, right: hidden };
+        self.outer.prepare(threads, operands, [&mut self.visible, &mut self.hidden]);
         if let Some((visible_total, hidden_total, scaled)) = &self.totals {
-            for (weighted, visible) in self.weighted_hidden.view(0..self.rows).iter().zip(visible.iter()) {
-                let more = visible[*visible_total] - T::ONE;
-                self.hidden[scaled.clone()].iter_mut().zip(weighted).for_each(|(sum, &g)| *sum += more * g);
+            for ((visible, hidden), &weight) in visible.iter().zip(hidden.iter()).zip(&self.weights) {
+                let more = weight * (visible[*visible_total] - T::ONE);
+                self.hidden[scaled.clone()].iter_mut().zip(hidden).for_each(|(sum, &g)| *sum += more * g);
             }
             // A total has no parameter.
             (self.visible[*visible_total], self.hidden[*hidden_total]) = (T::ZERO, T::ZERO);
         }
-        self.outer.prepare(visible);
     }
 
-    /// Adds ⟨f gᵀ⟩ to a panel. `visible` is the one that was last set.
-    pub fn add_cross(&mut self, visible: View<'_, T>, panel: PanelMut<'_, T>) {
-        self.outer.add_to(visible, self.weighted_hidden.view(0..self.rows), &mut self.scratch, panel);
+    /// Adds ⟨f gᵀ⟩ to a tile. `visible` is the one that was last set.
+    pub fn add_cross(&self, visible: View<'_, T>, tile: Tile<'_, T>) {
+        self.outer.add_to(visible, tile);
     }
 }
 
@@ -109,11 +98,11 @@ impl Sums {
         hidden: View<'_, f64>,
         weights: &[f64],
     ) {
-        factors.set(visible, hidden, weights);
+        factors.set(1, visible, hidden, weights);
         self.mass += weights.iter().sum::<f64>();
         self.visible.iter_mut().zip(&factors.visible).for_each(|(sum, part)| *sum += part);
         self.hidden.iter_mut().zip(&factors.hidden).for_each(|(sum, part)| *sum += part);
-        self.cross.panels_mut().for_each(|panel| factors.add_cross(visible, panel));
+        self.cross.tiles_mut().for_each(|tile| factors.add_cross(visible, tile));
     }
 
     /// Turns moments about the visible origins into moments about zero.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Batch, Parameters};
-use crate::contract::{Harmonium, Kernel, Side};
+use super::{Band, Batch, Parameters};
+use crate::contract::{Harmonium, Side};
 use crate::kernels::ViewMut;
 use crate::numeric::{Float, Stream};
 
@@ -34,8 +34,13 @@ pub(crate) struct Pair<T: Float> {
 
 impl<T: Float> Pair<T> {
     pub fn new(rows: usize, parameters: &Parameters<T>) -> Self {
-        let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
-        Self { visible: Batch::new(rows, visible, hidden), hidden: Batch::new(rows, hidden, visible) }
+        let [visible, hidden] = Side::BOTH.map(|side| Batch::new(rows, &parameters.halves(side).0.layout));
+        Self { visible, hidden }
+    }
+
+    #[inline]
+    pub fn band(&mut self, rows: Range<usize>) -> Band<'_, T> {
+        Band::new(&mut self.visible, &mut self.hidden, rows)
     }
 
     pub fn batch(&self, side: Side) -> &Batch<T> {
@@ -48,24 +53,17 @@ impl<T: Float> Pair<T> {
 
     /// Shifts the parameters of `side` by the other layer's states.
     pub fn condition(&mut self, parameters: &Parameters<T>, side: Side, rows: Range<usize>) {
-        self.shift(parameters, side, parameters.halves(side).1.layout.kernel, rows);
+        self.band(rows).condition(parameters, side);
     }
 
     /// The same when the other layer holds means, which have none of the states' structure.
     pub fn condition_on_means(&mut self, parameters: &Parameters<T>, side: Side, rows: Range<usize>) {
-        self.shift(parameters, side, Kernel::Dense, rows);
-    }
-
-    fn shift(&mut self, parameters: &Parameters<T>, side: Side, kernel: Kernel, rows: Range<usize>) {
-        let (own, other) = side.order(&mut self.visible, &mut self.hidden);
-        let states = other.statistics.view(rows.clone());
-        parameters.halves(side).0.shift(states, kernel, &mut own.nonzeros, own.eta.view_mut(rows));
+        self.band(rows).condition_on_means(parameters, side);
     }
 
     /// Sets the statistics of `side` to their conditional means.
     pub fn take_means<H: Harmonium>(&mut self, parameters: &Parameters<T>, side: Side, rows: Range<usize>) {
-        let (half, batch) = (parameters.halves(side).0, self.batch_mut(side));
-        on_side!(side, L => half.means::<L<H>>(batch.eta.view(rows.clone()), batch.statistics.view_mut(rows)));
+        self.band(rows).take_means::<H>(parameters, side);
     }
 
     /// Sets the statistics of `side` to those of a draw from its conditional.
@@ -77,9 +75,7 @@ impl<T: Float> Pair<T> {
         streams: &mut [Stream],
         cells: Option<ViewMut<'_, f64>>,
     ) {
-        let (half, batch) = (parameters.halves(side).0, self.batch_mut(side));
-        let (eta, statistics) = (batch.eta.view(rows.clone()), batch.statistics.view_mut(rows));
-        on_side!(side, L => half.draws::<L<H>>(eta, streams, statistics, cells));
+        self.band(rows).take_draws::<H>(parameters, side, streams, cells);
     }
 
     /// Half a Gibbs sweep: draws `side` given the other layer.
@@ -91,8 +87,7 @@ impl<T: Float> Pair<T> {
         streams: &mut [Stream],
         cells: Option<ViewMut<'_, f64>>,
     ) {
-        self.condition(parameters, side, rows.clone());
-        self.take_draws::<H>(parameters, side, rows, streams, cells);
+        self.band(rows).resample::<H>(parameters, side, streams, cells);
     }
 
     /// Sets the first rows of `side` to states given as cells, and `sums` to their ln r.

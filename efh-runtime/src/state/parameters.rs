@@ -44,6 +44,14 @@ impl<T: Float> Parameters<T> {
         self.visible.layout.coupled_order.len() * self.hidden.layout.coupled_order.len()
     }
 
+    /// About what a pass from one layer to the other costs for one row, in multiply–adds.
+    pub fn row_work(&self) -> usize {
+        /// A unit's formula, or its draw.
+        const UNIT_WORK: usize = 16;
+        let (visible, hidden) = (&self.visible.layout, &self.hidden.layout);
+        self.weights() + UNIT_WORK * (visible.width + hidden.width)
+    }
+
     /// The weight between position `own` of `side` and position `other` of the other layer.
     pub fn weight(&self, side: Side, own: usize, other: usize) -> f64 {
         self.halves(side).1.incoming.get(own, other).to_f64()
@@ -56,8 +64,8 @@ impl<T: Float> Parameters<T> {
     }
 
     /// Brings the transposed copy up to date after W was changed in bulk.
-    pub fn mirror_w(&mut self) {
-        transpose(&self.hidden.incoming, &mut self.visible.incoming);
+    pub fn mirror_w(&mut self, threads: usize) {
+        transpose(threads, &self.hidden.incoming, &mut self.visible.incoming);
     }
 
     pub fn converted<U: Float>(&self) -> Parameters<U> {

@@ -8,12 +8,13 @@ use super::optimiser::{Memory, Rule};
 use super::scales::Scales;
 use super::settings::Settings;
 use super::start::Baseline;
-use crate::Result;
+use super::weight_step::WeightStep;
 use crate::constraints::{Centres, Keeper};
-use crate::contract::{Harmonium, Kernel, Side};
-use crate::kernels::{Nonzeros, PanelMut, Rows, View, ViewMut};
-use crate::numeric::{Draws, Float, LANES, Real, Vector, on_lanes};
+use crate::contract::{Harmonium, Side};
+use crate::kernels::{Segment, Tile, View, ViewMut};
+use crate::numeric::{Draws, Float, LANES, Vector, on_lanes};
 use crate::state::{Parameters, Purpose};
+use crate::{Result, threads};
 
 /// The standard deviation of the first scaled weights: enough to tell the hidden units apart.
 const FIRST_WEIGHTS: f64 = 0.05;
@@ -23,28 +24,28 @@ const MEASURE_EVERY: usize = 16;
 const CENTRE_MEMORY: f64 = 1000.0;
 
 /// Hybrid moments − model moments, for one batch.
-pub(super) trait Slope<T: Float> {
+pub(super) trait Slope<T: Float>: Sync {
     /// The gradient in θ and in λ.
     fn biases(&self) -> (&[T], &[T]);
-    /// Adds the gradient in one panel of W.
-    fn add_cross(&mut self, panel: PanelMut<'_, T>);
+    /// Adds the gradient in one tile of W.
+    fn add_cross(&self, tile: Tile<'_, T>);
     /// The hidden means of some of the batch's rows.
     fn hidden_means(&self) -> View<'_, T>;
 }
 
 /// One layer's part in a step.
-struct Wing<T: Float> {
-    scales: Scales<T>,
+pub(super) struct Wing<T: Float> {
+    pub scales: Scales<T>,
     /// What steps in the bias are scaled by: the inverse spread, and of the total where that multiplies it.
     bias_scale: Vec<T>,
     /// The same for its weights, and zero where they are frozen.
-    weight_scale: Vec<T>,
+    pub weight_scale: Vec<T>,
     /// The bias's gradient, and then its step.
     bias_step: Vec<T>,
     /// The mean that is subtracted, which is zero without centring.
-    offset: Vec<T>,
+    pub offset: Vec<T>,
     /// The step in W times the other layer's offset.
-    drift: Vec<T>,
+    pub drift: Vec<T>,
     memory: Vec<Memory<T>>,
 }
 
@@ -55,37 +56,31 @@ pub(super) struct Ascent<T: Float> {
     freezer: Option<Freezer<T>>,
     visible: Wing<T>,
     hidden: Wing<T>,
-    memory: Vec<Memory<T>>,
-    panel: Rows<T>,
-    /// Partial sums of the visible drift.
-    drift_lanes: Vec<[T; LANES]>,
-    is_plain: bool,
+    /// A plain step needs none.
+    weight_step: Option<WeightStep<T>>,
+    threads: usize,
+
     updates: usize,
 }
 
 impl<T: Float> Ascent<T> {
     /// A plain step of a model without constraints needs nothing from the data.
     pub fn new<H: Harmonium>(
-        parameters: &Parameters<T>,
+        threads: usize,
+        parameters: &mut Parameters<T>,
         settings: &Settings,
         baseline: Option<&Baseline>,
     ) -> Result<Self> {
-        let Parameters { visible, hidden } = parameters;
-        let keeper = Keeper::new(parameters, H::CONSTRAINTS);
-        let is_plain = settings.is_plain();
+        let (keeper, is_plain) = (Keeper::new(parameters, H::CONSTRAINTS), settings.is_plain());
+        let weight_step = (!is_plain).then(|| WeightStep::new(threads, &mut parameters.hidden.incoming));
+        let Parameters { visible, hidden } = &*parameters;
         let zeros = |length| vec![T::ZERO; length];
         let mut centres =
             Centres { visible: zeros(visible.layout.width), hidden: zeros(hidden.layout.width) };
         if let Some(baseline) = baseline {
             centres.visible = baseline.means.iter().copied().map(T::from_f64).collect();
-            let (mut eta, mut scratch) =
-                (zeros(hidden.layout.width), Nonzeros::for_batch(1, 0, Kernel::Dense));
-            hidden.shift(
-                View::single(&centres.visible),
-                Kernel::Dense,
-                &mut scratch,
-                ViewMut::single(&mut eta),
-            );
+            let mut eta = zeros(hidden.layout.width);
+            hidden.shift(View::single(&centres.visible), Segment::ANY, ViewMut::single(&mut eta));
             hidden.means::<H::Hidden>(View::single(&eta), ViewMut::single(&mut centres.hidden));
         }
         let memory = |values: usize| vec![Memory::<T>::default(); if is_plain { 0 } else { values / LANES }];
@@ -98,7 +93,6 @@ impl<T: Float> Ascent<T> {
             drift: zeros(half.layout.coupled),
             memory: memory(half.layout.width),
         });
-        let largest_panel = parameters.w().panels().map(|panel| panel.values.len()).max().unwrap_or(0);
         let mut ascent = Self {
             settings: settings.clone(),
             centres,
@@ -106,10 +100,8 @@ impl<T: Float> Ascent<T> {
             freezer: Freezer::new(parameters, &settings.frozen)?,
             visible: visible_wing,
             hidden: hidden_wing,
-            memory: memory(parameters.w().values().len()),
-            panel: Rows::new(usize::from(!is_plain), largest_panel),
-            drift_lanes: vec![[T::ZERO; LANES]; visible.layout.coupled],
-            is_plain,
+            weight_step,
+            threads,
             updates: 0,
         };
         if let Some(baseline) = baseline {
@@ -126,7 +118,7 @@ impl<T: Float> Ascent<T> {
 
     /// What a slope must be multiplied by. A plain step adds the slope to the parameters as it is.
     pub fn gain(&self, rate: f64) -> f64 {
-        if self.is_plain { rate } else { 1.0 }
+        if self.weight_step.is_none() { rate } else { 1.0 }
     }
 
     /// Gives independent units small random weights, keeping their means.
@@ -146,18 +138,16 @@ impl<T: Float> Ascent<T> {
         self.settle(parameters);
     }
 
-    pub fn step<H: Harmonium>(
-        &mut self,
-        parameters: &mut Parameters<T>,
-        slope: &mut impl Slope<T>,
-        rate: f64,
-    ) {
-        if !(self.is_plain && self.keeper.is_idle()) {
+    pub fn step<H: Harmonium>(&mut self, parameters: &mut Parameters<T>, slope: &dyn Slope<T>, rate: f64) {
+        let is_plain = self.weight_step.is_none();
+        if !(is_plain && self.keeper.is_idle()) {
             self.follow_hidden(slope.hidden_means());
         }
         self.keeper.note(parameters, &self.centres);
-        if self.is_plain {
-            parameters.hidden.incoming.panels_mut().for_each(|panel| slope.add_cross(panel));
+        if is_plain {
+            threads::for_each(self.threads, parameters.hidden.incoming.tiles_mut(), |tile| {
+                slope.add_cross(tile)
+            });
             let (theta, lambda) = slope.biases();
             parameters.visible.bias.iter_mut().zip(theta).for_each(|(bias, &step)| *bias += step);
             parameters.hidden.bias.iter_mut().zip(lambda).for_each(|(bias, &step)| *bias += step);
@@ -172,7 +162,7 @@ impl<T: Float> Ascent<T> {
                 self.settings.optimiser.rule(self.updates, rate, self.settings.scaled),
             );
         }
-        parameters.mirror_w();
+        parameters.mirror_w(self.threads);
         self.settle(parameters);
     }
 
@@ -201,7 +191,7 @@ impl<T: Float> Ascent<T> {
         }
     }
 
-    fn standardised_step(&mut self, parameters: &mut Parameters<T>, slope: &mut impl Slope<T>, rule: Rule) {
+    fn standardised_step(&mut self, parameters: &mut Parameters<T>, slope: &dyn Slope<T>, rule: Rule) {
         let per_total = self.centres.per_total(&parameters.visible.layout);
         if self.settings.centred {
             self.visible
@@ -223,25 +213,9 @@ impl<T: Float> Ascent<T> {
             self.visible.hold(&freezer.visible, &mut self.hidden.offset);
             self.hidden.hold(&freezer.hidden, &mut self.visible.offset);
         }
-        self.hidden.drift.fill(T::ZERO);
-        self.drift_lanes.fill([T::ZERO; LANES]);
-        for weights in parameters.hidden.incoming.panels_mut() {
-            let values = &mut self.panel.values_mut()[..weights.values.len()];
-            values.fill(T::ZERO);
-            slope.add_cross(PanelMut { first_column: weights.first_column, width: weights.width, values });
-            if let Some(penalty) = &self.settings.penalty {
-                for (index, (gradient, weight)) in values.iter_mut().zip(&*weights.values).enumerate() {
-                    let (i, j) = (index / weights.width, weights.first_column + index % weights.width);
-                    let spread = (self.visible.scales.spread[i] * self.hidden.scales.spread[j]).to_f64();
-                    if spread > 0.0 {
-                        *gradient -= T::from_f64(spread * penalty.0(spread * weight.to_f64()));
-                    }
-                }
-            }
-            self.step_panel(weights, slope.biases(), rule);
-        }
-        for (drift, lanes) in self.visible.drift.iter_mut().zip(&self.drift_lanes) {
-            *drift = lanes.iter().fold(T::ZERO, |sum, &lane| sum + lane);
+        if let Some(step) = &mut self.weight_step {
+            let wings = [&mut self.visible, &mut self.hidden];
+            step.take(&mut parameters.hidden.incoming, slope, wings, &self.settings, rule);
         }
         if self.settings.scaled {
             self.hidden.bias_scale[parameters.hidden.layout.scaled_by_total()]
@@ -260,44 +234,6 @@ impl<T: Float> Ascent<T> {
         }
         self.visible.step_bias(&mut parameters.visible.bias, rule);
         self.hidden.step_bias(&mut parameters.hidden.bias, rule);
-    }
-
-    #[inline(never)]
-    fn step_panel(&mut self, weights: PanelMut<'_, T>, (theta, lambda): (&[T], &[T]), rule: Rule) {
-        let Self { visible, hidden, .. } = self;
-        let (columns, vectors) =
-            (weights.first_column..weights.first_column + weights.width, weights.width / LANES);
-        let [lambda, offsets, spreads, inverses] =
-            [lambda, &hidden.offset, &hidden.scales.spread, &hidden.weight_scale]
-                .map(|row| &row[columns.clone()].as_chunks::<LANES>().0[..vectors]);
-        let drifts = &mut hidden.drift[columns].as_chunks_mut::<LANES>().0[..vectors];
-        let memory =
-            self.memory[weights.first_column * visible.offset.len() / LANES..].chunks_exact_mut(vectors);
-        let gradients = self.panel.values().as_chunks::<LANES>().0.chunks_exact(vectors);
-        let rows =
-            weights.values.as_chunks_mut::<LANES>().0.chunks_exact_mut(vectors).zip(gradients).zip(memory);
-        let (decay, l1) = (self.settings.weight_decay, self.settings.l1);
-        let drift_lanes = &mut self.drift_lanes;
-        on_lanes!(simd => for (i, ((weights, gradients), memory)) in rows.enumerate() {
-            let theta = T::Lanes::splat(simd, theta[i]);
-            let own_offset = T::Lanes::splat(simd, visible.offset[i]);
-            let own_inverse = T::Lanes::splat(simd, visible.weight_scale[i]);
-            let own_spread = T::Lanes::splat(simd, visible.scales.spread[i]);
-            let mut own_drift = T::Lanes::load(simd, &drift_lanes[i]);
-            for j in 0..vectors {
-                let (weight, offset) = (T::Lanes::load(simd, &weights[j]), T::Lanes::load(simd, &offsets[j]));
-                let centred = T::Lanes::load(simd, &gradients[j]) - own_offset * T::Lanes::load(simd, &lambda[j]) - theta * offset;
-                let inverse = own_inverse * T::Lanes::load(simd, &inverses[j]);
-                let (scaled, zero) = (weight * own_spread * T::Lanes::load(simd, &spreads[j]), weight.constant(0.0));
-                let pull = Real::select(scaled.below(zero), zero - l1, Real::select(zero.below(scaled), zero + l1, zero));
-                let gradient = centred * inverse - scaled * decay - pull;
-                let step = rule.step::<_, T>(simd, gradient, &mut memory[j]) * inverse;
-                (weight + step).store(&mut weights[j]);
-                own_drift = step.mul_add(offset, own_drift);
-                step.mul_add(own_offset, T::Lanes::load(simd, &drifts[j])).store(&mut drifts[j]);
-            }
-            own_drift.store(&mut drift_lanes[i]);
-        });
     }
 }
 

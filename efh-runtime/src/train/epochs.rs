@@ -14,10 +14,15 @@ use crate::data::Dataset;
 use crate::model::{Given, Model, Storage};
 use crate::numeric::Float;
 use crate::state::{Parameters, Purpose, Source};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, threads};
 
 /// One way to the model's moments.
-pub(super) trait Estimator<T: Float>: Slope<T> {
+pub(super) trait Estimator<T: Float>: Slope<T> + Send {
+    /// The threads that an update is worth.
+    fn threads(&self) -> usize {
+        1
+    }
+
     /// Called before each epoch, with the number of epochs that the model has had.
     fn begin_epoch<H: Harmonium>(
         &mut self,
@@ -50,7 +55,8 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
 ) -> Result<Report> {
     let mut schema = Some(model.schema.completed_from(data, &model.parameters.visible.layout));
     let source = Source::for_training(data, &model.schema, &model.parameters.visible)?;
-    let (mut parameters, mut ascent) = prepare::<H, T, P>(model, &source, settings)?;
+    let threads = estimator.threads();
+    let (mut parameters, mut ascent) = prepare::<H, T, P>(threads, model, &source, settings)?;
     let mut monitor = Monitor::new::<H>(&parameters, &source);
     let mut order: Vec<usize> = source.counted_rows().collect();
     let all_updates = plan.epochs as f64 * source.counted().div_ceil(plan.batch_size) as f64;
@@ -74,7 +80,7 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
         }
         estimator.begin_epoch::<H>(&parameters, &source, &order, model.epochs);
         report.log_likelihood = None;
-        for rows in order.chunks(plan.batch_size) {
+        let update = |rows: &[usize]| {
             let rate = plan.learning_rate * settings.schedule.factor(report.updates as f64 / all_updates);
             (report.updates, report.rows, report.learning_rate) =
                 (report.updates + 1, report.rows + rows.len(), rate);
@@ -89,18 +95,20 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
             if let Some(score) = score {
                 *report.log_likelihood.get_or_insert(0.0) += score / source.counted() as f64;
             }
-            ascent.step::<H>(&mut parameters, &mut estimator, rate);
+            ascent.step::<H>(&mut parameters, &estimator, rate);
             if let Some((mean, count)) =
                 average.as_mut().filter(|_| report.updates as f64 > (1.0 - settings.averaging) * all_updates)
             {
                 *count += 1.0;
                 mean.move_towards(&parameters, 1.0 / *count);
             }
-        }
+            Ok(())
+        };
+        threads::in_pool(threads, || order.chunks(plan.batch_size).try_for_each(update))?;
         // Every constraint is convex, so a mean of valid parameters is valid.
         let parameters = match &mut average {
             Some((mean, 1.0..)) => {
-                mean.mirror_w();
+                mean.mirror_w(threads);
                 mean.normalise_counts();
                 &*mean
             }
@@ -137,6 +145,7 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
 
 /// Checks the data, and finds the parameters that training starts from.
 fn prepare<H: Harmonium, T: Float, P: Float>(
+    threads: usize,
     model: &Model<H, T>,
     source: &Source<'_>,
     settings: &Settings,
@@ -160,7 +169,7 @@ fn prepare<H: Harmonium, T: Float, P: Float>(
     if model.given == Given::ALL && settings.is_plain() && Keeper::new(&parameters, H::CONSTRAINTS).is_idle()
     {
         source.check::<H::Visible, _>(&model.parameters.visible)?;
-        let ascent = Ascent::new::<H>(&parameters, settings, None)?;
+        let ascent = Ascent::new::<H>(threads, &mut parameters, settings, None)?;
         return Ok((parameters, ascent));
     }
     let mut baseline = Baseline::of::<H, _>(&model.parameters, source)?;
@@ -175,7 +184,7 @@ fn prepare<H: Harmonium, T: Float, P: Float>(
     start.move_origin(&baseline.independent.visible.origin);
     check_start::<H, T>(&start, source)?;
     parameters.copy_from(&start);
-    let mut ascent = Ascent::new::<H>(&parameters, settings, Some(&baseline))?;
+    let mut ascent = Ascent::new::<H>(threads, &mut parameters, settings, Some(&baseline))?;
     if !model.given.w {
         ascent.break_symmetry::<H>(&mut parameters);
     }

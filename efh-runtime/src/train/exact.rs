@@ -8,7 +8,7 @@ use crate::Result;
 use crate::contract::Harmonium;
 use crate::data::Dataset;
 use crate::exact::{Difference, Hybrid, MOST_REPEATED_TERMS};
-use crate::kernels::{PanelMut, View};
+use crate::kernels::{Tile, View};
 use crate::model::Model;
 use crate::numeric::Float;
 use crate::state::{Parameters, Picked, Source};
@@ -73,9 +73,9 @@ impl Slope<f64> for Difference {
         (&self.sums.visible, &self.sums.hidden)
     }
 
-    fn add_cross(&mut self, panel: PanelMut<'_, f64>) {
-        let sums = &self.sums.cross.values()[panel.first_column * self.sums.cross.rows()..];
-        panel.values.iter_mut().zip(sums).for_each(|(value, sum)| *value += sum);
+    fn add_cross(&self, tile: Tile<'_, f64>) {
+        let first = tile.first_column * self.sums.cross.rows() + tile.first_row * tile.width;
+        tile.values.iter_mut().zip(&self.sums.cross.values()[first..]).for_each(|(value, sum)| *value += sum);
     }
 
     fn hidden_means(&self) -> View<'_, f64> {

@@ -102,7 +102,7 @@ impl<T: Float> Freezer<T> {
                 break;
             }
             parameters.move_towards(&self.valid, share);
-            parameters.mirror_w();
+            parameters.mirror_w(1);
         }
         self.valid.copy_from(parameters);
     }

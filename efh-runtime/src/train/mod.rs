@@ -1,7 +1,9 @@
 //! Training: every trainer brings the model's moments to the hybrid joint's.
 
 mod ascent;
+mod contrast;
 mod contrastive;
+
 mod epochs;
 mod exact;
 mod frozen;
@@ -12,10 +14,12 @@ mod optimiser;
 mod report;
 mod scales;
 mod settings;
+mod shard;
 mod start;
 mod stopping;
 mod survey;
 mod tempered;
+mod weight_step;
 
 pub use contrastive::{Cd, Pcd};
 pub use exact::Exact;

@@ -5,8 +5,8 @@
 //! parameters grow, and their steps grow with them.
 
 use crate::constraints::Centres;
-use crate::contract::{Harmonium, Kernel, Side};
-use crate::kernels::{Nonzeros, View, ViewMut};
+use crate::contract::{Harmonium, Side};
+use crate::kernels::{Segment, View, ViewMut};
 use crate::layer::{Layer, MAX_STATISTICS};
 use crate::numeric::Float;
 use crate::state::{Half, Parameters, on_side};
@@ -35,7 +35,6 @@ pub(super) struct Scales<T: Float> {
     floor: Vec<f64>,
     eta: Vec<T>,
     unit: [Vec<f64>; 2],
-    no_nonzeros: Nonzeros<T>,
 }
 
 impl<T: Float> Scales<T> {
@@ -51,7 +50,6 @@ impl<T: Float> Scales<T> {
             floor: vec![0.0; layout.width],
             eta: half.bias.clone(),
             unit: [(); 2].map(|()| vec![0.0; layout.largest_unit]),
-            no_nonzeros: Nonzeros::for_batch(1, 0, Kernel::Dense),
         }
     }
 
@@ -66,7 +64,7 @@ impl<T: Float> Scales<T> {
     pub fn measure<H: Harmonium>(&mut self, parameters: &Parameters<T>, side: Side, centres: &Centres<T>) {
         let half = parameters.halves(side).0;
         let means = View::single(centres.of(side.other()));
-        half.shift(means, Kernel::Dense, &mut self.no_nonzeros, ViewMut::single(&mut self.eta));
+        half.shift(means, Segment::ANY, ViewMut::single(&mut self.eta));
         let [eta, variances] = &mut self.unit;
         self.residuals.clear();
         for unit in &half.layout.units {

@@ -1,12 +1,15 @@
 //! Training with persistent chains that have hotter copies.
 
+use std::ops::Range;
+
+use super::contrast::Chaining;
 use super::contrastive::{Start, train};
 use super::settings::{Settings, require, shared_setters};
 use super::{Callback, Report, Trainer};
 use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::data::Dataset;
-use crate::kernels::Rows;
+use crate::kernels::{View, ViewMut};
 use crate::model::Model;
 use crate::numeric::{Float, Stream};
 use crate::sampling::Ladder;
@@ -74,46 +77,53 @@ impl Trainer for Tempered {
     }
 }
 
-/// The persistent chains on every rung.
+/// Some of the persistent chains, on every rung.
 pub(super) struct Replicas<T: Float> {
     pub ladder: Ladder<T>,
     pair: Pair<T>,
     streams: Vec<Stream>,
-    sweeps: usize,
+    chaining: Chaining,
+    /// The numbers of these chains.
+    own: Range<usize>,
 }
 
 impl<T: Float> Replicas<T> {
-    pub fn new<H: Harmonium>(parameters: &Parameters<T>, rungs: usize, chains: usize, sweeps: usize) -> Self {
+    pub fn new<H: Harmonium>(parameters: &Parameters<T>, chaining: Chaining, own: Range<usize>) -> Self {
+        let rungs = chaining.temperatures;
         Self {
-            ladder: Ladder::new::<H>(parameters, rungs, chains),
-            pair: Pair::new(rungs * chains, parameters),
-            streams: streams(Purpose::Training, 0, rungs * chains),
-            sweeps,
+            ladder: Ladder::new::<H>(parameters, rungs, own.len()),
+            pair: Pair::new(rungs * own.len(), parameters),
+            streams: streams(Purpose::Training, 0, rungs * own.len()),
+            chaining,
+            own,
         }
     }
 
     pub fn reseed(&mut self, seed: u64, epoch: usize) {
+        let Chaining { chains, temperatures, .. } = self.chaining;
         // The trainer's own chains have the lower numbers.
-        for (index, stream) in (self.streams.len()..).zip(&mut self.streams) {
-            *stream = Purpose::Training.stream(seed, epoch, index);
+        let numbers =
+            (temperatures..).flat_map(|rung| self.own.clone().map(move |chain| rung * chains + chain));
+        for (stream, number) in self.streams.iter_mut().zip(numbers) {
+            *stream = Purpose::Training.stream(seed, epoch, number);
         }
     }
 
     /// Starts every rung at these hidden states, so that the copies of a chain share its total.
-    pub fn start(&mut self, states: &Rows<T>) {
-        let rungs = self.pair.hidden.statistics.values_mut().chunks_exact_mut(states.values().len());
-        rungs.for_each(|rung| rung.copy_from_slice(states.values()));
+    pub fn start(&mut self, states: View<'_, T>) {
+        let rungs = self.pair.hidden.statistics.values_mut().chunks_exact_mut(states.values.len());
+        rungs.for_each(|rung| rung.copy_from_slice(states.values));
     }
 
     /// Sweeps the ladder, with `states` as the hidden states on the model's rung.
-    pub fn advance<H: Harmonium>(&mut self, parameters: &Parameters<T>, states: &mut Rows<T>) {
-        let (Self { ladder, pair, streams, sweeps }, cold) = (self, 0..states.rows());
+    pub fn advance<H: Harmonium>(&mut self, parameters: &Parameters<T>, states: ViewMut<'_, T>) {
+        let (Self { ladder, pair, streams, chaining, .. }, cold) = (self, 0..states.rows());
         ladder.follow::<H>(parameters);
-        pair.hidden.statistics.view_mut(cold.clone()).values.copy_from_slice(states.values());
-        for side in (0..*sweeps).flat_map(|_| [Side::Visible, Side::Hidden]) {
+        pair.hidden.statistics.view_mut(cold.clone()).values.copy_from_slice(states.values);
+        for side in (0..chaining.sweeps).flat_map(|_| [Side::Visible, Side::Hidden]) {
             ladder.condition::<H>(parameters, side, pair, streams, None);
             pair.take_draws::<H>(parameters, side, 0..streams.len(), streams, None);
         }
-        states.values_mut().copy_from_slice(pair.hidden.statistics.view(cold).values);
+        states.values.copy_from_slice(pair.hidden.statistics.view(cold).values);
     }
 }
