@@ -7,6 +7,7 @@ mod data;
 mod em;
 mod error;
 mod exact;
+#[allow(missing_docs, reason = "only the benchmarks see inside")]
 mod kernels;
 mod layer;
 mod missing;
@@ -73,6 +74,12 @@ pub mod codegen {
     pub use crate::verify::verify;
     pub use core::iter::Iterator;
     pub use core::option::Option::{self, None, Some};
+}
+
+/// What this crate's benchmarks time. It is not for programs.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::kernels::{Operands, Outer, Panels, Rows, Segment, multiply, transpose};
 }
 
 /// Leads back to the compiler in a crate that depends on `efh-macros` and `efh-runtime`, not on `efh`.

@@ -45,7 +45,7 @@ impl Piece {
             Some(pass) => Complete::Lanes(Box::new(pass)),
             None => Complete::Products(Box::new(Products {
                 pair: Pair::new(CHUNK, parameters),
-                factors: Factors::new(CHUNK, visible, hidden, visible.kernel),
+                factors: Factors::new(CHUNK, visible, hidden, &visible.segments),
                 values: vec![0.0; CHUNK],
             })),
         };

@@ -16,8 +16,8 @@ mod product;
 mod row_sums;
 mod rows;
 mod scratch;
-pub mod strips;
 mod segments;
+pub mod strips;
 mod sums;
 #[cfg(test)]
 mod tests;

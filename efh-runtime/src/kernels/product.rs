@@ -95,7 +95,6 @@ pub(super) fn of_lists<T: Float>(
     level: Level,
     input: &Nonzeros<T>,
     weights: &Panels<T>,
-    columns: Range<usize>,
     mut out: ViewMut<T>,
 ) {
     for panel in weights.panels() {

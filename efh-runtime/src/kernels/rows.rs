@@ -27,6 +27,11 @@ impl<T: Float> Rows<T> {
     }
 
     #[inline]
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    #[inline]
     pub fn row(&self, row: usize) -> &[T] {
         &self.values[row * self.stride..][..self.stride]
     }

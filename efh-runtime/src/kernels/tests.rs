@@ -4,13 +4,17 @@ use fearless_simd::Level;
 use nalgebra::{DMatrix, DVector};
 
 use super::definite::*;
-use super::product::multiply_at;
+
 use super::*;
 use crate::contract::Kernel;
 use crate::numeric::{Draws, Float, LANES, Stream, levels, padded};
 
 /// Each kernel with the share of entries that are not zero, on both sides of the switch to dense.
-const INPUTS: [(Kernel, f64); 6] = [
+const INPUTS: [(Kernel, f64); 10] = [
+    (Kernel::Signs, 0.0),
+    (Kernel::Signs, 0.4),
+    (Kernel::Signs, 1.0),
+    (Kernel::Dense, 0.1),
     (Kernel::RowSums, 0.0),
     (Kernel::RowSums, 0.13),
     (Kernel::RowSums, 0.9),
@@ -23,9 +27,12 @@ fn random_rows<T: Float>(rows: usize, stride: usize, (kernel, density): (Kernel,
     let mut stream = Stream::new(seed, [rows as u64, stride as u64, 0]);
     let mut matrix = Rows::new(rows, stride);
     for value in matrix.values_mut() {
-        if stream.uniform() < density {
-            *value = if kernel == Kernel::RowSums { T::ONE } else { T::from_f64(stream.normal()) };
-        }
+        *value = match (kernel, stream.uniform() < density) {
+            (Kernel::Signs, false) => -T::ONE,
+            (_, false) => T::ZERO,
+            (Kernel::RowSums | Kernel::Signs, true) => T::ONE,
+            (_, true) => T::from_f64(stream.normal()),
+        };
     }
     matrix
 }
@@ -37,24 +44,37 @@ fn random_panels<T: Float>(rows: usize, columns: usize) -> Panels<T> {
     matrix
 }
 
-/// Recursive summation of n terms errs by at most n ε Σ|term|, the reference's error included.
+/// Recursive summation of n terms errs by at most n ε Σ|term|, the reference's error included. Signs
+/// add each term three times over.
 fn assert_sum<T: Float>(got: T, start: T, terms: impl Iterator<Item = (T, T)>) {
     let terms: Vec<f64> = terms.map(|(a, b)| a.to_f64() * b.to_f64()).chain([start.to_f64()]).collect();
-    let bound = terms.len() as f64 * T::EPSILON * terms.iter().map(|term| term.abs()).sum::<f64>();
+    let bound = 3.0 * terms.len() as f64 * T::EPSILON * terms.iter().map(|term| term.abs()).sum::<f64>();
     let exact: f64 = terms.iter().sum();
     assert!((got.to_f64() - exact).abs() <= bound, "{got}, not {exact}");
 }
 
+fn whole(length: usize, kernel: Kernel) -> [Segment; 1] {
+    [Segment { positions: 0..length, kernel }]
+}
+
+/// Entries past `inner`, which is any number, must be left out.
 fn check_product<T: Float>(level: Level, [rows, inner, columns]: [usize; 3], entries: (Kernel, f64)) {
-    let input = random_rows::<T>(rows, inner + LANES, entries, 1);
+    let input = random_rows::<T>(rows, padded(inner) + LANES, entries, 1);
     let start = random_rows::<T>(rows, columns + LANES, (Kernel::Dense, 1.0), 2);
-    let weights = random_panels(inner, columns);
-    let product = |batch: std::ops::Range<usize>, kernel, room| {
-        let (mut out, mut scratch) = (start.clone(), Nonzeros::for_batch(room, inner, kernel));
-        multiply_at(level, input.view(batch.clone()), kernel, &weights, &mut scratch, out.view_mut(batch));
+    let weights = random_panels(padded(inner), columns);
+    let product = |batch: std::ops::Range<usize>, kernel| {
+        let (mut out, input) = (start.clone(), input.view(batch.clone()));
+        (T::kernels().multiply)(
+            level,
+            input,
+            &whole(inner, kernel),
+            &weights,
+            0..columns,
+            out.view_mut(batch),
+        );
         out
     };
-    let out = product(0..rows, entries.0, rows);
+    let out = product(0..rows, entries.0);
     for r in 0..rows {
         for j in 0..columns {
             assert_sum(
@@ -64,16 +84,28 @@ fn check_product<T: Float>(level: Level, [rows, inner, columns]: [usize; 3], ent
             );
         }
         assert_eq!(out.row(r)[columns..], start.row(r)[columns..]);
-        assert_eq!(out.row(r), product(r..r + 1, entries.0, 1).row(r), "alone");
+        if r < 13 {
+            assert_eq!(out.row(r), product(r..r + 1, entries.0).row(r), "alone");
+        }
     }
-    assert_eq!(out.values(), product(0..rows, Kernel::Dense, 0).values(), "by the dense kernel");
-    assert_eq!(out.values(), product(0..rows, entries.0, 1).values(), "with too little scratch");
+    if entries.0 != Kernel::Signs {
+        assert_eq!(out.values(), product(0..rows, Kernel::Dense).values(), "when nothing is known");
+    }
 }
 
 #[test]
 fn products_are_right_and_identical_in_any_kernel_or_batch() {
-    let shapes = [[0, 8, 8], [3, 0, 8], [3, 8, 0], [1, 64, 16], [13, 200, 88], [6, 96, 136]];
-    for shape in shapes.into_iter().chain((1..=8).map(|vectors| [7, 24, vectors * LANES])) {
+    let shapes = [
+        [0, 8, 8],
+        [3, 0, 8],
+        [3, 8, 0],
+        [1, 64, 16],
+        [13, 203, 88],
+        [6, 97, 136],
+        [131, 5, 24],
+        [5, 1091, 16],
+    ];
+    for shape in shapes.into_iter().chain((1..=8).map(|vectors| [7, 21, vectors * LANES])) {
         for (level, entries) in levels().into_iter().flat_map(|level| INPUTS.map(|entries| (level, entries)))
         {
             check_product::<f32>(level, shape, entries);
@@ -83,39 +115,96 @@ fn products_are_right_and_identical_in_any_kernel_or_batch() {
 }
 
 #[test]
-fn pushed_rows_multiply_like_dense_ones() {
-    let weights = random_panels::<f32>(40, 72);
-    let mut lists = Nonzeros::with_capacity(2, 10);
-    for entries in INPUTS {
-        let input = random_rows::<f32>(5, 40, entries, 3);
-        lists.clear();
-        for row in input.view(0..5).iter() {
-            (0..).zip(row).filter(|(_, value)| **value != 0.0).for_each(|(i, &value)| lists.push(i, value));
-            lists.end_row();
+fn each_segment_of_a_mixed_row_takes_its_own_kernel() {
+    let stretches = [
+        (0..3, Kernel::Dense),
+        (8..13, Kernel::RowSums),
+        (16..85, Kernel::Signs),
+        (88..150, Kernel::RowSums),
+        (152..171, Kernel::Sparse),
+    ];
+    let segments =
+        Segment::joined(stretches.iter().cloned().map(|(positions, kernel)| Segment { positions, kernel }));
+    assert_eq!(segments.iter().map(|segment| segment.positions.end).collect::<Vec<_>>(), [13, 85, 150, 171]);
+    let (rows, mut input) = (70, Rows::<f32>::new(70, 176));
+    for (positions, kernel) in stretches {
+        let entries = random_rows(rows, 176, (kernel, 0.3), 7);
+        (0..rows).for_each(|row| {
+            input.row_mut(row)[positions.clone()].copy_from_slice(&entries.row(row)[positions.clone()])
+        });
+    }
+    for level in levels() {
+        let (weights, mut out) = (random_panels(176, 72), Rows::new(rows, 72));
+        (f32::kernels().multiply)(
+            level,
+            input.view(0..rows),
+            &segments,
+            &weights,
+            0..72,
+            out.view_mut(0..rows),
+        );
+        for (r, j) in (0..rows).flat_map(|r| (0..72).map(move |j| (r, j))) {
+            assert_sum(out.row(r)[j], 0.0, (0..176).map(|i| (input.row(r)[i], weights.get(i, j))));
         }
-        let (mut sparse, mut dense) = (Rows::new(5, 72), Rows::new(5, 72));
-        multiply_sparse(&lists, &weights, sparse.view_mut(0..5));
-        multiply(input.view(0..5), Kernel::Dense, &weights, &mut lists, dense.view_mut(0..5));
-        assert_eq!(sparse.values(), dense.values());
+        check_outer_of(level, &mut Outer::new(rows, &segments, 176, 72), &input, 176, 72);
+    }
+}
+
+fn check_lists<T: Float>(level: Level, entries: (Kernel, f64)) {
+    let (weights, input) = (random_panels::<T>(40, 72), random_rows::<T>(5, 40, entries, 3));
+    let (mut lists, mut out) = (Nonzeros::with_capacity(2, 10), Rows::new(5, 72));
+    for row in input.view(0..5).iter() {
+        (0..37).zip(row).filter(|(_, value)| **value != T::ZERO).for_each(|(i, &value)| lists.push(i, value));
+        lists.end_row();
+    }
+    (T::kernels().multiply_sparse)(level, &lists, &weights, out.view_mut(0..5));
+    for (r, j) in (0..5).flat_map(|r| (0..72).map(move |j| (r, j))) {
+        assert_sum(out.row(r)[j], T::ZERO, (0..37).map(|i| (input.row(r)[i], weights.get(i, j))));
+    }
+}
+
+#[test]
+fn products_of_listed_rows_are_right() {
+    for (level, entries) in levels().into_iter().flat_map(|level| INPUTS.map(|entries| (level, entries))) {
+        check_lists::<f32>(level, entries);
+        check_lists::<f64>(level, entries);
     }
 }
 
 fn check_outer<T: Float>(level: Level, [left_columns, columns]: [usize; 2], entries: (Kernel, f64)) {
-    let mut outer = Outer::<T>::new(101, left_columns, entries.0);
-    let mut scratch = outer.scratch();
+    let stride = padded(left_columns) + LANES;
+    let mut outer = Outer::<T>::new(101, &whole(left_columns, entries.0), stride, columns);
     // Shorter batches follow longer ones, whose remains must not leak in.
     for rows in [101, 16, 3, 0] {
-        let left = random_rows::<T>(rows, padded(left_columns) + LANES, entries, 4);
-        let right = random_rows::<T>(rows, columns + LANES, (Kernel::Dense, 1.0), 5);
-        let start = random_panels::<T>(padded(left_columns), columns);
-        let mut sum = start.clone();
-        outer.prepare_at(level, left.view(0..rows));
-        for panel in sum.panels_mut() {
-            outer.add_to_at(level, right.view(0..rows), &mut scratch, panel);
-        }
-        for (i, j) in (0..sum.rows()).flat_map(|i| (0..columns).map(move |j| (i, j))) {
-            let terms = (0..rows).filter(|_| i < left_columns).map(|r| (left.row(r)[i], right.row(r)[j]));
-            assert_sum(sum.get(i, j), start.get(i, j), terms);
+        check_outer_of(level, &mut outer, &random_rows::<T>(rows, stride, entries, 4), left_columns, columns);
+    }
+}
+
+fn check_outer_of<T: Float>(
+    level: Level,
+    outer: &mut Outer<T>,
+    left: &Rows<T>,
+    left_columns: usize,
+    columns: usize,
+) {
+    let (rows, left) = (left.rows(), left.view(0..left.rows()));
+    let right = random_rows::<T>(rows, columns + LANES, (Kernel::Dense, 1.0), 5);
+    // Powers of two, so that weighting is exact.
+    let weights: Vec<_> = (0..rows).map(|row| T::from_f64([1.0, -0.5, 2.0][row % 3])).collect();
+    let start = random_panels::<T>(padded(left_columns), columns);
+    let (mut sum, mut left_sums, mut right_sums) =
+        (start.clone(), vec![T::ONE; left.stride], vec![T::ONE; columns + LANES]);
+    let operands = Operands { left, weights: &weights, right: right.view(0..rows) };
+    (T::kernels().prepare_outer)(level, outer, 2, operands, [&mut left_sums, &mut right_sums]);
+    sum.tiles_mut().for_each(|tile| (T::kernels().add_outer)(level, outer, left, tile));
+    for (i, j) in (0..sum.rows()).flat_map(|i| (0..columns).map(move |j| (i, j))) {
+        let terms =
+            (0..rows).filter(|_| i < left_columns).map(|r| (left.row(r)[i], weights[r] * right.row(r)[j]));
+        assert_sum(sum.get(i, j), start.get(i, j), terms);
+    }
+    for (sums, matrix) in [(left_sums, left), (right_sums, operands.right)] {
+        for (column, sum) in sums.into_iter().enumerate() {
+            assert_sum(sum, T::ZERO, (0..rows).map(|r| (weights[r], matrix.row(r)[column])));
         }
     }
 }
@@ -123,7 +212,7 @@ fn check_outer<T: Float>(level: Level, [left_columns, columns]: [usize; 2], entr
 #[test]
 fn outer_products_are_right() {
     for (level, entries) in levels().into_iter().flat_map(|level| INPUTS.map(|entries| (level, entries))) {
-        for shape in [[0, 8], [1, 8], [21, 88], [16, 32]] {
+        for shape in [[0, 8], [1, 8], [21, 88], [16, 32], [139, 16]] {
             check_outer::<f32>(level, shape, entries);
             check_outer::<f64>(level, shape, entries);
         }
@@ -132,7 +221,7 @@ fn outer_products_are_right() {
 
 fn check_transpose<T: Float>(level: Level, rows: usize, columns: usize) {
     let (from, mut to) = (random_panels::<T>(rows, columns), Panels::new(columns, rows));
-    (T::kernels().transpose_panels)(level, &from, &mut to);
+    (T::kernels().transpose)(level, 2, &from, &mut to);
     assert!((0..rows).all(|i| (0..columns).all(|j| from.get(i, j) == to.get(j, i))));
 }
 
@@ -143,6 +232,27 @@ fn transposes_move_every_element() {
             check_transpose::<f32>(level, rows, columns);
             check_transpose::<f64>(level, rows, columns);
         }
+    }
+}
+
+fn check_blend<T: Float>(level: Level) {
+    let start = random_rows::<T>(3, 24, (Kernel::Dense, 1.0), 8);
+    let (base, mut rows) = (&start.row(1)[..19], start.clone());
+    (T::kernels().blend)(level, rows.view_mut(0..3), base, 0.25);
+    for row in 0..3 {
+        for (column, &base) in base.iter().enumerate() {
+            let terms = [(T::from_f64(0.25), start.row(row)[column]), (T::from_f64(0.75), base)];
+            assert_sum(rows.row(row)[column], T::ZERO, terms.into_iter());
+        }
+        assert_eq!(rows.row(row)[19..], start.row(row)[19..]);
+    }
+}
+
+#[test]
+fn blends_lie_on_the_line() {
+    for level in levels() {
+        check_blend::<f32>(level);
+        check_blend::<f64>(level);
     }
 }
 

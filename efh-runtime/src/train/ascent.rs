@@ -145,9 +145,8 @@ impl<T: Float> Ascent<T> {
         }
         self.keeper.note(parameters, &self.centres);
         if is_plain {
-            threads::for_each(self.threads, parameters.hidden.incoming.tiles_mut(), |tile| {
-                slope.add_cross(tile)
-            });
+            let panels = parameters.hidden.incoming.panels_mut().map(|panel| panel.tiles());
+            threads::for_each_abreast(&mut vec![(); self.threads], panels, |(), tile| slope.add_cross(tile));
             let (theta, lambda) = slope.biases();
             parameters.visible.bias.iter_mut().zip(theta).for_each(|(bias, &step)| *bias += step);
             parameters.hidden.bias.iter_mut().zip(lambda).for_each(|(bias, &step)| *bias += step);

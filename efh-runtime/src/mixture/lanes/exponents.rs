@@ -29,7 +29,8 @@ impl Exponents {
         hidden.is_one_category()
             && visible.total.is_none()
             && visible.confined.is_empty()
-            && (visible.kernel == Kernel::Dense || visible.coupled <= WIDEST_SPARSE)
+            && (visible.segments.iter().any(|segment| segment.kernel == Kernel::Dense)
+                || visible.coupled <= WIDEST_SPARSE)
     }
 
     /// For a model that they [`suit`](Self::suit). They are zero until they are [`set`](Self::set).
