@@ -1,6 +1,7 @@
 //! A layer of units: where its statistics lie in a row, and the loops that apply its formulas.
 
 mod blocks;
+mod categories;
 mod layout;
 pub mod newton;
 mod quadratic;

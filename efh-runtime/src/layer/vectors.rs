@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::{Block, Layer, Matched, Unit};
+use super::{Block, Layer, Matched, Unit, categories};
 use crate::contract::{Family, Form, Support, VectorFamily};
 use crate::kernels::{View, ViewMut, with_scratch};
 use crate::numeric::{Float, Stream};
@@ -34,15 +34,21 @@ impl<F: VectorFamily<K>, const K: usize> Layer for Vectors<F, K> {
     }
 
     fn log_partitions<T: Float>(_: usize, block: &Block, eta: View<'_, T>, sums: &mut [f64]) {
+        if const { Self::HAS_CATEGORIES } {
+            categories::add_log_partitions(block, eta, sums);
+        }
         for (eta, sum) in eta.iter().zip(sums) {
-            let units = block.vector_units.iter();
+            let units = Self::one_by_one(block);
             *sum += units.map(|unit| F::log_partition(parts(unit, eta), total(block, eta))).sum::<f64>();
         }
     }
 
     fn means<T: Float>(_: usize, block: &Block, eta: View<'_, T>, mut means: ViewMut<'_, T>) {
+        if const { Self::HAS_CATEGORIES } {
+            categories::means(block, eta, means.reborrow());
+        }
         for (eta, means) in eta.iter().zip(means.iter_mut()) {
-            for unit in &block.vector_units {
+            for unit in Self::one_by_one(block) {
                 F::mean(parts(unit, eta), total(block, eta), parts_mut(unit, means));
             }
         }
@@ -56,10 +62,19 @@ impl<F: VectorFamily<K>, const K: usize> Layer for Vectors<F, K> {
         mut statistics: ViewMut<'_, T>,
         mut cells: Option<ViewMut<'_, f64>>,
     ) {
+        if const { Self::HAS_CATEGORIES } {
+            categories::draws(
+                block,
+                eta,
+                streams,
+                statistics.reborrow(),
+                cells.as_mut().map(ViewMut::reborrow),
+            );
+        }
         for (row, ((eta, statistics), stream)) in
             eta.iter().zip(statistics.iter_mut()).zip(streams).enumerate()
         {
-            for unit in &block.vector_units {
+            for unit in Self::one_by_one(block) {
                 let first = &mut statistics[unit.parts[0].clone()];
                 F::draw(parts(unit, eta), total(block, eta), stream, first);
                 if let Some(cells) = &mut cells {
@@ -130,6 +145,15 @@ impl<F: VectorFamily<K>, const K: usize> Layer for Vectors<F, K> {
     fn unit_from_terms(_: usize, unit: &Unit, terms: &[f64], eta: &mut [f64]) -> bool {
         F::from_terms(split(unit, terms), split_mut(unit, eta));
         true
+    }
+}
+
+impl<F: VectorFamily<K>, const K: usize> Vectors<F, K> {
+    const HAS_CATEGORIES: bool = matches!(F::FAMILY.support, Support::Categories);
+
+    /// The units that [`categories`] leaves to the family's own formulas.
+    fn one_by_one(block: &Block) -> impl Iterator<Item = &Unit> {
+        block.vector_units.iter().filter(|unit| !(Self::HAS_CATEGORIES && unit.has_few_categories()))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The exponentials of a vector's entries, shifted so that none overflows.
 
+use fearless_simd::Level;
+
 use crate::numeric::{Float, LANES, Real, Vector, on_lanes};
 
 /// Up to this length, choosing an instruction set costs more than vectors gain.
@@ -15,7 +17,7 @@ pub struct Shifted {
 #[inline]
 pub fn exponentials<T: Float>(entries: &[T], weights: &mut [T]) -> Shifted {
     if entries.len() > SHORT {
-        return in_lanes(entries, weights);
+        return in_lanes(Level::new(), entries, weights);
     }
     let largest = largest(entries.iter().copied()).to_f64();
     let mut sum = 0.0;
@@ -35,13 +37,13 @@ fn largest<T: Float>(entries: impl Iterator<Item = T>) -> T {
 }
 
 #[inline(never)]
-fn in_lanes<T: Float>(entries: &[T], weights: &mut [T]) -> Shifted {
+pub(super) fn in_lanes<T: Float>(level: Level, entries: &[T], weights: &mut [T]) -> Shifted {
     let (whole, rest) = entries.as_chunks::<LANES>();
     // The lanes past the end hold −∞, whose exponential is 0.
     let mut tail = [T::from_f64(f64::NEG_INFINITY); LANES];
     tail[..rest.len()].copy_from_slice(rest);
     let (whole_weights, rest_weights) = weights.as_chunks_mut::<LANES>();
-    on_lanes!(simd => {
+    on_lanes!(level, simd => {
         let mut best = T::Lanes::load(simd, &tail);
         for chunk in whole {
             best = best.max(T::Lanes::load(simd, chunk));

@@ -13,6 +13,7 @@ pub mod logsumexp;
 pub mod normal_draws;
 mod numbers;
 pub mod packed;
+pub(crate) mod small_softmax;
 pub mod softmax_draws;
 pub mod squared_norm;
 #[cfg(test)]

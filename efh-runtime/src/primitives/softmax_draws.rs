@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_distr::Binomial;
 
 use super::exponentials::exponentials;
-use crate::numeric::{Draws, Float, Stream};
+use crate::numeric::{Draws, Float, LANES, Stream};
 
 /// About how many searches cost as much as one binomial draw.
 const SEARCHES_PER_BINOMIAL: f64 = 4.0;
@@ -24,14 +24,25 @@ pub fn one_hot<T: Float>(entries: &[T], stream: &mut Stream, drawn: &mut [T]) {
     if sum.is_nan() {
         return drawn.fill(T::from_f64(f64::NAN));
     }
-    let (mut before, mut chosen) = (0.0, 0);
-    for (index, weight) in drawn.iter_mut().enumerate() {
-        // Rounding must never choose a position without weight.
+    // Whole vectors are passed by their sums. Rounding must never choose a position without weight.
+    let (mut passed, mut start, mut before) = (0.0, 0, 0.0);
+    for (index, weights) in drawn.chunks(LANES).enumerate() {
+        let sum: f64 = weights.iter().map(|weight| weight.to_f64()).sum();
+        if passed > target {
+            break;
+        } else if sum > 0.0 {
+            (start, before) = (index * LANES, passed);
+        }
+        passed += sum;
+    }
+    let mut chosen = start;
+    for (index, weight) in drawn.iter().enumerate().skip(start).take(LANES) {
         if before <= target && *weight > T::ZERO {
             chosen = index;
         }
-        before += std::mem::take(weight).to_f64();
+        before += weight.to_f64();
     }
+    drawn.fill(T::ZERO);
     drawn[chosen] = T::ONE;
 }
 

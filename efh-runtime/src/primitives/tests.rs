@@ -1,5 +1,6 @@
-use super::{ln_orderings, logsumexp, softmax_draws};
-use crate::numeric::{Float, Stream};
+use super::small_softmax::SmallSoftmax;
+use super::{exponentials, ln_orderings, logsumexp, softmax_draws};
+use crate::numeric::{Draws, Float, Stream, levels};
 
 /// Both sides of the switch to lanes, with and without a remainder.
 const SIZES: [usize; 7] = [1, 3, 4, 5, 8, 19, 2000];
@@ -31,6 +32,61 @@ fn matches_its_definition<T: Float>() {
 fn logsumexp_matches_its_definition() {
     matches_its_definition::<f32>();
     matches_its_definition::<f64>();
+}
+
+fn check_exponentials<T: Float>() {
+    let mut stream = Stream::new(6, [0; 3]);
+    for (level, size) in
+        levels().into_iter().flat_map(|level| [1, 5, 8, 13, 27, 1003].map(|size| (level, size)))
+    {
+        // Multiples of 1/64, whose differences are exact.
+        let entries: Vec<f64> = (0..size).map(|_| (4000.0 * stream.uniform()).round() / 64.0).collect();
+        let (rounded, mut weights): (Vec<T>, _) =
+            (entries.iter().map(|&a| T::from_f64(a)).collect(), vec![T::ZERO; size]);
+        let found = exponentials::in_lanes(level, &rounded, &mut weights);
+        assert_eq!(found.largest, entries.iter().copied().fold(0.0, f64::max));
+        let exact = entries.iter().map(|entry| (entry - found.largest).exp());
+        let pairs = weights.iter().map(|weight| weight.to_f64()).zip(exact.clone());
+        assert!(pairs.into_iter().all(|(weight, exact)| (weight / exact - 1.0).abs() < 4.0 * T::EPSILON));
+        assert!((found.sum / exact.sum::<f64>() - 1.0).abs() < 4.0 * T::EPSILON + size as f64 * f64::EPSILON);
+    }
+}
+
+#[test]
+fn exponentials_match_scalar_ones_at_every_level() {
+    check_exponentials::<f32>();
+    check_exponentials::<f64>();
+}
+
+/// Evenly spaced uniforms fall on each position in proportion to its share, to within one of them.
+#[test]
+fn short_vectors_in_lanes_have_their_sums_shares_and_draws_at_every_level() {
+    const POINTS: usize = 5000;
+    let (sizes, mut softmax) = ([1, 16, 2, 3, 7, 9], SmallSoftmax::EMPTY);
+    for level in levels() {
+        softmax.clear();
+        sizes.iter().enumerate().for_each(|(lane, &size)| softmax.set(lane, &entries::<f32>(size)));
+        softmax.set(6, &[-1e30, 0.0, f64::NEG_INFINITY]);
+        softmax.set(7, &[0.0, f64::NAN, 0.0]);
+        softmax.compute(level);
+        for (lane, size) in sizes.into_iter().enumerate() {
+            let ((shares, log_sum), mut found, mut counts) = (shares(size), vec![0.0; size], vec![0.0; size]);
+            assert!((softmax.log_sum(lane) - log_sum).abs() < 1e-12);
+            for point in 0..POINTS {
+                let chosen = softmax.write_one_hot(lane, (point as f64 + 0.5) / POINTS as f64, &mut found);
+                assert_eq!((found[chosen as usize], found.iter().sum()), (1.0, 1.0));
+                counts[chosen as usize] += 1.0;
+            }
+            softmax.write_shares(lane, &mut found);
+            for ((found, count), share) in found.iter().zip(counts).zip(shares) {
+                assert!((found / share - 1.0).abs() < 1e-14 && (count - share * POINTS as f64).abs() <= 1.0);
+            }
+        }
+        let mut drawn = [0.0_f32; 3];
+        assert_eq!([1e-300, 1f64.next_down()].map(|u| softmax.write_one_hot(6, u, &mut drawn)), [1.0; 2]);
+        assert!(softmax.write_one_hot(7, 0.5, &mut drawn).is_nan() && drawn.iter().all(|x| x.is_nan()));
+        assert!(softmax.log_sum(7).is_nan());
+    }
 }
 
 #[test]
