@@ -5,6 +5,7 @@
 //! are inside it.
 
 mod annealing;
+mod exact;
 mod inputs;
 mod mixtures;
 mod training;
@@ -28,6 +29,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("gmm-49d", |data| mixtures::gaussian(data, 4, 16, 5)),
     ("topics", training::topics),
     ("ais", annealing::ais),
+    ("exact-log-z", exact::log_z),
 ];
 
 fn main() -> efh::Result<ExitCode> {

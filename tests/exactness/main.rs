@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod enumeration;
 mod gradient;
 mod limits;
 mod sampling;

@@ -3,13 +3,17 @@
 //! Each is a weighted sum over states of one layer, with the other layer integrated out. The states are
 //! all those of a finite layer, or a few points of a Gaussian one that give its low moments exactly.
 
+mod bit_sum;
 mod difference;
+mod enumeration;
 mod finite;
 mod gaussian;
 mod hybrid;
 mod piece;
+mod scaled_sum;
 mod summation;
 mod two_valued;
+mod workspace;
 
 pub(crate) use difference::Difference;
 pub(crate) use hybrid::Hybrid;

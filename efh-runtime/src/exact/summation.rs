@@ -1,18 +1,18 @@
 //! Sums over the states of one layer.
 
-use std::ops::Range;
-
+use super::enumeration::Enumeration;
 use super::gaussian::Marginal;
+use super::scaled_sum::ScaledSum;
 use super::two_valued::TwoValued;
+use super::workspace::{Summand, Workspace};
 use crate::contract::{Harmonium, Side};
-use crate::kernels::Segment;
 use crate::numeric::{Draws, Stream};
-use crate::state::{CHUNK, Factors, Pair, Parameters, Sums, chunks};
+use crate::state::{CHUNK, Pair, Parameters, Sums, chunks};
 use crate::{Error, ErrorKind, Result};
 
 enum States {
-    Finite(usize),
-    Quadratic(Box<Marginal>),
+    Finite(Box<Enumeration>),
+    Quadratic(Box<Marginal>, Box<Workspace>),
 }
 
 /// The plan and the workspace for exact sums over models of one shape.
@@ -22,10 +22,6 @@ pub(crate) struct Summation {
     side: Side,
     states: States,
     two_valued: Option<TwoValued>,
-    pair: Pair<f64>,
-    factors: Factors<f64>,
-    cells: Vec<f64>,
-    weights: Vec<f64>,
 }
 
 impl Summation {
@@ -40,9 +36,10 @@ impl Summation {
         // Writing a state out costs about as much as this many terms.
         let terms_for_each = |side: Side| side.order(hidden, visible).0.width.max(128) as f64;
         let (side, states) = match finite {
-            Some((side, states)) if states * terms_for_each(side) <= most_terms as f64 => {
-                (side, States::Finite(states as usize))
-            }
+            Some((side, states)) if states * terms_for_each(side) <= most_terms as f64 => (
+                side,
+                States::Finite(Box::new(Enumeration::new(states as usize, terms_for_each(side) as usize))),
+            ),
             Some((side, _)) => {
                 let units = &parameters.halves(side).0.layout.units;
                 let bits: f64 = units.iter().filter_map(|unit| Some((unit.states()? as f64).log2())).sum();
@@ -57,7 +54,8 @@ impl Summation {
             }
             None if visible.is_quadratic() && hidden.is_quadratic() => {
                 let marginal = Marginal::new(parameters);
-                (marginal.side(), States::Quadratic(Box::new(marginal)))
+                let workspace = Workspace::new(parameters, marginal.side());
+                (marginal.side(), States::Quadratic(Box::new(marginal), Box::new(workspace)))
             }
             None => {
                 return Err(Error::new(
@@ -67,16 +65,7 @@ impl Summation {
                 ));
             }
         };
-        Ok(Self {
-            total: 0.0,
-            side,
-            states,
-            two_valued: TwoValued::new(parameters, side),
-            pair: Pair::new(CHUNK, parameters),
-            factors: Factors::new(CHUNK, visible, hidden, side.order(&*visible.segments, Segment::ANY).0),
-            cells: vec![0.0; CHUNK * parameters.halves(side).0.layout.columns],
-            weights: vec![0.0; CHUNK],
-        })
+        Ok(Self { total: 0.0, side, states, two_valued: TwoValued::new(parameters, side) })
     }
 
     /// The layer whose states are summed over.
@@ -86,28 +75,18 @@ impl Summation {
 
     /// log Z, for statistics measured from the origins.
     pub fn log_z<H: Harmonium>(&mut self, parameters: &Parameters<f64>) -> Result<f64> {
-        let half = parameters.halves(self.side).0;
+        let summand = Summand::new::<H>(parameters, self.side, self.total);
         let by_products = self.two_valued.as_mut().and_then(|sum| sum.log_z::<H>(parameters, self.side));
-        let log_z = match &mut self.states {
+        expect_finite(match &mut self.states {
             _ if let Some(log_z) = by_products => log_z,
-            &mut States::Finite(count) => chunks(count, CHUNK).fold(f64::NEG_INFINITY, |total, states| {
-                log_sum_exp(&[total, log_sum_exp(self.weigh::<H>(parameters, states))])
-            }),
-            States::Quadratic(marginal) => {
+            States::Finite(enumeration) => enumeration.log_z(summand),
+            States::Quadratic(marginal, workspace) => {
                 let volume =
                     if marginal.solve::<H>(parameters) { marginal.log_volume() } else { f64::INFINITY };
-                marginal.write_mean(&half.origin, &mut self.cells[..half.layout.columns]);
-                self.weigh_cells::<H>(parameters, 1)[0] + volume
+                let origin = &parameters.halves(self.side).0.origin;
+                workspace.weigh(summand, 0..1, &|_, cells| marginal.write_mean(origin, cells))[0] + volume
             }
-        };
-        if !log_z.is_finite() {
-            return Err(Error::new(
-                ErrorKind::Value,
-                "log Z is too large for f64",
-                "make the parameters smaller",
-            ));
-        }
-        Ok(log_z)
+        })
     }
 
     /// Adds `scale` times the model's moments, and returns log Z.
@@ -117,29 +96,20 @@ impl Summation {
         scale: f64,
         sums: &mut Sums,
     ) -> Result<f64> {
+        let (summand, take_means) =
+            (Summand::new::<H>(parameters, self.side, self.total), Pair::take_means::<H>);
+        if let States::Finite(enumeration) = &mut self.states {
+            return expect_finite(enumeration.add_moments(summand, take_means, scale, sums));
+        }
         let log_z = self.log_z::<H>(parameters)?;
-        let count = match &self.states {
-            States::Finite(count) => *count,
-            States::Quadratic(marginal) => marginal.points(),
-        };
-        for states in chunks(count, CHUNK) {
-            let rows = 0..states.len();
-            self.weigh::<H>(parameters, states);
-            let weights = &mut self.weights[rows.clone()];
-            match self.states {
-                States::Finite(_) => {
-                    weights.iter_mut().for_each(|weight| *weight = scale * (*weight - log_z).exp())
-                }
-                States::Quadratic(_) => weights.fill(scale / count as f64),
+        if let States::Quadratic(marginal, workspace) = &mut self.states {
+            let origin = &parameters.halves(self.side).0.origin;
+            for points in chunks(marginal.points(), CHUNK) {
+                let weights = workspace
+                    .weigh(summand, points, &|point, cells| marginal.write_point(point, origin, cells));
+                weights.fill(scale / marginal.points() as f64);
+                workspace.add_moments(summand, take_means, sums);
             }
-            self.pair.take_means::<H>(parameters, self.side.other(), rows.clone());
-            let Pair { visible, hidden } = &self.pair;
-            sums.add(
-                &mut self.factors,
-                visible.statistics.view(rows.clone()),
-                hidden.statistics.view(rows),
-                weights,
-            );
         }
         Ok(log_z)
     }
@@ -151,23 +121,22 @@ impl Summation {
         stream: &mut Stream,
         cells: &mut [f64],
     ) -> Result<()> {
-        let log_z = self.log_z::<H>(parameters)?;
         let half = parameters.halves(self.side).0;
         let rows = cells.chunks_exact_mut(half.layout.columns);
-        let count = match &self.states {
-            States::Finite(count) => *count,
-            States::Quadratic(marginal) => {
+        let States::Finite(enumeration) = &mut self.states else {
+            self.log_z::<H>(parameters)?;
+            if let States::Quadratic(marginal, _) = &self.states {
                 rows.for_each(|cells| marginal.write_draw(stream, &half.origin, cells));
-                return Ok(());
             }
+            return Ok(());
         };
-        let mut cumulative = Vec::with_capacity(count);
-        let mut total = 0.0;
-        for states in chunks(count, CHUNK) {
-            for weight in self.weigh::<H>(parameters, states) {
-                total += (weight - log_z).exp();
-                cumulative.push(total);
-            }
+        let mut cumulative = enumeration.log_weights(Summand::new::<H>(parameters, self.side, self.total));
+        let (mut z, mut total) = (ScaledSum::ZERO, 0.0);
+        z.add_exponentials(&mut cumulative);
+        expect_finite(z.ln())?;
+        for weight in &mut cumulative {
+            total += *weight;
+            *weight = total;
         }
         for cells in rows {
             let level = stream.uniform() * total;
@@ -175,26 +144,13 @@ impl Summation {
         }
         Ok(())
     }
+}
 
-    /// The unnormalised log-marginals of some states.
-    fn weigh<H: Harmonium>(&mut self, parameters: &Parameters<f64>, states: Range<usize>) -> &[f64] {
-        let half = parameters.halves(self.side).0;
-        for (number, cells) in states.clone().zip(self.cells.chunks_exact_mut(half.layout.columns)) {
-            match &self.states {
-                States::Finite(_) => half.layout.write_state(number, cells),
-                States::Quadratic(marginal) => marginal.write_point(number, &half.origin, cells),
-            }
-        }
-        self.weigh_cells::<H>(parameters, states.len())
+fn expect_finite(log_z: f64) -> Result<f64> {
+    if log_z.is_finite() {
+        return Ok(log_z);
     }
-
-    fn weigh_cells<H: Harmonium>(&mut self, parameters: &Parameters<f64>, rows: usize) -> &[f64] {
-        let weights = &mut self.weights[..rows];
-        self.pair.set_states::<H>(parameters, self.side, &self.cells, weights);
-        self.pair.set_totals(parameters, 0..rows, self.total);
-        self.pair.add_log_marginals::<H>(parameters, self.side, weights);
-        weights
-    }
+    Err(Error::new(ErrorKind::Value, "log Z is too large for f64", "make the parameters smaller"))
 }
 
 /// Refuses `what` for a model whose Z may be infinite.

@@ -14,8 +14,6 @@ pub trait Binary<S: Simd>: Vector<S> {
 
     /// Moves the lowest bits of the mantissa into the exponent.
     fn into_exponent(self) -> Self;
-    /// k and m in [√½, √2) such that `self` = 2ᵏ m, for a positive normal number.
-    fn split(self) -> (Self, Self);
     /// See [`rayleigh`].
     fn rayleigh(self) -> Self;
     /// See [`sine_pi`].

@@ -182,6 +182,16 @@ macro_rules! lanes {
             }
 
             #[inline(always)]
+            fn split(self) -> (Self, Self) {
+                const LOWEST: $float = FRAC_1_SQRT_2 as $float;
+                const INTEGERS: $float = (1u64 << $float::MANTISSA) as $float;
+                let bits = self.0.to_bits() + ($float::to_bits(1.0) - LOWEST.to_bits());
+                let exponent = $raw::from_bits((bits >> $float::MANTISSA) | INTEGERS.to_bits());
+                let mantissa = $raw::from_bits((bits & ((1 << $float::MANTISSA) - 1)) + LOWEST.to_bits());
+                (Self(exponent - (INTEGERS + $float::BIAS as $float)), Self(mantissa))
+            }
+
+            #[inline(always)]
             fn sum(self) -> $float {
                 self.0.reduce_sum()
             }
@@ -222,16 +232,6 @@ macro_rules! lanes {
             #[inline(always)]
             fn into_exponent(self) -> Self {
                 Self($raw::from_bits(self.0.to_bits() << $float::MANTISSA))
-            }
-
-            #[inline(always)]
-            fn split(self) -> (Self, Self) {
-                const LOWEST: $float = FRAC_1_SQRT_2 as $float;
-                const INTEGERS: $float = (1u64 << $float::MANTISSA) as $float;
-                let bits = self.0.to_bits() + ($float::to_bits(1.0) - LOWEST.to_bits());
-                let exponent = $raw::from_bits((bits >> $float::MANTISSA) | INTEGERS.to_bits());
-                let mantissa = $raw::from_bits((bits & ((1 << $float::MANTISSA) - 1)) + LOWEST.to_bits());
-                (Self(exponent - (INTEGERS + $float::BIAS as $float)), Self(mantissa))
             }
         }
     };

@@ -30,6 +30,8 @@ pub trait Vector<S: Simd>: Real {
     fn to_array(self) -> [Self::Element; LANES];
     /// `self * a + b`, rounded once where `S` has an instruction for that.
     fn mul_add(self, a: Self, b: Self) -> Self;
+    /// k and m in [√½, √2) such that `self` = 2ᵏ m, for a positive normal number.
+    fn split(self) -> (Self, Self);
     /// The sum of the lanes, in the same order on every machine.
     fn sum(self) -> Self::Element;
     /// The largest lane. A NaN may be passed over.

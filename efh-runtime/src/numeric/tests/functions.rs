@@ -41,6 +41,9 @@ fn compare<S: Simd, V: Vector<S>>(
     }
 }
 
+/// The largest `f32` below 1.
+const NEAR_ONE: f64 = 1f32.next_down() as f64;
+
 fn compare_all<S: Simd, V: Binary<S>>(simd: S) {
     let two_subnormal_steps = 2.0 * V::Format::SMALLEST * V::Element::EPSILON;
     macro_rules! each {
@@ -53,6 +56,14 @@ fn compare_all<S: Simd, V: Binary<S>>(simd: S) {
     each!(two_subnormal_steps; exp, exp_m1, ln, ln_1p, ln_1m_exp, softplus, tanh);
     compare::<S, V>(simd, "sigmoid", |x| flush(elementary::sigmoid(x)), flush_sigmoid::<V::Format>, 0.0);
     compare::<S, V>(simd, "sigmoid", |x| flush(x.sigmoid()), flush_sigmoid::<V::Format>, 0.0);
+    let rayleigh = |u: f64| (-2.0 * u.clamp(1e-30, NEAR_ONE).ln()).sqrt();
+    compare::<S, V>(
+        simd,
+        "rayleigh",
+        |u| elementary::rayleigh(u.max(u.constant(1e-30)).min(u.constant(NEAR_ONE))),
+        rayleigh,
+        0.0,
+    );
     compare::<S, V>(simd, "floor", Real::floor, f64::floor, 0.0);
     compare::<S, V>(simd, "sqrt", Real::sqrt, f64::sqrt, 0.0);
     compare::<S, V>(simd, "abs", Real::abs, f64::abs, 0.0);
@@ -124,6 +135,12 @@ fn check_lanes<S: Simd, V: Vector<S>>(simd: S) {
     let [difference, product] = V::each_lane([x, x + 1.0], |[a, b]| [b - a, a * b]);
     assert_eq!((read(difference), read(product)), ([1.0; LANES], plain.map(|x| x * (x + 1.0))));
     assert_eq!((read(x.min(-x)), read(x.max(-x))), (plain.map(|x| -x.abs()), plain.map(f64::abs)));
+    let (low, high) = x.interleave(-x);
+    assert_eq!([read(low), read(high)].concat(), plain.map(|x| [x, -x]).concat());
+    let (powers, mantissas) = x.abs().split();
+    assert_eq!(read(powers), plain.map(|x| x.abs().log2().round()));
+    assert_eq!(read(mantissas), plain.map(|x| x.abs() / x.abs().log2().round().exp2()));
+    assert_eq!(V::bitmask(x.equals(x.abs())), 0b1110_1101);
     let nan = x.constant(f64::NAN);
     assert!([x.min(nan), nan.min(x), x.max(nan), nan.max(x)].into_iter().flat_map(read).all(f64::is_nan));
 }
