@@ -41,8 +41,10 @@ fn compare<S: Simd, V: Vector<S>>(
     }
 }
 
-/// The largest `f32` below 1.
-const NEAR_ONE: f64 = 1f32.next_down() as f64;
+/// Moves any number to where a uniform draw may lie, in either precision.
+fn inside_unit_interval<R: Real>(u: R) -> R {
+    R::select(u.below(u.constant(1.0)), u.max(u.constant(1e-30)), u.constant(0.5))
+}
 
 fn compare_all<S: Simd, V: Binary<S>>(simd: S) {
     let two_subnormal_steps = 2.0 * V::Format::SMALLEST * V::Element::EPSILON;
@@ -56,14 +58,8 @@ fn compare_all<S: Simd, V: Binary<S>>(simd: S) {
     each!(two_subnormal_steps; exp, exp_m1, ln, ln_1p, ln_1m_exp, softplus, tanh);
     compare::<S, V>(simd, "sigmoid", |x| flush(elementary::sigmoid(x)), flush_sigmoid::<V::Format>, 0.0);
     compare::<S, V>(simd, "sigmoid", |x| flush(x.sigmoid()), flush_sigmoid::<V::Format>, 0.0);
-    let rayleigh = |u: f64| (-2.0 * u.clamp(1e-30, NEAR_ONE).ln()).sqrt();
-    compare::<S, V>(
-        simd,
-        "rayleigh",
-        |u| elementary::rayleigh(u.max(u.constant(1e-30)).min(u.constant(NEAR_ONE))),
-        rayleigh,
-        0.0,
-    );
+    let rayleigh = |u: f64| (-2.0 * inside_unit_interval(u).ln()).sqrt();
+    compare::<S, V>(simd, "rayleigh", |u| elementary::rayleigh(inside_unit_interval(u)), rayleigh, 0.0);
     compare::<S, V>(simd, "floor", Real::floor, f64::floor, 0.0);
     compare::<S, V>(simd, "sqrt", Real::sqrt, f64::sqrt, 0.0);
     compare::<S, V>(simd, "abs", Real::abs, f64::abs, 0.0);
