@@ -67,6 +67,8 @@ fn a_gibbs_sweep<H: Classic, T: Float>() {
     let (model, _) = trained::<H, T>();
     let mut chains = model.chains(ROWS, 0).unwrap();
     assert_eq!(when_warm(|| chains.sweep().unwrap()), 0);
+    let mut alone = model.chains(1, 0).unwrap();
+    assert_eq!(when_warm(|| alone.sweeps(10).unwrap()), 0);
 }
 
 test_classics!(an_exact_gradient in f32);
@@ -97,6 +99,36 @@ fn an_evaluators_calls<H: Classic, T: Float>() {
         }
     });
     assert_eq!(allocations, 0);
+}
+
+#[test]
+fn one_row_takes_no_allocation_and_no_hand_off() {
+    #[harmonium(visible = [Bernoulli; 64], hidden = [Bernoulli; 16])]
+    struct Small;
+
+    let model = Small::new().unwrap();
+    let (mut evaluator, mut features, mut energy) = (model.evaluator(), [0.0; 16], [0.0]);
+    let (row, before) = (std::array::from_fn::<f32, 64, _>(|column| (column % 2) as f32), ALLOCATIONS.get());
+    // A hand-off would show too: the pool's queue takes a new block from the caller for every 63 jobs.
+    for _ in 0..2000 {
+        evaluator.transform(&row, &mut features).unwrap();
+        evaluator.free_energies(&row, &mut energy).unwrap();
+    }
+    assert_eq!(ALLOCATIONS.get(), before);
+    assert_eq!(features, [0.5; 16]);
+}
+
+#[test]
+fn sparse_rows_need_no_dense_chunk() {
+    const COLUMNS: usize = 20_000;
+    let model = common::BitsBits::new(COLUMNS, 8).unwrap();
+    let data =
+        Dataset::from_sparse_rows((0..ROWS).map(|row| [(row, 1), (COLUMNS - 1 - row, 1)]), COLUMNS).unwrap();
+    let before = BYTES.get();
+    model.free_energies(&data).unwrap();
+    model.transform(&data).unwrap();
+    // One dense copy of a chunk of 96 rows would take more.
+    assert!(BYTES.get() - before < 96 * COLUMNS * size_of::<f32>(), "{} bytes", BYTES.get() - before);
 }
 
 /// The allocations from the end of the first epoch to the end of the last.

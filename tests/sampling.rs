@@ -3,7 +3,7 @@
 #[allow(unused_macros, unused_imports)]
 mod common;
 
-use common::{BitsBits, RealsBits, assert_mean, refusal};
+use common::{BitsBits, RealsBits, assert_close, assert_mean, noise, parameters, refusal, with_parameters};
 use efh::ErrorKind;
 use efh::nalgebra::{DMatrix, DVector};
 use efh::prelude::*;
@@ -91,6 +91,37 @@ fn tempered_counts_keep_their_total_and_their_distribution() {
         assert_mean("the hidden unit", samples.hidden.iter().copied(), odds / (1.0 + odds));
     }
     refusal(model.sample(1, &Sampling::default().clamp(Side::Visible, 0, 1.0)), ErrorKind::Setting);
+}
+
+fn assert_a_run_is_its_sweeps<H: Harmonium>(model: Model<H>) {
+    let (mut all, mut noise) = (parameters(&model), noise(4));
+    all[model.theta().len()..].iter_mut().for_each(|value| *value += 0.3 * noise());
+    let model = with_parameters(&model, &all).unwrap();
+    for count in [1, 3, 40] {
+        let [mut single, mut run, mut averaged] = [(); 3].map(|()| model.chains(count, 5).unwrap());
+        let mut sums = DVector::zeros(single.visible().len());
+        for _ in 0..25 {
+            single.sweep().unwrap();
+            sums += DVector::from_column_slice(single.visible());
+        }
+        run.sweeps(25).unwrap();
+        assert_close("the means", &averaged.mean_visible(25).unwrap(), (sums / 25.0).as_slice(), 1e-12);
+        for chains in [&run, &averaged] {
+            assert_eq!((chains.visible(), chains.hidden()), (single.visible(), single.hidden()));
+            assert_eq!(chains.sweep_count(), 25);
+        }
+        refusal(run.mean_visible(0), ErrorKind::Setting);
+    }
+}
+
+#[test]
+fn a_run_of_sweeps_makes_the_draws_of_single_ones() {
+    #[harmonium(visible = ([Gaussian; 9], [Categorical(3); 2], [Poisson; 5]), hidden = [Spin; 3])]
+    struct Mixed;
+
+    assert_a_run_is_its_sweeps(BitsBits::new(21, 11).unwrap());
+    assert_a_run_is_its_sweeps(BitsBits::new(150, 70).unwrap());
+    assert_a_run_is_its_sweeps(Mixed::new().unwrap());
 }
 
 #[test]

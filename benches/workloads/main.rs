@@ -6,6 +6,7 @@
 
 mod annealing;
 mod exact;
+mod gibbs;
 mod inputs;
 mod mixtures;
 mod training;
@@ -27,6 +28,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("gaussian-rbm", training::gaussian_rbm),
     ("gmm-4d", |data| mixtures::gaussian(data, 14, 8, 50)),
     ("gmm-49d", |data| mixtures::gaussian(data, 4, 16, 5)),
+    ("gibbs-small", gibbs::small),
     ("topics", training::topics),
     ("ais", annealing::ais),
     ("exact-log-z", exact::log_z),

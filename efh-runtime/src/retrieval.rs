@@ -7,8 +7,7 @@ use nalgebra::DMatrix;
 
 use crate::kernels::{Panels, Rows, Segment, multiply};
 use crate::numeric::{Float, padded};
-use crate::state::chunks;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, threads};
 
 /// The queries that share a pass over the index.
 const BLOCK: usize = 48;
@@ -88,20 +87,27 @@ impl Neighbours {
     }
 
     /// Not generic, so it is compiled here and not with a caller's debug settings.
-    fn search(&self, queries: usize, k: usize, write: &dyn Fn(usize, &mut [f64])) -> Vec<Vec<Neighbour>> {
+    fn search(
+        &self,
+        queries: usize,
+        k: usize,
+        write: &(dyn Fn(usize, &mut [f64]) + Sync),
+    ) -> Vec<Vec<Neighbour>> {
         let (block, width) = (BLOCK.min(queries).max(1), self.centre.len());
-        let (mut directions, mut cosines) =
-            (Rows::new(block, padded(width)), Rows::new(block, padded(self.rows)));
-
-        let mut found = Vec::with_capacity(queries);
-        for picked in chunks(queries, block) {
-            let rows = 0..picked.len();
-            picked.enumerate().for_each(|(row, query)| write(query, &mut directions.row_mut(row)[..width]));
+        let count =
+            threads::worth(queries.saturating_mul(width * self.rows)).min(queries.div_ceil(block)).max(1);
+        let workspace = |_| (Rows::new(block, padded(width)), Rows::new(block, padded(self.rows)));
+        let (mut workspaces, mut found) =
+            ((0..count).map(workspace).collect::<Vec<_>>(), vec![Vec::new(); queries]);
+        let blocks = found.chunks_mut(block).enumerate();
+        threads::for_each_with(&mut workspaces, blocks, |(directions, cosines), (index, found)| {
+            let rows = 0..found.len();
+            rows.clone().for_each(|row| write(index * block + row, &mut directions.row_mut(row)[..width]));
             cosines.values_mut().fill(0.0);
             let (input, out) = (directions.view(rows.clone()), cosines.view_mut(rows.clone()));
             multiply(input, Segment::ANY, &self.directions, out);
-            found.extend(rows.map(|row| largest(&cosines.row(row)[..self.rows], k)));
-        }
+            rows.for_each(|row| found[row] = largest(&cosines.row(row)[..self.rows], k));
+        });
         found
     }
 }

@@ -59,7 +59,14 @@ impl<'a> Function<'a> {
         let (block, value) = (self.block, self.result(formula));
         let (x, body) = (self.name(Vector(Kind::Value, 0)), self.body(value));
         let left = format!("ln {}({})", block.side.pick("r", "s"), block.side.variable());
-        documented([(left, block.notation(formula))], quote!(fn log_base(#x: &[f64]) -> f64 { #body }))
+        let function =
+            documented([(left, block.notation(formula))], quote!(fn log_base(#x: &[f64]) -> f64 { #body }));
+        let counts_zeros = (!block.family.formulas.skips_zeros()).then(|| {
+            quote!(
+                const BASE_SKIPS_ZEROS: bool = false;
+            )
+        });
+        quote!(#counts_zeros #function)
     }
 
     fn log_partition(mut self) -> TokenStream {

@@ -71,6 +71,17 @@ pub struct VectorFormulas {
 }
 
 impl VectorFormulas {
+    /// Whether the formulas see the value x only through reductions to which a zero entry adds nothing.
+    pub fn skips_zeros(&self) -> bool {
+        self.inputs.iter().all(|input| match input {
+            Input::Total => true,
+            Input::Entry(vector) => vector.0 != Kind::Value,
+            Input::Reduced(Reduced { reduction, vectors }) => {
+                reduction.skips_zeros || vectors.iter().all(|vector| vector.0 != Kind::Value)
+            }
+        })
+    }
+
     pub fn graph(&self) -> &Graph {
         &self.formulas.graph
     }

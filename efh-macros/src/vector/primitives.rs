@@ -11,6 +11,8 @@ pub struct Reduction {
     pub derivatives: Derivatives,
     /// The argument in which it is a quadratic form.
     pub quadratic_in: Option<usize>,
+    /// Leaving out the entries that are zero does not change it.
+    pub skips_zeros: bool,
 }
 
 /// What the runtime has of a reduction's derivatives.
@@ -27,7 +29,7 @@ pub enum Derivatives {
 }
 
 const fn reduction(name: &'static str, notation: &'static str, derivatives: Derivatives) -> Reduction {
-    Reduction { name, vectors: 1, notation, derivatives, quadratic_in: None }
+    Reduction { name, vectors: 1, notation, derivatives, quadratic_in: None, skips_zeros: false }
 }
 
 pub const REDUCTIONS: &[Reduction] = &[
@@ -36,13 +38,14 @@ pub const REDUCTIONS: &[Reduction] = &[
         "logsumexp(#1)",
         Derivatives::Written(["softmax(#1)", "(diag(softmax(#1)) − softmax(#1) softmax(#1)ᵀ)"]),
     ),
-    reduction("ln_orderings", "ln(D! / ∏ #1!)", Derivatives::Missing),
+    Reduction { skips_zeros: true, ..reduction("ln_orderings", "ln(D! / ∏ #1!)", Derivatives::Missing) },
     reduction("length", "d", Derivatives::Zero),
     reduction("positive", "#1", Derivatives::Missing),
     reduction("negative", "#1", Derivatives::Added(&[(1, "")])),
     reduction("ln_det", "ln|P(#1)|", Derivatives::Added(&[(-2, "P(#1)⁻¹")])),
     Reduction {
         quadratic_in: Some(0),
+        skips_zeros: true,
         ..reduction("squared_norm", "‖#1‖²", Derivatives::Added(&[(2, "#1")]))
     },
     Reduction {
@@ -51,6 +54,7 @@ pub const REDUCTIONS: &[Reduction] = &[
         notation: "#1ᵀ P(#2)⁻¹ #1",
         derivatives: Derivatives::Added(&[(2, "P(#2)⁻¹ #1"), (2, "P(#2)⁻¹ #1 #1ᵀ P(#2)⁻¹")]),
         quadratic_in: Some(0),
+        skips_zeros: false,
     },
 ];
 

@@ -11,6 +11,9 @@ pub trait VectorFamily<const K: usize>: 'static {
     /// The family's structure.
     const FAMILY: Family;
 
+    /// Leaving the zeros out of x does not change [`log_base`](Self::log_base).
+    const BASE_SKIPS_ZEROS: bool = true;
+
     /// ln r(x), for the unit's cells.
     fn log_base(_x: &[f64]) -> f64 {
         0.0

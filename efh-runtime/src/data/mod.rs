@@ -6,6 +6,7 @@ mod dataset;
 mod gaps;
 mod runs;
 mod select;
+mod sparse;
 mod storage;
 mod summary;
 #[cfg(test)]

@@ -5,7 +5,8 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use super::{
-    Nonzeros, Operands, Outer, Panels, Segment, Tile, View, ViewMut, blend, outer, product, transpose,
+    BitChain, Nonzeros, Odds, Operands, Outer, Panels, Segment, SmallProduct, Tile, View, ViewMut, blend,
+    odds, outer, product, small, transpose,
 };
 use crate::numeric::Float;
 
@@ -19,6 +20,8 @@ pub struct Kernels<T: Float> {
     pub(super) multiply_sparse: fn(Level, &Nonzeros<T>, &Panels<T>, ViewMut<T>),
     pub(super) prepare_outer: Prepare<T>,
     pub(super) add_outer: fn(Level, &Outer<T>, View<T>, Tile<T>),
+    pub(super) small: fn(Level, &SmallProduct<T>, View<T>, ViewMut<T>),
+    pub(super) sweep_bits: fn(Level, &[Odds<T>; 2], BitChain<T>, usize),
     pub(super) transpose: fn(Level, usize, &Panels<T>, &mut Panels<T>),
 }
 
@@ -30,6 +33,8 @@ impl<T: Float> Kernels<T> {
             multiply_sparse: product::of_lists,
             prepare_outer: outer::prepare,
             add_outer: outer::add,
+            small: small::write,
+            sweep_bits: odds::sweep,
             transpose: transpose::of_panels,
         }
     }

@@ -1,5 +1,7 @@
 //! The operations of a layer, each addressed to one of its blocks.
 
+use fearless_simd::Simd;
+
 use super::{Block, Unit};
 use crate::contract::Family;
 use crate::kernels::{View, ViewMut};
@@ -21,11 +23,22 @@ macro_rules! layer {
         pub trait Layer: 'static {
             /// The number of blocks.
             const BLOCKS: usize;
+            /// [`draws`](Self::draws) for one row and no cells, to be inlined into a loop over sweeps.
+            fn draw_row<S: Simd, T: Float>(
+                simd: S, blocks: &[Block], eta: &[T], stream: &mut Stream, out: &mut [T],
+            );
             $($(#[$doc])* fn $name $(<$float: Float>)? (index: usize, $($argument: $type),*) $(-> $result)?;)*
         }
 
         impl<A: Layer, B: Layer> Layer for (A, B) {
             const BLOCKS: usize = A::BLOCKS + B::BLOCKS;
+            #[inline(always)]
+            fn draw_row<S: Simd, T: Float>(
+                simd: S, blocks: &[Block], eta: &[T], stream: &mut Stream, out: &mut [T],
+            ) {
+                A::draw_row(simd, blocks, eta, stream, out);
+                B::draw_row(simd, &blocks[A::BLOCKS..], eta, stream, out);
+            }
             $(#[inline]
             fn $name $(<$float: Float>)? (index: usize, $($argument: $type),*) $(-> $result)? {
                 match index.checked_sub(A::BLOCKS) {
@@ -38,6 +51,7 @@ macro_rules! layer {
         // The compiler uses this in place of a layer that it has reported an error for.
         impl Layer for () {
             const BLOCKS: usize = 0;
+            fn draw_row<S: Simd, T: Float>(_: S, _: &[Block], _: &[T], _: &mut Stream, _: &mut [T]) {}
             $(fn $name $(<$float: Float>)? (_: usize, $(_: $type),*) $(-> $result)? {
                 unreachable!("a layer without blocks has no block to address")
             })*
@@ -53,6 +67,10 @@ layer! {
     fn encode<T>(block: &Block, cells: &[f64], origin: &[f64], statistics: &mut [T]);
     /// ln r(x) for the block's own cells.
     fn log_base(cells: &[f64]) -> f64;
+    /// Whether ln r(x) follows from the cells that are not zero.
+    fn has_listed_base() -> bool;
+    /// If so, ln r(x) from those cells and the number of the others.
+    fn listed_log_base(nonzeros: &[f64], zeros: usize) -> f64;
     /// Adds Σ A(η) to each row's sum.
     fn log_partitions<T>(block: &Block, eta: View<'_, T>, sums: &mut [f64]);
     /// Writes A′(η) for each row.

@@ -16,6 +16,9 @@ pub struct Scalars<F, const K: usize>(PhantomData<F>);
 /// The draws that stand in for E[x] where a family does not declare it: a standard error of 1/64 of σ.
 const AVERAGED_DRAWS: u32 = 4096;
 
+/// Counts below this recur within a row, so ln r is worked out once for each.
+const SMALL_COUNTS: usize = 16;
+
 impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
     const BLOCKS: usize = 1;
 
@@ -32,7 +35,29 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
     }
 
     fn log_base(_: usize, cells: &[f64]) -> f64 {
-        cells.iter().map(|&cell| F::log_base(cell)).sum()
+        if !matches!(F::FAMILY.support, Support::Integers(_)) || cells.len() < SMALL_COUNTS {
+            return cells.iter().map(|&cell| F::log_base(cell)).sum();
+        }
+        let mut known = [f64::NAN; SMALL_COUNTS];
+        let each = cells.iter().map(|&cell| match known.get_mut(cell as usize) {
+            Some(known) if (cell as usize) as f64 == cell => {
+                if known.is_nan() {
+                    *known = F::log_base(cell);
+                }
+                *known
+            }
+            _ => F::log_base(cell),
+        });
+        each.sum()
+    }
+
+    fn has_listed_base(_: usize) -> bool {
+        true
+    }
+
+    fn listed_log_base(index: usize, nonzeros: &[f64], zeros: usize) -> f64 {
+        // Zero need not be in the support of a row that has none.
+        Self::log_base(index, nonzeros) + if zeros == 0 { 0.0 } else { zeros as f64 * F::log_base(0.0) }
     }
 
     fn log_partitions<T: Float>(_: usize, block: &Block, eta: View<'_, T>, sums: &mut [f64]) {
@@ -107,6 +132,33 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
             }
             runs.clear_padding(simd, statistics);
         });
+    }
+
+    #[inline(always)]
+    fn draw_row<S: Simd, T: Float>(simd: S, blocks: &[Block], eta: &[T], stream: &mut Stream, out: &mut [T]) {
+        if const { F::FAMILY.lane_by_lane || F::DRAWS_IN_WIDE_LANES } {
+            let (streams, out) = (std::slice::from_mut(stream), ViewMut::single(out));
+            return Self::draws(0, &blocks[0], View::single(eta), streams, out, None);
+        }
+        let runs = Runs::<K>::of(&blocks[0]);
+        // With every bound checked here, the loop cannot unwind, and the generator stays in registers.
+        let (spans, vectors) =
+            (runs.starts.map(|start| start / LANES..start / LANES + runs.vectors()), runs.vectors());
+        let inputs = spans.clone().map(|span| &eta.as_chunks().0[span][..vectors]);
+        let outputs = out.as_chunks_mut().0.get_disjoint_mut(spans).expect("a layout's runs do not overlap");
+        let mut outputs = outputs.map(|run| &mut run[..vectors]);
+        let mut draws = T::Lanes::draws(simd, stream);
+        for vector in 0..vectors {
+            let mut parameters = [T::Lanes::splat(simd, T::ZERO); K];
+            for (parameter, run) in parameters.iter_mut().zip(inputs) {
+                *parameter = T::Lanes::load(simd, &run[vector]);
+            }
+            for (drawn, run) in F::draw(parameters, &mut draws).1.iter().zip(&mut outputs) {
+                drawn.store(&mut run[vector]);
+            }
+        }
+        drop(draws);
+        runs.clear_padding(simd, out);
     }
 
     fn unit_statistics(_: usize, _: &Unit, cells: &[f64], statistics: &mut [f64]) {
@@ -248,6 +300,9 @@ impl<const K: usize> Runs<K> {
 
     #[inline(always)]
     fn clear_padding<S: Simd, T: Float>(self, simd: S, row: &mut [T]) {
+        if self.units.is_multiple_of(LANES) {
+            return;
+        }
         let mut last = self.load(simd, row, self.vectors() - 1);
         for value in &mut last {
             *value = self.without_padding::<S, T>(simd, *value);

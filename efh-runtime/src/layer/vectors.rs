@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use fearless_simd::Simd;
+
 use super::{Block, Layer, Matched, Unit, categories};
 use crate::contract::{Family, Form, Support, VectorFamily};
 use crate::kernels::{View, ViewMut, with_scratch};
@@ -31,6 +33,14 @@ impl<F: VectorFamily<K>, const K: usize> Layer for Vectors<F, K> {
 
     fn log_base(_: usize, cells: &[f64]) -> f64 {
         F::log_base(cells)
+    }
+
+    fn has_listed_base(_: usize) -> bool {
+        F::BASE_SKIPS_ZEROS
+    }
+
+    fn listed_log_base(_: usize, nonzeros: &[f64], _: usize) -> f64 {
+        F::log_base(nonzeros)
     }
 
     fn log_partitions<T: Float>(_: usize, block: &Block, eta: View<'_, T>, sums: &mut [f64]) {
@@ -83,6 +93,17 @@ impl<F: VectorFamily<K>, const K: usize> Layer for Vectors<F, K> {
                 write_products::<T, K>(unit, parts_mut(unit, statistics));
             }
         }
+    }
+
+    fn draw_row<S: Simd, T: Float>(_: S, blocks: &[Block], eta: &[T], stream: &mut Stream, out: &mut [T]) {
+        Self::draws(
+            0,
+            &blocks[0],
+            View::single(eta),
+            std::slice::from_mut(stream),
+            ViewMut::single(out),
+            None,
+        );
     }
 
     fn unit_statistics(_: usize, unit: &Unit, cells: &[f64], statistics: &mut [f64]) {

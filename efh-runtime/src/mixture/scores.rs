@@ -17,7 +17,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             return Ok(None);
         }
         let source = self.source(Side::Visible, data.raw())?;
-        if source.has_gaps() {
+        if source.has_gaps() || data.is_sparse() && source.listed(&self.parameters.visible.layout).is_some() {
             return Ok(None);
         }
         let log_z = self.log_z_about_origins(0.0)?;

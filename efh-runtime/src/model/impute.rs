@@ -12,10 +12,16 @@ use crate::layer::Unit;
 use crate::missing::{Completer, Job, Means, Route, add_probabilities};
 use crate::numeric::Float;
 use crate::state::{Input, Pair, Source};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, threads};
 
 /// The most entries in a table of class probabilities.
 const MOST_PROBABILITIES: usize = 1 << 30;
+
+/// The rows that a thread imputes at a time.
+const PIECE: usize = 256;
+
+/// The number and the cells of each row that a thread has completed.
+type Completed = Vec<(usize, Vec<f64>)>;
 
 /// What [`Model::impute`] puts in a missing cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,35 +51,58 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             return Ok(data.clone());
         };
         let mut table = Table::new(self, data, &source);
+        let (count, pieces) = (self.threads_to_infer(data.rows(), Some(route)), data.rows().div_ceil(PIECE));
+        let rows = |piece: usize| piece * PIECE..data.rows().min((piece + 1) * PIECE);
+        let mut merge =
+            |done: &mut Completed| done.drain(..).try_for_each(|(row, cells)| table.fill(row, &cells));
         if let Imputation::Draw { seed } = imputation {
-            let (rows, mut outcome) = ((0..data.rows()).collect::<Vec<_>>(), Ok(()));
-            Completer::new(&self.parameters, route).draw::<H>(
-                &source,
-                &rows,
-                (seed, 0),
-                &mut |row, _, cells| {
-                    if outcome.is_ok() {
-                        outcome = table.fill(row, cells);
-                    }
-                },
-            );
-            return outcome.and_then(|()| table.finish());
+            let mut workspaces: Vec<_> =
+                (0..count).map(|_| (Completer::new(&self.parameters, route), Vec::new())).collect();
+            let draw = |(completer, done): &mut (Completer, Completed), piece| {
+                let rows: Vec<_> = rows(piece).collect();
+                completer.draw::<H>(&source, &rows, (seed, 0), &mut |place, _, cells| {
+                    done.push((rows[place], cells.to_vec()))
+                });
+            };
+            threads::in_order(&mut workspaces, pieces, draw, |(_, done), _| merge(done))?;
+            return table.finish();
         }
-        let mut work = Incomplete::new::<H>(self.parameters.converted(), route);
-        let mut means = Means::new(&work.posterior, &work.parameters.visible);
-        let mut cells = vec![0.0; self.columns(Side::Visible)];
         let takes_mode = |unit: &Unit| {
             imputation == Imputation::MostLikely
                 || unit.family.support == Support::Categories
                 || data.labels(source.data_column(unit.columns.start)).is_some()
         };
-        for row in 0..data.rows() {
-            if work.infer::<H>(&source, row) {
-                means.write::<H::Visible>(&work.posterior, &work.parameters.visible, takes_mode, &mut cells);
-                table.fill(row, &cells)?;
+        let workspace = |_| {
+            let work = Incomplete::new::<H>(self.parameters.converted(), route);
+            (Means::new(&work.posterior, &work.parameters.visible), work, Vec::new())
+        };
+        let summarise = |(means, work, done): &mut (Means, Incomplete, Completed), piece| {
+            for row in rows(piece) {
+                if work.infer::<H>(&source, row) {
+                    let mut cells = vec![0.0; self.columns(Side::Visible)];
+                    means.write::<H::Visible>(
+                        &work.posterior,
+                        &work.parameters.visible,
+                        takes_mode,
+                        &mut cells,
+                    );
+                    done.push((row, cells));
+                }
+            }
+        };
+        let mut workspaces: Vec<_> = (0..count).map(workspace).collect();
+        threads::in_order(&mut workspaces, pieces, summarise, |(_, _, done), _| merge(done))?;
+        table.finish()
+    }
+
+    fn threads_to_infer(&self, rows: usize, route: Option<Route>) -> usize {
+        let most = route.map_or(usize::MAX, |route| Incomplete::most_copies(&self.parameters, route));
+        match rows.div_ceil(PIECE).min(most) {
+            1 => 1,
+            most => {
+                most.min(threads::worth(self.work_of_a_row().saturating_mul(rows * Incomplete::PRODUCTS)))
             }
         }
-        table.finish()
     }
 
     /// The probability of each value of a visible column, given each row's other observed cells. The values
@@ -98,37 +127,43 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             return Err(Error::new(ErrorKind::Limit, cause, "give fewer rows at a time"));
         }
         let route = Job::of(&parameters, &source, Some(column)).route::<H>(self.inference)?;
-        let mut work = route.map(|route| Incomplete::new::<H>(parameters.clone(), route));
-        let (mut pair, mut cells) = (Pair::new(1, &parameters), vec![0.0; self.columns(Side::Visible)]);
+        let workspace = |_| {
+            let work = route.map(|route| Incomplete::new::<H>(parameters.clone(), route));
+            (work, Pair::new(1, &parameters), vec![0.0; self.columns(Side::Visible)])
+        };
+        let mut workspaces: Vec<_> = (0..self.threads_to_infer(data.rows(), route)).map(workspace).collect();
         let mut table = vec![0.0; data.rows() * values];
-        for (row, shares) in table.chunks_exact_mut(values).enumerate() {
-            source.read_cells(row, &mut cells);
-            cells[column] = 0.0;
-            match work.as_mut().filter(|_| cells.iter().any(|cell| cell.is_nan())) {
-                Some(Incomplete { posterior, .. }) if posterior.route != Route::Normal => {
-                    cells[column] = f64::NAN;
-                    posterior.infer::<H>(&parameters, &cells, row);
-                    add_probabilities::<H::Visible>(posterior, unit, &parameters.visible, shares);
-                }
-                mut work => {
-                    for (value, share) in shares.iter_mut().enumerate() {
-                        cells[column] = unit.state(value);
-                        if let Some(Incomplete { posterior, .. }) = &mut work {
-                            posterior.infer::<H>(&parameters, &cells, row);
-                            *share = posterior.log_marginal::<H>(&parameters);
-                        } else {
-                            let share = std::slice::from_mut(share);
-                            pair.set_states::<H>(&parameters, Side::Visible, &cells, share);
-                            pair.add_log_marginals::<H>(&parameters, Side::Visible, share);
-                        }
+        let pieces = table.chunks_mut(PIECE * values).enumerate();
+        threads::for_each_with(&mut workspaces, pieces, |(work, pair, cells), (piece, table)| {
+            for (row, shares) in (piece * PIECE..).zip(table.chunks_exact_mut(values)) {
+                source.read_cells(row, cells);
+                cells[column] = 0.0;
+                match work.as_mut().filter(|_| cells.iter().any(|cell| cell.is_nan())) {
+                    Some(Incomplete { posterior, .. }) if posterior.route != Route::Normal => {
+                        cells[column] = f64::NAN;
+                        posterior.infer::<H>(&parameters, cells, row);
+                        add_probabilities::<H::Visible>(posterior, unit, &parameters.visible, shares);
                     }
-                    let total = log_sum_exp(shares);
-                    shares.iter_mut().for_each(|share| *share = (*share - total).exp());
+                    mut work => {
+                        for (value, share) in shares.iter_mut().enumerate() {
+                            cells[column] = unit.state(value);
+                            if let Some(Incomplete { posterior, .. }) = &mut work {
+                                posterior.infer::<H>(&parameters, cells, row);
+                                *share = posterior.log_marginal::<H>(&parameters);
+                            } else {
+                                let share = std::slice::from_mut(share);
+                                pair.set_states::<H>(&parameters, Side::Visible, cells, share);
+                                pair.add_log_marginals::<H>(&parameters, Side::Visible, share);
+                            }
+                        }
+                        let total = log_sum_exp(shares);
+                        shares.iter_mut().for_each(|share| *share = (*share - total).exp());
+                    }
                 }
             }
-            if shares.iter().any(|share| !share.is_finite()) {
-                return Err(too_large::<f64>("a result").at_row(row));
-            }
+        });
+        if let Some(index) = table.iter().position(|share| !share.is_finite()) {
+            return Err(too_large::<f64>("a result").at_row(index / values));
         }
         Ok(DMatrix::from_row_slice(data.rows(), values, &table))
     }

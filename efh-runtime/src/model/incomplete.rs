@@ -12,6 +12,9 @@ use crate::{Error, ErrorKind, Result};
 
 const MOST_SWEEPS: usize = 1_000_000;
 
+/// The entries that all threads' tables of hidden states may hold together.
+const MOST_TABULATED: f64 = (1 << 24) as f64;
+
 /// The log-likelihood of each row's observed cells, in nats.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -52,11 +55,16 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// # Errors
     /// As for [`log_likelihood`](Self::log_likelihood): it needs the exact log Z.
     pub fn score(&self, data: &Dataset) -> Result<Score> {
-        let (source, mut evaluator) = (self.source(Side::Visible, data.raw())?, self.evaluator());
-        self.expect_affordable_totals(&source)?;
-        let is_exact = evaluator.plan(&source, self.inference)?.is_none_or(Route::is_exact);
-        let mut rows = nalgebra::DVector::zeros(data.rows());
-        evaluator.log_marginals(Side::Visible, &source, true, rows.as_mut_slice())?;
+        let (source, mut rows) =
+            (self.source(Side::Visible, data.raw())?, nalgebra::DVector::zeros(data.rows()));
+        let route = self.evaluator().log_marginals(
+            Side::Visible,
+            &source,
+            self.inference,
+            true,
+            rows.as_mut_slice(),
+        )?;
+        let is_exact = route.is_none_or(Route::is_exact);
         Ok(Score { mean: data.mean_of(rows.as_slice()), rows, is_exact })
     }
 }
@@ -69,6 +77,16 @@ pub(super) struct Incomplete {
 }
 
 impl Incomplete {
+    /// An incomplete row costs at least as much as this many products with W.
+    pub const PRODUCTS: usize = 12;
+
+    /// The most threads that may each have one.
+    pub fn most_copies<T: Float>(parameters: &Parameters<T>, route: Route) -> usize {
+        let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
+        let states = hidden.states().filter(|_| route == Route::Finite).unwrap_or(1.0);
+        (MOST_TABULATED / (states * (visible.width + hidden.width) as f64)).max(1.0) as usize
+    }
+
     pub fn new<H: Harmonium>(parameters: Parameters<f64>, route: Route) -> Self {
         let mut posterior = Posterior::new(&parameters, route);
         posterior.prepare::<H>(&parameters);

@@ -4,9 +4,10 @@ mod binary;
 mod covariance;
 mod evaluator;
 mod gradient;
-mod impossible;
+
 mod impute;
 mod incomplete;
+mod listed;
 mod moments;
 mod natural;
 mod new;
@@ -15,6 +16,7 @@ mod pseudo_likelihood;
 mod scores;
 mod terms;
 mod total;
+mod workers;
 
 use std::fmt;
 use std::marker::PhantomData;

@@ -1,13 +1,19 @@
 //! Σᵢ log p(xᵢ given the other columns), from the free energy of every row that differs in one cell.
 
-use super::{Evaluator, Storage};
+use super::Evaluator;
+use super::evaluator::Pass;
+use super::workers::{Out, fill};
 use crate::contract::{Harmonium, Side};
 use crate::exact::log_sum_exp;
 use crate::kernels::{Nonzeros, Rows, multiply_sparse};
 use crate::layer::{Layer, Unit};
+use crate::missing::Inference;
 use crate::numeric::Float;
-use crate::state::{CHUNK, Input, Parameters};
+use crate::state::{CHUNK, Input, Pair, Parameters};
 use crate::{Error, ErrorKind, Result};
+
+/// Trying every value of every unit costs at least as much as this many products with W, or one for each unit.
+const PRODUCTS: usize = 16;
 
 /// The workspace for trying other values of one unit in a chunk of rows.
 pub(super) struct Alternatives<T: Float> {
@@ -49,55 +55,58 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             0..parameters.visible.layout.columns,
             "the pseudo-likelihood needs whole rows",
         )?;
-        let mut alternatives = self.alternatives.take().unwrap_or_else(|| Alternatives::new(parameters));
-        let mut next = 0;
-        let outcome = self.for_chunks(Side::Visible, &source, scores, 1, |this, rows, scores| {
-            this.pair.condition(parameters, Side::Hidden, rows.clone());
-            let mut own = [0.0; CHUNK];
+        let (workers, _) = self.plan(&source, Inference::Exact, Pass::Dense(units.len().min(PRODUCTS)))?;
+        for worker in &mut *workers {
+            worker.alternatives.get_or_insert_with(|| Alternatives::new(parameters));
+        }
+        fill(workers, source.rows(), 1, Out::RowMajor(scores), &|worker, rows, scores| {
+            let (places, mut own) =
+                (worker.load::<H>(parameters, Side::Visible, &source, rows.clone()), [0.0; CHUNK]);
+            worker.pair.condition(parameters, Side::Hidden, places.clone());
             parameters
                 .hidden
-                .add_log_partitions::<H::Hidden>(this.pair.hidden.eta.view(rows.clone()), &mut own);
-            this.log_bases(Side::Visible, &source, next..next + rows.len(), scores);
-            next += rows.len();
+                .add_log_partitions::<H::Hidden>(worker.pair.hidden.eta.view(places.clone()), &mut own);
+            worker.log_bases::<H>(parameters, Side::Visible, &source, rows, scores);
+            let work = worker.alternatives.get_or_insert_with(|| Alternatives::new(parameters));
             for unit in units {
                 let mut totals = [f64::NEG_INFINITY; CHUNK];
                 for state in 0..unit.states().unwrap_or(0) {
-                    let gains = this.gains(unit, unit.state(state), rows.len(), &mut alternatives);
-                    rows.clone()
+                    let gains =
+                        gains::<H, _>(parameters, &worker.pair, unit, unit.state(state), places.len(), work);
+                    places
+                        .clone()
                         .for_each(|row| totals[row] = log_sum_exp(&[totals[row], gains[row] - own[row]]));
                 }
                 scores.iter_mut().zip(totals).for_each(|(score, total)| *score -= total);
             }
-        });
-        self.alternatives = Some(alternatives);
-        outcome
+        })
     }
+}
 
-    /// ln r + θ·(f − the row's f) + Σ B(λ̂) for each loaded row, with the unit set to `cell`.
-    fn gains(
-        &self,
-        unit: &Unit,
-        cell: f64,
-        rows: usize,
-        work: &mut Alternatives<Storage<H, T>>,
-    ) -> [f64; CHUNK] {
-        let Parameters { visible, hidden } = &self.model.parameters;
-        let mut gains = [H::Visible::log_base(unit.block, &[cell]); CHUNK];
-        H::Visible::unit_statistics(unit.block, unit, &[cell], &mut work.statistics);
-        work.changes.clear();
-        for (row, gain) in gains[..rows].iter_mut().enumerate() {
-            for (position, statistic) in unit.positions().zip(&work.statistics) {
-                let change = statistic - self.pair.visible.statistics.row(row)[position].to_f64();
-                *gain += change * visible.bias[position].to_f64();
-                if change != 0.0 && position < visible.layout.coupled {
-                    work.changes.push(position as u32, Float::from_f64(change));
-                }
+/// ln r + θ·(f − the row's f) + Σ B(λ̂) for each loaded row, with the unit set to `cell`.
+fn gains<H: Harmonium, T: Float>(
+    Parameters { visible, hidden }: &Parameters<T>,
+    pair: &Pair<T>,
+    unit: &Unit,
+    cell: f64,
+    rows: usize,
+    work: &mut Alternatives<T>,
+) -> [f64; CHUNK] {
+    let mut gains = [H::Visible::log_base(unit.block, &[cell]); CHUNK];
+    H::Visible::unit_statistics(unit.block, unit, &[cell], &mut work.statistics);
+    work.changes.clear();
+    for (row, gain) in gains[..rows].iter_mut().enumerate() {
+        for (position, statistic) in unit.positions().zip(&work.statistics) {
+            let change = statistic - pair.visible.statistics.row(row)[position].to_f64();
+            *gain += change * visible.bias[position].to_f64();
+            if change != 0.0 && position < visible.layout.coupled {
+                work.changes.push(position as u32, Float::from_f64(change));
             }
-            work.changes.end_row();
-            work.eta.row_mut(row).copy_from_slice(self.pair.hidden.eta.row(row));
         }
-        multiply_sparse(&work.changes, &hidden.incoming, work.eta.view_mut(0..rows));
-        hidden.add_log_partitions::<H::Hidden>(work.eta.view(0..rows), &mut gains);
-        gains
+        work.changes.end_row();
+        work.eta.row_mut(row).copy_from_slice(pair.hidden.eta.row(row));
     }
+    multiply_sparse(&work.changes, &hidden.incoming, work.eta.view_mut(0..rows));
+    hidden.add_log_partitions::<H::Hidden>(work.eta.view(0..rows), &mut gains);
+    gains
 }

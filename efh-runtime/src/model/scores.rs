@@ -3,11 +3,13 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::Model;
+use super::workers::Out;
 use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::data::Dataset;
 
 use crate::numeric::Float;
+use crate::state::Input;
 
 /// Each method fails if the data's columns are not the layer's, a value is outside its column's support,
 /// or a result is too large for the model's precision. [`Evaluator`](super::Evaluator) has the same
@@ -62,18 +64,21 @@ impl<H: Harmonium, T: Float> Model<H, T> {
 
     /// A row of features for each row of data: the conditional means of the coupled hidden statistics.
     pub fn transform(&self, data: &Dataset) -> Result<DMatrix<T>> {
-        matrix(data, self.feature_count(), |features| self.evaluator().transform(data, features))
+        let source = self.source(Side::Visible, data.raw())?;
+        matrix(data, self.feature_count(), |out| self.evaluator().write_features(&source, out))
     }
 
     /// The means of all the [`statistics`](Self::statistics) of `side`, given rows of the other layer.
     pub fn conditional_means(&self, side: Side, given: &Dataset) -> Result<DMatrix<f64>> {
         let width = self.parameters.halves(side).0.layout.positions().count();
-        matrix(given, width, |means| self.evaluator().conditional_means(side, given, means))
+        let source = self.source(side.other(), given.raw())?;
+        matrix(given, width, |out| self.evaluator().write_means(side, &source, out))
     }
 
     /// Each row's mean-field reconstruction: the visible layer's expected values, given the row's features.
     pub fn reconstruct(&self, data: &Dataset) -> Result<DMatrix<f64>> {
-        matrix(data, self.columns(Side::Visible), |cells| self.evaluator().reconstruct(data, cells))
+        let source = self.source(Side::Visible, data.raw())?;
+        matrix(data, self.columns(Side::Visible), |out| self.evaluator().write_reconstructions(&source, out))
     }
 }
 
@@ -86,9 +91,9 @@ fn vector(data: &Dataset, fill: impl FnOnce(&mut [f64]) -> Result<()>) -> Result
 fn matrix<V: Float>(
     data: &Dataset,
     width: usize,
-    fill: impl FnOnce(&mut [V]) -> Result<()>,
+    fill: impl FnOnce(Out<'_, V>) -> Result<()>,
 ) -> Result<DMatrix<V>> {
     let mut values = vec![V::ZERO; data.rows() * width];
-    fill(&mut values)?;
-    Ok(DMatrix::from_row_slice(data.rows(), width, &values))
+    fill(Out::ColumnMajor(&mut values))?;
+    Ok(DMatrix::from_vec(data.rows(), width, values))
 }

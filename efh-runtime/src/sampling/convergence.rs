@@ -42,6 +42,12 @@ impl Convergence {
         self.seen += 1;
     }
 
+    /// The chains of both, once they have been watched for the same sweeps.
+    pub fn joined(mut self, other: Self) -> Self {
+        self.moments.extend(other.moments);
+        self
+    }
+
     /// The largest over the statistics, or infinity if the chains were too short to tell.
     pub fn r_hat(&self) -> f64 {
         if self.length < 2 {

@@ -4,6 +4,7 @@ mod chains;
 mod clamp;
 mod conditional;
 mod convergence;
+mod group;
 mod ladder;
 mod samples;
 mod settings;

@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use super::clamp::{Clamp, Clamps};
-use super::convergence::Convergence;
+
 use super::{Chains, Sampling, conditional};
 use crate::Result;
 use crate::contract::{Harmonium, Side};
@@ -62,37 +62,30 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             visible.extend_from_slice(chains.visible());
             hidden.extend_from_slice(chains.hidden());
         };
-        let (mut r_hat, mut swap_rates) = (None, Vec::new());
+
         let exact = if sampling.gibbs { None } else { self.draw_layer(count, &clamps, sampling.seed)? };
-        if let Some((side, cells)) = exact {
-            let mut chains = Chains::new(self, count.min(CHUNK), sampling.seed)?;
-            chains.clamps = clamps;
+        let (r_hat, swap_rates) = if let Some((side, cells)) = exact {
+            let mut chains = Chains::new(self, count.min(CHUNK), 1, clamps, sampling.seed)?;
             for cells in cells.chunks(CHUNK * self.columns(side)) {
                 chains.start(side, cells)?;
                 keep(&chains);
             }
+            (None, Vec::new())
         } else {
             // R̂ needs several chains to see a mode that one of them misses, even for a single sample.
             let (running, rounds) = (sampling.chains.min(count.max(8)), count.div_ceil(sampling.chains));
-            let mut chains = Chains::tempered(self, running, sampling.temperatures, sampling.seed)?;
-            chains.clamps = clamps;
+            let mut chains = Chains::new(self, running, sampling.temperatures, clamps, sampling.seed)?;
             chains.start_at_random()?;
             let unwatched = sampling.burn_in / 2;
-            (0..unwatched).try_for_each(|_| chains.sweep())?;
+            chains.sweeps(unwatched)?;
             let first = sampling.burn_in - unwatched;
-            let watched = sampling.thinning.saturating_mul(rounds - 1).saturating_add(first);
-            let positions = self.parameters.visible.layout.positions().collect();
-            let mut convergence = Convergence::new(positions, running, watched);
+            chains.watch(sampling.thinning.saturating_mul(rounds - 1).saturating_add(first));
             for round in 0..rounds {
-                for _ in 0..if round == 0 { first } else { sampling.thinning } {
-                    chains.sweep()?;
-                    convergence.watch(chains.visible_statistics());
-                }
+                chains.sweeps(if round == 0 { first } else { sampling.thinning })?;
                 keep(&chains);
             }
-            r_hat = Some(convergence.r_hat());
-            chains.ladder.iter_mut().for_each(|ladder| ladder.take_swap_rates(&mut swap_rates));
-        }
+            chains.finish()
+        };
         let (columns, hidden_columns) = (self.columns(Side::Visible), self.columns(Side::Hidden));
         let mut builder = DatasetBuilder::new(columns)?;
         visible.chunks_exact(columns).take(count).try_for_each(|row| builder.push(row))?;

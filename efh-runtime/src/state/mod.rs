@@ -3,6 +3,7 @@
 mod band;
 mod batch;
 mod half;
+mod input;
 mod mixture;
 mod moments;
 mod odd;
@@ -10,18 +11,21 @@ mod pair;
 mod parameters;
 mod pieces;
 mod schema;
+mod slices;
 mod source;
 mod translation;
 
 pub(crate) use band::Band;
 pub(crate) use batch::{Batch, CHUNK, Purpose, chunks, streams};
 pub(crate) use half::{Half, dot};
+pub use input::Input;
+pub(crate) use input::Raw;
 pub(crate) use moments::{Factors, Sums};
 pub use odd::OddValues;
 pub(crate) use pair::{HiddenOf, Pair, VisibleOf, on_side};
 pub(crate) use parameters::Parameters;
 pub(crate) use pieces::{Picked, Pieces, runs, work_for_a_row};
 pub(crate) use schema::{NewLabels, Schema};
-pub use source::Input;
-pub(crate) use source::{Raw, Source};
+
+pub(crate) use source::Source;
 pub(crate) use translation::Takes;

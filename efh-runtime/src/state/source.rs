@@ -4,63 +4,16 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::schema::Binding;
-use super::{Half, NewLabels, OddValues, Schema};
-use crate::contract::Interval;
+use super::{Half, NewLabels, OddValues, Raw, Schema, slices};
+use crate::contract::{Interval, Support};
 use crate::data::Dataset;
-use crate::kernels::{Nonzeros, ViewMut};
+use crate::kernels::ViewMut;
 use crate::layer::{LARGEST_TOTAL, Layer, Layout};
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
 
-/// Rows for a model: a [`Dataset`], or a row-major slice, array or vector of `f32` or `f64`.
-pub trait Input {
-    #[doc(hidden)]
-    fn raw(&self) -> Raw<'_>;
-}
-
-/// The forms of [`Input`]. Programs cannot name it, which seals the trait.
-#[derive(Clone, Copy)]
-pub enum Raw<'a> {
-    Table(&'a Dataset),
-    Single(&'a [f32]),
-    Double(&'a [f64]),
-}
-
-impl Input for Dataset {
-    fn raw(&self) -> Raw<'_> {
-        Raw::Table(self)
-    }
-}
-
-impl Input for [f32] {
-    fn raw(&self) -> Raw<'_> {
-        Raw::Single(self)
-    }
-}
-
-impl Input for [f64] {
-    fn raw(&self) -> Raw<'_> {
-        Raw::Double(self)
-    }
-}
-
-impl<V, const N: usize> Input for [V; N]
-where
-    [V]: Input,
-{
-    fn raw(&self) -> Raw<'_> {
-        self.as_slice().raw()
-    }
-}
-
-impl<V> Input for Vec<V>
-where
-    [V]: Input,
-{
-    fn raw(&self) -> Raw<'_> {
-        self.as_slice().raw()
-    }
-}
+/// The rows whose non-zeros are counted to size a job.
+const SURVEYED_ROWS: usize = 16;
 
 pub(crate) struct Source<'a> {
     raw: Raw<'a>,
@@ -133,6 +86,9 @@ impl<'a> Source<'a> {
     /// Fails at the first odd value that may not pass.
     fn find_odd_cells<L: Layer, T: Float>(&self, half: &Half<T>) -> Result<Vec<(usize, usize)>> {
         let mut odd_cells = Vec::new();
+        if slices::is_valid::<L, T>(self.raw, half) {
+            return Ok(odd_cells);
+        }
         for unit in &half.layout.units {
             let may_pass =
                 self.odd_values != OddValues::Refuse && half.layout.blocks[unit.block].total.is_none();
@@ -222,6 +178,19 @@ impl<'a> Source<'a> {
 
     fn check_totals(&self, layout: &Layout) -> Result<()> {
         self.expect_known_totals(layout)?;
+        if let Raw::Table(data) = self.raw
+            && self.binding.is_identity()
+        {
+            let counts = layout.blocks.iter().filter(|block| block.total.is_some());
+            if counts
+                .flat_map(|block| block.columns.clone())
+                .map(|column| data.summary(column).max)
+                .sum::<f64>()
+                <= LARGEST_TOTAL
+            {
+                return Ok(());
+            }
+        }
         if let Some((row, total)) = self.totals(layout).enumerate().find(|(_, total)| *total > LARGEST_TOTAL)
         {
             let cause = format!("the counts add up to {total}, and the limit is {LARGEST_TOTAL}");
@@ -309,7 +278,9 @@ impl<'a> Source<'a> {
         let columns = cells.len();
         match self.raw {
             Raw::Table(data) if self.binding.is_identity() => data.read_row(row, cells),
-            _ => cells
+            Raw::Single(values) => cast(&values[row * columns..], cells),
+            Raw::Double(values) => cast(&values[row * columns..], cells),
+            Raw::Table(_) => cells
                 .iter_mut()
                 .enumerate()
                 .for_each(|(column, cell)| *cell = self.given_cell(row, column, columns)),
@@ -347,6 +318,8 @@ impl<'a> Source<'a> {
         for (row, statistics) in rows.zip(statistics.iter_mut()) {
             match self.raw {
                 Raw::Table(data) if plain => data.read_row_as(row, &mut statistics[..cells.len()]),
+                Raw::Single(values) if plain => cast(&values[row * cells.len()..][..cells.len()], statistics),
+                Raw::Double(values) if plain => cast(&values[row * cells.len()..][..cells.len()], statistics),
                 _ => {
                     self.read_cells(row, cells);
                     half.encode::<L>(cells, statistics);
@@ -356,10 +329,19 @@ impl<'a> Source<'a> {
     }
 
     /// The data, if its stored non-zeros are the layer's statistics as they stand.
-    pub fn sparse_statistics(&self, layout: &Layout) -> Option<SparseStatistics<'a>> {
+    pub fn listed(&self, layout: &Layout) -> Option<&'a Dataset> {
         let Raw::Table(data) = self.raw else { return None };
-        (data.is_sparse() && layout.is_linear() && self.binding.is_identity() && !self.has_gaps)
-            .then_some(SparseStatistics(data))
+        (data.lists_nonzeros() && layout.is_linear() && self.binding.is_identity() && !self.has_gaps)
+            .then_some(data)
+    }
+
+    /// About the multiply–adds of taking listed rows to `width` statistics, judged from a few rows.
+    pub fn listed_work(&self, width: usize, work_of_a_statistic: usize) -> usize {
+        let (Raw::Table(data), mut entries) = (self.raw, 0) else { return 0 };
+        (0..SURVEYED_ROWS)
+            .for_each(|index| data.for_each_nonzero(index * self.rows / SURVEYED_ROWS, |_, _| entries += 1));
+        let each = entries / SURVEYED_ROWS;
+        self.rows.saturating_mul(each * width + work_of_a_statistic * (each + width))
     }
 
     /// Writes ln r(x) of `rows`.
@@ -370,6 +352,12 @@ impl<'a> Source<'a> {
         cells: &mut [f64],
         log_bases: &mut [f64],
     ) {
+        let is_flat = half.layout.blocks.iter().enumerate().all(|(index, block)| {
+            matches!(block.family.support, Support::List(values) if values.iter().all(|&x| L::log_base(index, &[x]) == 0.0))
+        });
+        if is_flat && !self.has_gaps {
+            return rows.zip(log_bases).for_each(|(_, log_base)| *log_base = 0.0);
+        }
         for (row, log_base) in rows.zip(log_bases) {
             self.read_cells(row, cells);
             *log_base = half.log_base::<L>(cells);
@@ -377,23 +365,8 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Rows that need not be made dense on their way to a product with W.
-pub(crate) struct SparseStatistics<'a>(&'a Dataset);
-
-impl SparseStatistics<'_> {
-    /// Lists the non-zeros of `rows`, and writes each row's sum.
-    pub fn read<T: Float>(&self, rows: Range<usize>, nonzeros: &mut Nonzeros<T>, totals: &mut [T]) {
-        nonzeros.clear();
-        for (row, total) in rows.zip(totals) {
-            let mut sum = 0.0;
-            self.0.for_each_nonzero(row, |column, value| {
-                nonzeros.push(column as u32, T::from_f64(value));
-                sum += value;
-            });
-            nonzeros.end_row();
-            *total = T::from_f64(sum);
-        }
-    }
+fn cast<V: Float, T: Float>(values: &[V], out: &mut [T]) {
+    out.iter_mut().zip(values).for_each(|(out, value)| *out = T::from_f64(value.to_f64()));
 }
 
 fn nan_in_slice() -> Error {

@@ -1,0 +1,53 @@
+//! The forms in which a program gives rows to a model.
+
+use crate::data::Dataset;
+
+/// Rows for a model: a [`Dataset`], or a row-major slice, array or vector of `f32` or `f64`.
+pub trait Input {
+    #[doc(hidden)]
+    fn raw(&self) -> Raw<'_>;
+}
+
+/// The forms of [`Input`]. Programs cannot name it, which seals the trait.
+#[derive(Clone, Copy)]
+pub enum Raw<'a> {
+    Table(&'a Dataset),
+    Single(&'a [f32]),
+    Double(&'a [f64]),
+}
+
+impl Input for Dataset {
+    fn raw(&self) -> Raw<'_> {
+        Raw::Table(self)
+    }
+}
+
+impl Input for [f32] {
+    fn raw(&self) -> Raw<'_> {
+        Raw::Single(self)
+    }
+}
+
+impl Input for [f64] {
+    fn raw(&self) -> Raw<'_> {
+        Raw::Double(self)
+    }
+}
+
+impl<V, const N: usize> Input for [V; N]
+where
+    [V]: Input,
+{
+    fn raw(&self) -> Raw<'_> {
+        self.as_slice().raw()
+    }
+}
+
+impl<V> Input for Vec<V>
+where
+    [V]: Input,
+{
+    fn raw(&self) -> Raw<'_> {
+        self.as_slice().raw()
+    }
+}
