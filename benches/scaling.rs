@@ -55,10 +55,17 @@ fn main() -> efh::Result<()> {
         job(Labels::new()?, 4000, &[(EACH, LABEL)])?,
         bits(4000, EACH, HIDDEN)?,
     ])?;
-    println!("mixed rows: {mixed:.3} s, {:.2} times the sum of the blocks", mixed / blocks.iter().sum::<f64>());
+    println!(
+        "mixed rows: {mixed:.3} s, {:.2} times the sum of the blocks",
+        mixed / blocks.iter().sum::<f64>()
+    );
 
-    let [base, larger @ ..] =
-        best([bits(2000, 500, 200)?, bits(20_000, 500, 200)?, bits(2000, 5000, 200)?, bits(2000, 500, 2000)?])?;
+    let [base, larger @ ..] = best([
+        bits(2000, 500, 200)?,
+        bits(20_000, 500, 200)?,
+        bits(2000, 5000, 200)?,
+        bits(2000, 500, 2000)?,
+    ])?;
     println!("2,000 rows of 500 × 200: {base:.3} s");
     for (what, seconds) in ["rows", "visible units", "hidden units"].into_iter().zip(larger) {
         println!("  ten times the {what}: {:.1} times as long", seconds / base);
@@ -69,7 +76,9 @@ fn main() -> efh::Result<()> {
 fn job<H: Harmonium>(model: Model<H>, rows: usize, blocks: &[(usize, Draw)]) -> efh::Result<Job> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
     let draws: Vec<_> = blocks.iter().flat_map(|&(columns, draw)| vec![draw; columns]).collect();
-    let data = Dataset::from_rows((0..rows).map(|_| draws.iter().map(|draw| draw(&mut random)).collect::<Vec<_>>()))?;
+    let data = Dataset::from_rows(
+        (0..rows).map(|_| draws.iter().map(|draw| draw(&mut random)).collect::<Vec<_>>()),
+    )?;
     Ok(Box::new(move || {
         let (mut model, started) = (model.clone(), Instant::now());
         model.fit(&data, &Cd::default().epochs(1).batch_size(100))?;

@@ -8,14 +8,9 @@ use crate::common::{
     BitsBits, Kind, RealsBits, correlated_rows, noise, parameters, refusal, with_parameters,
 };
 
-const ROWS: usize = 3001;
+use crate::on_any_threads;
 
-#[track_caller]
-fn on_any_threads<R: PartialEq + Send>(work: impl Fn() -> R + Sync) -> R {
-    let [one, two, five] = [1, 2, 5].map(|count| efh::with_threads(count, &work).unwrap());
-    assert!(one == two && one == five, "the result depends on the number of threads");
-    one
-}
+const ROWS: usize = 3001;
 
 /// The model with every λ and weight moved a little.
 fn coupled<H: Harmonium>(model: Model<H>, scale: f64) -> Model<H> {

@@ -52,9 +52,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             effective_size += average.effective_size;
             log_zs.push(path.base_log_z::<H>(total) - average.log_mean + offset);
         }
-        let weighted = source.totals(&half.layout).enumerate().map(|(row, total)| source.weight(row) * total);
-        let (log_z, standard_error) =
-            fitted_at(&totals, &log_zs, weighted.sum::<f64>() / source.counted() as f64);
+        let (log_z, standard_error) = fitted_at(&totals, &log_zs, source.mean_total(&half.layout));
         // The bound holds for one total.
         let bounded = log_zs.iter().zip(&totals).filter(|(_, total)| **total == totals[0]);
         let value = mean(&bounded.map(|(log_z, _)| *log_z).collect::<Vec<_>>());
