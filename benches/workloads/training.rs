@@ -59,9 +59,9 @@ pub fn gaussian_rbm(data: &Path) -> efh::Result<Outcome> {
 }
 
 pub fn topics(data: &Path) -> efh::Result<Outcome> {
-    let read = |split| -> efh::Result<Vec<f32>> {
+    let read = |split| -> efh::Result<Vec<u8>> {
         let (counts, _) = Svmlight::new(WORDS, 1).read(data.join(format!("20newsgroups/{split}.svm.gz")))?;
-        Ok(counts.to_matrix().transpose().iter().map(|&count| count.min(5.0) as f32).collect())
+        Ok(counts.to_matrix().transpose().iter().map(|&count| count.min(5.0) as u8).collect())
     };
     let (train, test) = (read("train")?, Dataset::from_slice(&read("test")?, WORDS)?);
     let model = start(Topics::new(WORDS, 128)?, column_means(&train, WORDS).map(|mean| (mean + 1e-4).ln()))?;
@@ -76,9 +76,9 @@ pub fn topics(data: &Path) -> efh::Result<Outcome> {
     )
 }
 
-fn column_means(values: &[f32], columns: usize) -> DVector<f64> {
+fn column_means<V: Copy + Into<f64>>(values: &[V], columns: usize) -> DVector<f64> {
     let mut sums = DVector::zeros(columns);
-    values.iter().enumerate().for_each(|(index, &value)| sums[index % columns] += f64::from(value));
+    values.iter().enumerate().for_each(|(index, &value)| sums[index % columns] += value.into());
     sums * columns as f64 / values.len() as f64
 }
 

@@ -88,6 +88,11 @@ impl DatasetBuilder {
         V::append(row, self)
     }
 
+    /// The same for a row in which NaN is a missing cell.
+    pub fn push_with_gaps(&mut self, row: &[f64]) -> Result<()> {
+        self.append(row, f64::is_nan)
+    }
+
     /// Appends whole rows, one after another, on threads. After an error, only some are in.
     pub(super) fn push_all<V: Cell>(&mut self, values: &[V]) -> Result<()> {
         let (columns, rows) = (self.columns, PIECE.div_ceil(self.columns));
@@ -142,11 +147,6 @@ impl DatasetBuilder {
     fn numeric_layout(&self, rows: usize) -> Layout {
         let may_be_sparse = matches!(self.storage.layout(), Layout::Bits | Layout::Sparse);
         if may_be_sparse && self.is_thin(rows) { Layout::Sparse } else { self.dense() }
-    }
-
-    /// The same for a row in which NaN is a missing cell.
-    pub fn push_with_gaps(&mut self, row: &[f64]) -> Result<()> {
-        self.append(row, f64::is_nan)
     }
 
     /// `is_gap` admits values that would be refused.

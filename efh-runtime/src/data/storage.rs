@@ -101,8 +101,9 @@ impl Storage {
         match self {
             Self::Bits(words) => words.extend(row.chunks(WORD_BITS).map(|cells| pack(cells).0)),
             Self::Sparse(rows) => rows.push_dense(row),
-            Self::Single(values) => values.extend(row.iter().map(|value| value.narrowed())),
-            Self::Double(values) => values.extend(row.iter().map(|value| value.widened())),
+            // Adding zero drops the sign of −0, as the other layouts do.
+            Self::Single(values) => values.extend(row.iter().map(|value| value.narrowed() + 0.0)),
+            Self::Double(values) => values.extend(row.iter().map(|value| value.widened() + 0.0)),
         }
     }
 

@@ -6,7 +6,7 @@ use super::piece::{Piece, Task};
 use crate::Result;
 use crate::contract::Harmonium;
 use crate::kernels::View;
-use crate::missing::{Inference, Job};
+use crate::missing::{Inference, Job, Route};
 use crate::mixture::lanes::{Exponents, Formulas};
 use crate::numeric::Float;
 use crate::state::{CHUNK, Parameters, Picked, Pieces, Source, Sums, work_for_a_row};
@@ -83,8 +83,10 @@ impl Hybrid {
         exponents.iter_mut().for_each(|exponents| exponents.set(parameters));
         let task = Task { parameters, exponents: exponents.as_ref(), source, rows, scale };
         let shortest = if exponents.is_some() { SHORTEST_IN_LANES } else { 2 * CHUNK };
-        let pieces = Pieces::new(rows.places(source), work_for_a_row(parameters), shortest);
-        workspaces.iter_mut().for_each(|piece| piece.filled = 0);
+        let most_threads = if source.has_gaps() { Route::Finite.most_copies(parameters) } else { usize::MAX };
+        let pieces = Pieces::new(rows.places(source), work_for_a_row(parameters), shortest)
+            .limited(most_threads, size_of_val(sums.cross.values()));
+        workspaces.iter_mut().for_each(|piece| (piece.filled, piece.is_prepared) = (0, false));
         totals.clear();
         if pieces.is_single() {
             return add_piece(&mut workspaces[0], &task, 0..rows.places(source), sums, totals);

@@ -29,6 +29,8 @@ pub(super) struct Piece {
     /// The hidden means of the whole sum's last chunk, if that came here. It has `filled` rows.
     pub means: Rows<f64>,
     pub filled: usize,
+    /// The tables for incomplete rows are those of the present parameters.
+    pub is_prepared: bool,
     rows: Vec<usize>,
     cells: Vec<f64>,
     complete: Complete,
@@ -52,6 +54,7 @@ impl Piece {
         Self {
             means: Rows::new(chunk, hidden.width),
             filled: 0,
+            is_prepared: false,
             rows: Vec::with_capacity(chunk),
             cells: vec![0.0; visible.columns],
             complete,
@@ -70,7 +73,7 @@ impl Piece {
     ) -> f64 {
         let (&Task { parameters, source, .. }, scale) = (task, task.scale.unwrap_or(0.0));
         let layout = &parameters.visible.layout;
-        let (scaling_total, mut prepared) = (layout.total.filter(|_| layout.total_scales_lambda), false);
+        let scaling_total = layout.total.filter(|_| layout.total_scales_lambda);
         let mut total = 0.0;
         for chunk in runs(places, self.means.rows()) {
             let is_last = chunk.end == task.rows.places(source);
@@ -85,7 +88,7 @@ impl Piece {
                         return true;
                     }
                     let states = self.incomplete.get_or_insert_with(|| Box::new(StateSums::new(parameters)));
-                    if !std::mem::replace(&mut prepared, true) {
+                    if !std::mem::replace(&mut self.is_prepared, true) {
                         states.posterior.prepare::<H>(parameters);
                     }
                     let weight = source.weight(row);
@@ -132,7 +135,7 @@ impl Piece {
         {
             pass.flush(&exponents.features, scale, sums);
         }
-        if let (Some(states), true) = (&mut self.incomplete, prepared) {
+        if let (Some(states), true) = (&mut self.incomplete, self.is_prepared) {
             states.flush(sums);
         }
         total

@@ -11,7 +11,7 @@ use crate::numeric::{Float, LANES, Real, Vector, padded};
 pub fn scan<T: Float>(level: Level, rows: View<T>, slice: &Segment, masks: &mut [u64]) {
     debug_assert!(
         rows.iter().flat_map(|row| &row[slice.positions.clone()]).all(|&entry| match slice.kernel {
-            Kernel::RowSums => entry == T::ZERO || entry == T::ONE,
+            Kernel::RowSums => entry == T::ZERO || entry == T::ONE || entry.to_f64().is_nan(),
             _ => true,
         }),
         "not 0 or 1"

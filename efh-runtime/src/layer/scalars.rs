@@ -120,15 +120,18 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
             }
             return;
         }
+        let Some(mut cells) = cells else {
+            return on_lanes!(simd => for (_, ((eta, statistics), stream)) in rows {
+                Self::draw_in_lanes(simd, runs, eta, stream, statistics);
+            });
+        };
         on_lanes!(simd => for (row, ((eta, statistics), stream)) in rows {
             let mut draws = T::Lanes::draws(simd, stream);
-            let mut cells = cells.as_mut().map(|cells| &mut cells.row_mut(row)[block.columns.clone()]);
+            let cells = &mut cells.row_mut(row)[block.columns.clone()];
             for vector in 0..runs.vectors() {
                 let (values, drawn) = F::draw(runs.load(simd, eta, vector), &mut draws);
                 runs.store(simd, statistics, vector, drawn);
-                if let Some(cells) = &mut cells {
-                    widen(values.to_array(), &mut cells[vector * LANES..]);
-                }
+                widen(values.to_array(), &mut cells[vector * LANES..]);
             }
             runs.clear_padding(simd, statistics);
         });
@@ -140,25 +143,7 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
             let (streams, out) = (std::slice::from_mut(stream), ViewMut::single(out));
             return Self::draws(0, &blocks[0], View::single(eta), streams, out, None);
         }
-        let runs = Runs::<K>::of(&blocks[0]);
-        // With every bound checked here, the loop cannot unwind, and the generator stays in registers.
-        let (spans, vectors) =
-            (runs.starts.map(|start| start / LANES..start / LANES + runs.vectors()), runs.vectors());
-        let inputs = spans.clone().map(|span| &eta.as_chunks().0[span][..vectors]);
-        let outputs = out.as_chunks_mut().0.get_disjoint_mut(spans).expect("a layout's runs do not overlap");
-        let mut outputs = outputs.map(|run| &mut run[..vectors]);
-        let mut draws = T::Lanes::draws(simd, stream);
-        for vector in 0..vectors {
-            let mut parameters = [T::Lanes::splat(simd, T::ZERO); K];
-            for (parameter, run) in parameters.iter_mut().zip(inputs) {
-                *parameter = T::Lanes::load(simd, &run[vector]);
-            }
-            for (drawn, run) in F::draw(parameters, &mut draws).1.iter().zip(&mut outputs) {
-                drawn.store(&mut run[vector]);
-            }
-        }
-        drop(draws);
-        runs.clear_padding(simd, out);
+        Self::draw_in_lanes(simd, Runs::of(&blocks[0]), eta, stream, out);
     }
 
     fn unit_statistics(_: usize, _: &Unit, cells: &[f64], statistics: &mut [f64]) {
@@ -223,6 +208,34 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
 }
 
 impl<F: ScalarFamily<K>, const K: usize> Scalars<F, K> {
+    #[inline(always)]
+    fn draw_in_lanes<S: Simd, T: Float>(
+        simd: S,
+        runs: Runs<K>,
+        eta: &[T],
+        stream: &mut Stream,
+        out: &mut [T],
+    ) {
+        // With every bound checked here, the loop cannot unwind, and the generator stays in registers.
+        let (spans, vectors) =
+            (runs.starts.map(|start| start / LANES..start / LANES + runs.vectors()), runs.vectors());
+        let inputs = spans.clone().map(|span| &eta.as_chunks().0[span][..vectors]);
+        let outputs = out.as_chunks_mut().0.get_disjoint_mut(spans).expect("a layout's runs do not overlap");
+        let mut outputs = outputs.map(|run| &mut run[..vectors]);
+        let mut draws = T::Lanes::draws(simd, stream);
+        for vector in 0..vectors {
+            let mut parameters = [T::Lanes::splat(simd, T::ZERO); K];
+            for (parameter, run) in parameters.iter_mut().zip(inputs) {
+                *parameter = T::Lanes::load(simd, &run[vector]);
+            }
+            for (drawn, run) in F::draw(parameters, &mut draws).1.iter().zip(&mut outputs) {
+                drawn.store(&mut run[vector]);
+            }
+        }
+        drop(draws);
+        runs.clear_padding(simd, out);
+    }
+
     fn average_draw(eta: [f64; K]) -> f64 {
         let mut stream = Stream::new(0, [0; 3]);
         let draws = (0..AVERAGED_DRAWS).map(|_| F::draw(eta, &mut stream).0);

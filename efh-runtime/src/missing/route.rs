@@ -44,6 +44,15 @@ pub(crate) enum Route {
 }
 
 impl Route {
+    /// The most threads that may each have the tables for this route.
+    pub fn most_copies<T: Float>(self, parameters: &Parameters<T>) -> usize {
+        /// The entries that all threads' tables of hidden states may hold together.
+        const MOST_TABULATED: f64 = (1 << 24) as f64;
+        let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
+        let states = hidden.states().filter(|_| self == Self::Finite).unwrap_or(1.0);
+        (MOST_TABULATED / (states * (visible.width + hidden.width) as f64)).max(1.0) as usize
+    }
+
     /// The exact route that a hidden layer has, if it has one.
     pub fn exact_for(hidden: &Layout) -> Self {
         if hidden.states().is_some() { Self::Finite } else { Self::Normal }

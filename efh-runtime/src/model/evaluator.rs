@@ -11,9 +11,6 @@ use crate::numeric::Float;
 use crate::state::{CHUNK, Input, Source, dot};
 use crate::{Error, ErrorKind, Result, threads};
 
-/// The multiply–adds that take about as long as reading one statistic and applying a formula to it.
-const WORK_OF_A_STATISTIC: usize = 16;
-
 /// A model with the workspace for scoring, so that a call like an earlier one does not allocate.
 ///
 /// Every method takes a [`Dataset`](crate::Dataset) or a row-major slice, and fills a row-major buffer of
@@ -44,13 +41,6 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             workers: vec![Worker::new(&self.parameters)],
             offset: self.exponent_offset(),
         }
-    }
-
-    /// The multiply–adds of taking one dense row to the other layer.
-    pub(super) fn work_of_a_row(&self) -> usize {
-        let parameters = &self.parameters;
-        parameters.weights()
-            + WORK_OF_A_STATISTIC * (parameters.visible.layout.width + parameters.hidden.layout.width)
     }
 }
 
@@ -288,12 +278,14 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             }
             Pass::Dense(products) => {
                 let products = products + route.map_or(0, |_| Incomplete::PRODUCTS);
-                threads::worth(model.work_of_a_row().saturating_mul(source.rows()).saturating_mul(products))
+                threads::worth(
+                    model.parameters.row_work().saturating_mul(source.rows()).saturating_mul(products),
+                )
             }
         };
         count = count.min(source.rows().div_ceil(CHUNK));
         if let Some(route) = route {
-            count = count.min(Incomplete::most_copies(parameters, route));
+            count = count.min(route.most_copies(parameters));
         }
         if self.workers.len() < count {
             self.workers.resize_with(count, || Worker::new(parameters));

@@ -96,12 +96,11 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 
     fn threads_to_infer(&self, rows: usize, route: Option<Route>) -> usize {
-        let most = route.map_or(usize::MAX, |route| Incomplete::most_copies(&self.parameters, route));
+        let most = route.map_or(usize::MAX, |route| route.most_copies(&self.parameters));
         match rows.div_ceil(PIECE).min(most) {
             1 => 1,
-            most => {
-                most.min(threads::worth(self.work_of_a_row().saturating_mul(rows * Incomplete::PRODUCTS)))
-            }
+            most => most
+                .min(threads::worth(self.parameters.row_work().saturating_mul(rows * Incomplete::PRODUCTS))),
         }
     }
 

@@ -12,9 +12,6 @@ use crate::{Error, ErrorKind, Result};
 
 const MOST_SWEEPS: usize = 1_000_000;
 
-/// The entries that all threads' tables of hidden states may hold together.
-const MOST_TABULATED: f64 = (1 << 24) as f64;
-
 /// The log-likelihood of each row's observed cells, in nats.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -79,13 +76,6 @@ pub(super) struct Incomplete {
 impl Incomplete {
     /// An incomplete row costs at least as much as this many products with W.
     pub const PRODUCTS: usize = 12;
-
-    /// The most threads that may each have one.
-    pub fn most_copies<T: Float>(parameters: &Parameters<T>, route: Route) -> usize {
-        let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
-        let states = hidden.states().filter(|_| route == Route::Finite).unwrap_or(1.0);
-        (MOST_TABULATED / (states * (visible.width + hidden.width) as f64)).max(1.0) as usize
-    }
 
     pub fn new<H: Harmonium>(parameters: Parameters<f64>, route: Route) -> Self {
         let mut posterior = Posterior::new(&parameters, route);

@@ -19,9 +19,6 @@ const MOST_VALUES: usize = 1 << 30;
 const LARGEST_GROUP: usize = 32;
 const TWO_GROUPS: usize = 12;
 
-/// The multiply–adds that take about as long as drawing one statistic.
-const WORK_OF_A_DRAW: usize = 16;
-
 /// Work on a group, which is given its first chain's number.
 type Step<'s, T> = &'s (dyn Fn(&mut Group<T>, &Shared<T>, usize) -> Result<(), Overflow> + Sync);
 
@@ -49,15 +46,14 @@ impl<'m, H: Harmonium, T: Float> Chains<'m, H, T> {
         let (parameters, rows) = (&model.parameters, count.saturating_mul(rungs));
         model.expect_room("chains", rows)?;
         let groups = if count < TWO_GROUPS { 1 } else { count.div_ceil(LARGEST_GROUP).next_multiple_of(2) };
-        let (size, draws) =
-            (count.div_ceil(groups), parameters.visible.layout.width + parameters.hidden.layout.width);
+        let size = count.div_ceil(groups);
         Ok(Self {
             model,
             shared: Shared::new::<H>(parameters, clamps, size),
             groups: chunks(count, size)
                 .map(|own| Group::new::<H>(parameters, own, count, rungs, seed))
                 .collect(),
-            work: rows.saturating_mul(parameters.weights() + WORK_OF_A_DRAW * draws),
+            work: rows.saturating_mul(parameters.row_work()),
             visible: vec![0.0; count * model.columns(Side::Visible)],
             hidden: vec![0.0; count * model.columns(Side::Hidden)],
         })

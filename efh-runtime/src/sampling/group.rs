@@ -282,7 +282,8 @@ impl<T: Float> Group<T> {
 /// A later draw could hide an overflow, so every state that is not written out is checked.
 #[inline(always)]
 fn is_finite<T: Float>(layout: &Layout, statistics: &[T]) -> bool {
-    kernel(layout) == Kernel::RowSums
+    // A two-valued draw is never NaN, but a one-hot draw can be.
+    layout.blocks.iter().all(|block| block.family.kernel == Kernel::RowSums && block.vector_units.is_empty())
         || statistics[..layout.coupled].iter().fold(true, |all, &value| all & (value * T::ZERO == T::ZERO))
 }
 

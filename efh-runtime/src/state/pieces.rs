@@ -10,6 +10,7 @@ const WORK_TO_CUT: usize = 1 << 22;
 const WORK_FOR_A_PIECE: usize = 1 << 19;
 /// The pieces' sums that are kept at once. With several each, a slow thread does not hold up the others.
 const PARTS_FOR_A_THREAD: usize = 16;
+const BYTES_OF_ALL_PARTS: usize = 1 << 27;
 const MOST_PIECES: usize = 256;
 /// What an exponential, or the reading of a cell, costs in multiply–adds.
 const WORK_FOR_A_VALUE: usize = 16;
@@ -54,6 +55,7 @@ impl Picked<'_> {
 pub(crate) struct Pieces {
     places: usize,
     count: usize,
+    most_parts: usize,
     pub threads: usize,
 }
 
@@ -64,7 +66,18 @@ impl Pieces {
         let most = if work < WORK_TO_CUT { 1 } else { (work / WORK_FOR_A_PIECE).min(places / shortest) };
         // A power of two keeps the usual numbers of threads busy to the end.
         let count = 1 << most.clamp(1, MOST_PIECES).ilog2();
-        Self { places, count, threads: if count == 1 { 1 } else { threads::worth(work).min(count) } }
+        Self {
+            places,
+            count,
+            most_parts: count,
+            threads: if count == 1 { 1 } else { threads::worth(work).min(count) },
+        }
+    }
+
+    /// The same cuts, with no more threads than `most_threads`, and no more partial sums than memory allows.
+    pub fn limited(self, most_threads: usize, bytes_of_a_part: usize) -> Self {
+        let most_parts = (BYTES_OF_ALL_PARTS / bytes_of_a_part.max(1)).max(2).min(self.count);
+        Self { most_parts, threads: self.threads.min(most_threads).min(most_parts), ..self }
     }
 
     pub fn is_single(self) -> bool {
@@ -73,7 +86,7 @@ impl Pieces {
 
     /// The number of partial sums that [`sum`](Self::sum) can make use of.
     pub fn parts(self) -> usize {
-        if self.threads == 1 { 1 } else { self.count.min(PARTS_FOR_A_THREAD * self.threads) }
+        if self.threads == 1 { 1 } else { self.most_parts.min(PARTS_FOR_A_THREAD * self.threads) }
     }
 
     /// Has `work` sum each piece into one of `parts`, and `merge` take those out in order. There is a thread

@@ -20,6 +20,9 @@ use crate::{Result, threads};
 /// Threads that share a shard each need all its weights, which fewer passes of a row than this do not repay.
 const FEWEST_PASSES: usize = 48;
 
+/// Up to this many sweeps of a chain in an update, transposing W costs more than it saves.
+const FEW_SWEEPS: usize = 16;
+
 /// The chains of a run.
 #[derive(Clone, Copy)]
 pub(super) struct Chaining {
@@ -36,6 +39,7 @@ pub(super) struct Chaining {
 pub(super) struct Contrast<T: Float> {
     chaining: Chaining,
     threads: usize,
+    reads_mirror: bool,
     shards: Vec<Shard<T>>,
     /// Each row's posterior.
     hidden: Batch<T>,
@@ -75,7 +79,9 @@ impl<T: Float> Contrast<T> {
         let windows = Shard::windows(parameters, route.is_some());
         let passes = batch_size.saturating_add(sweeps.saturating_mul(2 * chains * temperatures));
         let most = windows.len() * (passes / FEWEST_PASSES).max(1);
-        let threads = threads::worth(passes.saturating_mul(parameters.row_work()) / 2).min(most);
+        let threads = threads::worth(passes.saturating_mul(parameters.row_work()) / 2)
+            .min(most)
+            .min(route.map_or(usize::MAX, |route| route.most_copies(parameters)));
         let sizes = [rows, chains.max(batch_size), (threads / windows.len()).max(1)];
         // A row's posterior is for its own total, and so no proposal for a chain with another.
         let posteriors =
@@ -89,6 +95,10 @@ impl<T: Float> Contrast<T> {
         Self {
             chaining,
             threads,
+            reads_mirror: windows.len() == 1
+                || posteriors.is_some()
+                || temperatures > 1
+                || chains.saturating_mul(sweeps) > FEW_SWEEPS,
             shards: windows.into_iter().map(|window| Shard::new(parameters, window, sizes, route)).collect(),
             hidden: Batch::new(rows, hidden),
             states: Rows::new(chains.max(batch_size), hidden.width),
@@ -122,7 +132,7 @@ impl<T: Float> Contrast<T> {
         let states = self.states.view(0..rows.len());
         let sweepings = self.shards.iter_mut().flat_map(|shard| shard.sweepings(rows.clone(), states));
         threads::for_each(self.threads, sweepings, |((mut piece, states), streams)| {
-            piece.sweep::<H>(parameters, states, streams);
+            piece.sweep::<H>((parameters, self.reads_mirror), states, streams);
         });
         self.infer::<H>(parameters, rows, wanted);
     }
@@ -140,9 +150,16 @@ impl<T: Float> Contrast<T> {
             posteriors.zip(draws).enumerate(),
             |(band, ((eta, means), (states, streams)))| {
                 let own = rows.start + band * size..rows.start + band * size + eta.rows();
-                eta.values.copy_from_slice(first.terms(own.clone()).values);
-                if let Some(second) = second {
-                    eta.values.iter_mut().zip(second.terms(own).values).for_each(|(eta, &term)| *eta += term);
+                let terms = first.terms(own.clone()).values;
+                match second {
+                    Some(second) => {
+                        let terms = terms.iter().zip(second.terms(own).values);
+                        eta.values
+                            .iter_mut()
+                            .zip(terms)
+                            .for_each(|(eta, (&first, &second))| *eta = first + second);
+                    }
+                    None => eta.values.copy_from_slice(terms),
                 }
                 if wanted.means {
                     half.means::<H::Hidden>(eta.as_view(), means);
@@ -279,6 +296,10 @@ impl<T: Float> Slope<T> for Contrast<T> {
     fn add_cross(&self, tile: Tile<'_, T>) {
         let shard = &self.shards[usize::from(!self.shards[0].holds(&tile))];
         shard.factors.add_cross(shard.visible(0..self.weights.len()), tile);
+    }
+
+    fn reads_mirror(&self) -> bool {
+        self.reads_mirror
     }
 
     fn hidden_means(&self) -> View<'_, T> {
