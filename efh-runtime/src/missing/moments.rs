@@ -50,6 +50,9 @@ impl StateSums {
 
     /// Moves what was taken into `sums`.
     pub fn flush(&mut self, sums: &mut Sums) {
+        if self.masses.iter().all(|&mass| mass == 0.0) {
+            return;
+        }
         for states in chunks(self.masses.len(), CHUNK) {
             for (row, state) in states.clone().enumerate() {
                 let mass = self.masses[state];

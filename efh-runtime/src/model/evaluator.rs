@@ -8,7 +8,7 @@ use crate::contract::{Harmonium, Side};
 use crate::layer::Layer;
 use crate::missing::{Inference, Job, Route};
 use crate::numeric::Float;
-use crate::state::{CHUNK, Input, Source, dot};
+use crate::state::{CHUNK, Input, Source, UNIT_WORK, dot};
 use crate::{Error, ErrorKind, Result, threads};
 
 /// A model with the workspace for scoring, so that a call like an earlier one does not allocate.
@@ -273,9 +273,7 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             if source.has_gaps() { Job::of(parameters, source, None).route::<H>(inference)? } else { None };
         let mut count = match pass {
             _ if source.rows() <= CHUNK => 1,
-            Pass::Listed => {
-                threads::worth(source.listed_work(parameters.hidden.layout.width, WORK_OF_A_STATISTIC))
-            }
+            Pass::Listed => threads::worth(source.listed_work(parameters.hidden.layout.width, UNIT_WORK)),
             Pass::Dense(products) => {
                 let products = products + route.map_or(0, |_| Incomplete::PRODUCTS);
                 threads::worth(

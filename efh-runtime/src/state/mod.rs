@@ -23,7 +23,7 @@ pub(crate) use input::Raw;
 pub(crate) use moments::{Factors, Sums};
 pub use odd::OddValues;
 pub(crate) use pair::{HiddenOf, Pair, VisibleOf, on_side};
-pub(crate) use parameters::Parameters;
+pub(crate) use parameters::{Parameters, UNIT_WORK};
 pub(crate) use pieces::{Picked, Pieces, runs, work_for_a_row};
 pub(crate) use schema::{NewLabels, Schema};
 

@@ -8,6 +8,9 @@ use crate::kernels::{Panels, transpose};
 use crate::layer::Layout;
 use crate::numeric::Float;
 
+/// What a unit's formula or its draw costs, in multiply–adds.
+pub(crate) const UNIT_WORK: usize = 16;
+
 /// Both layers. W is held twice, so that either direction reads it by rows.
 #[derive(Clone)]
 pub(crate) struct Parameters<T: Float> {
@@ -46,8 +49,6 @@ impl<T: Float> Parameters<T> {
 
     /// About what a pass from one layer to the other costs for one row, in multiply–adds.
     pub fn row_work(&self) -> usize {
-        /// A unit's formula, or its draw.
-        const UNIT_WORK: usize = 16;
         let (visible, hidden) = (&self.visible.layout, &self.hidden.layout);
         self.weights() + UNIT_WORK * (visible.width + hidden.width)
     }

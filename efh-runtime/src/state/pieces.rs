@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Parameters, Source};
+use super::{Parameters, Source, UNIT_WORK};
 use crate::threads;
 
 /// The multiply–adds that repay waking the pool, and those that then repay one more piece.
@@ -12,13 +12,11 @@ const WORK_FOR_A_PIECE: usize = 1 << 19;
 const PARTS_FOR_A_THREAD: usize = 16;
 const BYTES_OF_ALL_PARTS: usize = 1 << 27;
 const MOST_PIECES: usize = 256;
-/// What an exponential, or the reading of a cell, costs in multiply–adds.
-const WORK_FOR_A_VALUE: usize = 16;
 
 /// About how many multiply–adds a row's hybrid moments take.
 pub(crate) fn work_for_a_row(parameters: &Parameters<f64>) -> usize {
     let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
-    2 * parameters.weights() + WORK_FOR_A_VALUE * (visible.columns + hidden.coupled_order.len())
+    2 * parameters.weights() + UNIT_WORK * (visible.columns + hidden.coupled_order.len())
 }
 
 /// The rows that a sum is over.
