@@ -54,12 +54,7 @@ fn every_trainer_gives_the_same_model() {
 /// Every shifted parameter is an odd multiple of 64, so each draw is certain but for a chance of e⁻⁶⁴.
 #[test]
 fn a_step_of_a_cut_model_is_the_textbook_step() {
-    // With few chains, the way back to the visible layer reads W and not its transpose.
-    [70, 5].into_iter().for_each(check_step);
-}
-
-fn check_step(rows: usize) {
-    let (visible, mut noise) = (500, noise(4));
+    let (visible, rows, mut noise) = (500, 70, noise(4));
     let w = DMatrix::from_fn(visible, HIDDEN, |_, _| 128.0 * noise().round());
     let [theta, lambda] =
         [visible, HIDDEN].map(|units| DVector::from_fn(units, |_, _| 64.0 * noise().signum()));
@@ -80,14 +75,6 @@ fn check_step(rows: usize) {
     ]
     .concat();
     assert_close("the parameters", &parameters(&model), &expected, 1e-6);
-}
-
-#[test]
-fn a_model_trained_without_its_transpose_has_it_afterwards() {
-    let (mut model, data) = (BitsBits::new(500, HIDDEN).unwrap(), correlated_rows(Kind::Bits, 30, 500));
-    model.fit(&data, &Cd::new(1).epochs(1).batch_size(6)).unwrap();
-    let rebuilt = model.clone().with_parameters(&model.theta(), &model.lambda(), &model.w()).unwrap();
-    assert!(model.reconstruct(&data).unwrap() == rebuilt.reconstruct(&data).unwrap());
 }
 
 #[test]

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use super::dots;
 use super::{
     BitChain, Nonzeros, Odds, Operands, Outer, Panels, Segment, SmallProduct, Tile, View, ViewMut, blend,
     odds, outer, product, small, transpose,
@@ -12,7 +11,6 @@ use super::{
 use crate::numeric::Float;
 
 type Multiply<T> = fn(Level, View<T>, &[Segment], &Panels<T>, Range<usize>, ViewMut<T>);
-type MultiplyTransposed<T> = fn(Level, View<T>, &Panels<T>, Range<usize>, ViewMut<T>);
 type Prepare<T> = fn(Level, &mut Outer<T>, usize, Operands<T>, [&mut [T]; 2]);
 
 /// The entry points. Each dispatches on the level that it is given.
@@ -20,7 +18,6 @@ pub struct Kernels<T: Float> {
     pub(super) blend: fn(Level, ViewMut<T>, &[T], f64),
     pub(super) multiply: Multiply<T>,
     pub(super) multiply_sparse: fn(Level, &Nonzeros<T>, &Panels<T>, ViewMut<T>),
-    pub(super) multiply_transposed: MultiplyTransposed<T>,
     pub(super) prepare_outer: Prepare<T>,
     pub(super) add_outer: fn(Level, &Outer<T>, View<T>, Tile<T>),
     pub(super) small: fn(Level, &SmallProduct<T>, View<T>, ViewMut<T>),
@@ -34,7 +31,6 @@ impl<T: Float> Kernels<T> {
             blend: blend::of_rows,
             multiply: product::of_rows,
             multiply_sparse: product::of_lists,
-            multiply_transposed: dots::of_rows,
             prepare_outer: outer::prepare,
             add_outer: outer::add,
             small: small::write,

@@ -6,7 +6,6 @@ mod block;
 mod compiled;
 pub mod definite;
 mod dense;
-mod dots;
 mod gram;
 mod masks;
 mod nonzeros;
@@ -28,7 +27,6 @@ mod transpose;
 
 pub use blend::blend;
 pub use compiled::HasKernels;
-pub use dots::multiply_transposed;
 pub use gram::Gram;
 pub use nonzeros::Nonzeros;
 pub use odds::{BitChain, MOST_SWEEPS, Odds};

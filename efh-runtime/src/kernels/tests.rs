@@ -150,29 +150,6 @@ fn each_segment_of_a_mixed_row_takes_its_own_kernel() {
     }
 }
 
-fn check_dots<T: Float>(level: Level, [rows, columns]: [usize; 2]) {
-    let (weights, input) =
-        (random_panels::<T>(32, columns), random_rows::<T>(rows, columns + LANES, (Kernel::Dense, 1.0), 9));
-    let start = random_rows::<T>(rows, 32, (Kernel::Dense, 1.0), 10);
-    let mut out = start.clone();
-    (T::kernels().multiply_transposed)(level, input.view(0..rows), &weights, 8..24, out.view_mut(0..rows));
-    for (r, i) in (0..rows).flat_map(|r| (0..32).map(move |i| (r, i))) {
-        let terms =
-            (0..columns).filter(|_| (8..24).contains(&i)).map(|j| (input.row(r)[j], weights.get(i, j)));
-        assert_sum(out.row(r)[i], start.row(r)[i], terms);
-    }
-}
-
-#[test]
-fn products_with_the_transpose_are_right() {
-    for (level, shape) in
-        levels().into_iter().flat_map(|level| [[1, 8], [5, 64], [6, 152]].map(|shape| (level, shape)))
-    {
-        check_dots::<f32>(level, shape);
-        check_dots::<f64>(level, shape);
-    }
-}
-
 fn check_lists<T: Float>(level: Level, entries: (Kernel, f64)) {
     let (weights, input) = (random_panels::<T>(40, 72), random_rows::<T>(5, 40, entries, 3));
     let (mut lists, mut out) = (Nonzeros::with_capacity(2, 10), Rows::new(5, 72));

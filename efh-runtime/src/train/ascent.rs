@@ -31,10 +31,6 @@ pub(super) trait Slope<T: Float>: Sync {
     fn add_cross(&self, tile: Tile<'_, T>);
     /// The hidden means of some of the batch's rows.
     fn hidden_means(&self) -> View<'_, T>;
-    /// Whether the next estimate needs the transposed copy of W.
-    fn reads_mirror(&self) -> bool {
-        true
-    }
 }
 
 /// One layer's part in a step.
@@ -164,10 +160,7 @@ impl<T: Float> Ascent<T> {
                 self.settings.optimiser.rule(self.updates, rate, self.settings.scaled),
             );
         }
-        let will_measure = !is_plain && self.updates.is_multiple_of(MEASURE_EVERY);
-        if slope.reads_mirror() || will_measure || !self.keeper.is_idle() || self.freezer.is_some() {
-            parameters.mirror_w(self.threads);
-        }
+        parameters.mirror_w(self.threads);
         self.settle(parameters);
     }
 

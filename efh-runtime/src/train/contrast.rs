@@ -20,9 +20,6 @@ use crate::{Result, threads};
 /// Threads that share a shard each need all its weights, which fewer passes of a row than this do not repay.
 const FEWEST_PASSES: usize = 48;
 
-/// Up to this many sweeps of a chain in an update, transposing W costs more than it saves.
-const FEW_SWEEPS: usize = 16;
-
 /// The chains of a run.
 #[derive(Clone, Copy)]
 pub(super) struct Chaining {
@@ -39,7 +36,6 @@ pub(super) struct Chaining {
 pub(super) struct Contrast<T: Float> {
     chaining: Chaining,
     threads: usize,
-    reads_mirror: bool,
     shards: Vec<Shard<T>>,
     /// Each row's posterior.
     hidden: Batch<T>,
@@ -95,10 +91,6 @@ impl<T: Float> Contrast<T> {
         Self {
             chaining,
             threads,
-            reads_mirror: windows.len() == 1
-                || posteriors.is_some()
-                || temperatures > 1
-                || chains.saturating_mul(sweeps) > FEW_SWEEPS,
             shards: windows.into_iter().map(|window| Shard::new(parameters, window, sizes, route)).collect(),
             hidden: Batch::new(rows, hidden),
             states: Rows::new(chains.max(batch_size), hidden.width),
@@ -132,7 +124,7 @@ impl<T: Float> Contrast<T> {
         let states = self.states.view(0..rows.len());
         let sweepings = self.shards.iter_mut().flat_map(|shard| shard.sweepings(rows.clone(), states));
         threads::for_each(self.threads, sweepings, |((mut piece, states), streams)| {
-            piece.sweep::<H>((parameters, self.reads_mirror), states, streams);
+            piece.sweep::<H>(parameters, states, streams);
         });
         self.infer::<H>(parameters, rows, wanted);
     }
@@ -296,10 +288,6 @@ impl<T: Float> Slope<T> for Contrast<T> {
     fn add_cross(&self, tile: Tile<'_, T>) {
         let shard = &self.shards[usize::from(!self.shards[0].holds(&tile))];
         shard.factors.add_cross(shard.visible(0..self.weights.len()), tile);
-    }
-
-    fn reads_mirror(&self) -> bool {
-        self.reads_mirror
     }
 
     fn hidden_means(&self) -> View<'_, T> {

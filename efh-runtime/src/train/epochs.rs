@@ -105,9 +105,6 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
             Ok(())
         };
         threads::in_pool(threads, || order.chunks(plan.batch_size).try_for_each(update))?;
-        if !estimator.reads_mirror() {
-            parameters.mirror_w(threads);
-        }
         // Every constraint is convex, so a mean of valid parameters is valid.
         let parameters = match &mut average {
             Some((mean, 1.0..)) => {

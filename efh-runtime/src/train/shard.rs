@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use crate::contract::{Harmonium, Side};
-use crate::kernels::{Tile, View, multiply, multiply_columns, multiply_transposed};
+use crate::kernels::{Tile, View, multiply, multiply_columns};
 use crate::layer::{Layer, Window};
 use crate::missing::{Completer, Route};
 use crate::numeric::{Float, Stream};
@@ -155,10 +155,10 @@ impl<T: Float> Piece<'_, T> {
         self.go_up(parameters);
     }
 
-    /// Draws the visible units given the hidden `states`. A half of the layer can do without the copy Wᵀ.
+    /// Draws the visible units given the hidden `states`.
     pub fn sweep<H: Harmonium>(
         &mut self,
-        (parameters, reads_mirror): (&Parameters<T>, bool),
+        parameters: &Parameters<T>,
         states: View<'_, T>,
         streams: &mut [Stream],
     ) {
@@ -168,11 +168,7 @@ impl<T: Float> Piece<'_, T> {
             for eta in own.eta.iter_mut() {
                 window.runs().for_each(|run| eta[run.clone()].copy_from_slice(&half.bias[run]));
             }
-            let (coupled, eta) = (window.coupled.clone(), own.eta.reborrow());
-            match reads_mirror {
-                true => multiply_columns(states, segments, &half.incoming, coupled, eta),
-                false => multiply_transposed(states, parameters.w(), coupled, eta),
-            }
+            multiply_columns(states, segments, &half.incoming, window.coupled.clone(), own.eta.reborrow());
             for (index, block) in &window.blocks {
                 H::Visible::draws(*index, block, own.eta.as_view(), streams, own.statistics.reborrow(), None);
             }
