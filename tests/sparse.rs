@@ -72,3 +72,11 @@ fn bad_sparse_rows_are_refused_at_their_place() {
         assert_eq!((error.row(), error.column()), (Some(1), Some(cell.0)));
     }
 }
+
+#[test]
+fn the_first_bad_row_is_named_whatever_its_column() {
+    let rows = [[(0, 1.0)], [(5, -1.0)], [(2, 0.5)]].map(std::collections::HashMap::from);
+    let data = Dataset::from_sparse_rows(rows, 6).unwrap();
+    let error = refusal(BitsBits::new(6, 2).unwrap().free_energies(&data), ErrorKind::Value);
+    assert_eq!((error.row(), error.column()), (Some(1), Some(5)));
+}

@@ -11,13 +11,13 @@ impl Dataset {
     /// A column past `columns` or listed twice in a row is an error, as are the values that
     /// [`from_slice`](Self::from_slice) refuses.
     pub fn from_sparse_rows<V: Cell>(
-        rows: impl IntoIterator<Item = impl AsRef<[(usize, V)]>>,
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, V)>>,
         columns: usize,
     ) -> Result<Self> {
         let (mut builder, mut cells) = (DatasetBuilder::sparse(columns)?, Vec::new());
         for (row, given) in rows.into_iter().enumerate() {
             cells.clear();
-            for &(column, value) in given.as_ref() {
+            for (column, value) in given {
                 cells.push((
                     column,
                     exactly(value).map_err(|error| error.at_row(row).at_column(column, None))?,
@@ -39,7 +39,12 @@ fn put_in_order(cells: &mut [(usize, f64)], columns: usize) -> Result<()> {
     cells.sort_unstable_by_key(|cell| cell.0);
     if let Some(&(column, _)) = cells.last().filter(|cell| cell.0 >= columns) {
         let cause = format!("the data has only {columns} columns");
-        return Err(Error::new(ErrorKind::Shape, cause, "count the columns from 0").at_column(column, None));
+        return Err(Error::new(
+            ErrorKind::Shape,
+            cause,
+            "count them from 0, or give a larger number of columns",
+        )
+        .at_column(column, None));
     }
     let Some(pair) = cells.windows(2).find(|pair| pair[0].0 == pair[1].0) else { return Ok(()) };
     let error = Error::new(ErrorKind::Value, "the row lists the column twice", "add the two values up");

@@ -83,12 +83,13 @@ impl<'a> Source<'a> {
         self.check_totals(&half.layout)
     }
 
-    /// Fails at the first odd value that may not pass.
+    /// Fails at the first row with an odd value that may not pass.
     fn find_odd_cells<L: Layer, T: Float>(&self, half: &Half<T>) -> Result<Vec<(usize, usize)>> {
         let mut odd_cells = Vec::new();
         if slices::is_valid::<L, T>(self.raw, half) {
             return Ok(odd_cells);
         }
+        let (mut first_error, mut clean_rows) = (None, self.rows);
         for unit in &half.layout.units {
             let may_pass =
                 self.odd_values != OddValues::Refuse && half.layout.blocks[unit.block].total.is_none();
@@ -102,7 +103,7 @@ impl<'a> Source<'a> {
                         continue;
                     }
                 }
-                for row in 0..self.rows {
+                for row in 0..clean_rows {
                     let cell = self.given_cell(row, column, half.layout.columns);
                     let error = match self.raw {
                         Raw::Table(data)
@@ -110,21 +111,25 @@ impl<'a> Source<'a> {
                         {
                             continue;
                         }
-                        Raw::Single(_) | Raw::Double(_) if cell.is_nan() => {
-                            return Err(self.at_column(nan_in_slice().at_row(row), column));
-                        }
+                        Raw::Single(_) | Raw::Double(_) if cell.is_nan() => Some(nan_in_slice()),
                         _ => unit.check_cell::<L, T>(cell, origin).err(),
                     };
                     match error {
-                        Some(_) if may_pass => odd_cells.push((row, column)),
-                        Some(error) => return Err(self.at_column(error.at_row(row), column)),
+                        Some(_) if may_pass && (matches!(self.raw, Raw::Table(_)) || !cell.is_nan()) => {
+                            odd_cells.push((row, column))
+                        }
+                        Some(error) => {
+                            (first_error, clean_rows) =
+                                (Some(self.at_column(error.at_row(row), column)), row);
+                            break;
+                        }
                         None => {}
                     }
                 }
             }
         }
         odd_cells.sort_unstable();
-        Ok(odd_cells)
+        first_error.map_or(Ok(odd_cells), Err)
     }
 
     /// Whether [`read_cells`](Self::read_cells) gives NaN anywhere.
