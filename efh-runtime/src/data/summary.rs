@@ -82,7 +82,8 @@ impl ColumnSummary {
     fn include(&mut self, value: f64) {
         self.min = self.min.min(value);
         self.max = self.max.max(value);
-        self.whole &= value.fract() == 0.0 || value.is_nan();
+        // `fract` is a call on the baseline instruction set, so small whole numbers are recognised without it.
+        self.whole &= f64::from(value as i32) == value || value.fract() == 0.0 || value.is_nan();
         self.has_gaps |= value.is_nan();
     }
 }

@@ -17,21 +17,26 @@ const SERIES_REACH: f64 = 1.0 / 16.0;
 #[inline(always)]
 pub fn poisson<S: Simd, V: Vector<S>>(draws: &mut impl Draws<V>, rate: V) -> V {
     let (zero, one) = (rate.constant(0.0), rate.constant(1.0));
+    // The first arrival needs a uniform below 1 − exp(−rate), and so below the rate. Most small rates end here.
+    let mut uniform = draws.uniform();
+    if V::bitmask(!(zero.at_most(rate) & rate.at_most(uniform))) == 0 {
+        return zero;
+    }
     let is_counted = zero.at_most(rate) & rate.at_most(rate.constant(MOST_ARRIVALS));
     let (mut excess, mut count) = (V::select(is_counted, rate, zero).exp_m1(), zero);
     // A uniform is finest near 0. So a small rate, whose rare event is an arrival, takes 1 − u as its factor.
     let flip = V::select(rate.below(one), one, zero);
     let sign = one - flip - flip;
     loop {
-        // Most vectors of small rates end after two steps, so the branch is seldom mispredicted.
-        for _ in 0..2 {
-            let uniform = draws.uniform();
+        // Two steps at a time, so that the branch is seldom mispredicted.
+        for uniform in [uniform, draws.uniform()] {
             excess = excess.mul_add(uniform.mul_add(sign, flip), uniform.mul_add(sign, flip - one));
             count = count + V::select(zero.below(excess), one, zero);
         }
         if V::bitmask(zero.below(excess)) == 0 {
             break;
         }
+        uniform = draws.uniform();
     }
     if V::bitmask(!is_counted) == 0 {
         return count;
