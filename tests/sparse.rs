@@ -26,7 +26,8 @@ fn assert_matches_dense<H: Harmonium>(model: Model<H>, largest: f64) {
     let model = with_parameters(&model, &all).unwrap();
     let mut row = |row: usize| {
         // The first row is empty, and the second is full. The others have few totals.
-        let present = (0..COLUMNS).rev().filter(|column| row == 1 || row > 1 && (column + row) % 4 == 0);
+        let present =
+            (0..COLUMNS).rev().filter(|column| row == 1 || row > 1 && (column + row).is_multiple_of(4));
         let value = |column: usize| {
             if row < 5 { (noise().abs() * largest).ceil() } else { largest.min((1 + column % 3) as f64) }
         };

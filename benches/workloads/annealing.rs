@@ -14,7 +14,7 @@ const STEPS: usize = 2000;
 
 /// Finding the base rates is timed too, although the peer is given them.
 pub fn ais(data: &Path) -> efh::Result<Outcome> {
-    let pixels = mnist(data, "train", 60_000, |pixel| u8::from(pixel > 127.0))?;
+    let pixels = mnist(data, "train", 60_000, |pixel| u8::from(pixel > 127.0));
     let model = Model::<Binary>::from_sklearn(data.join("models/sklearn-rbm-784x500.safetensors"))?;
     let started = Instant::now();
     let log_z =

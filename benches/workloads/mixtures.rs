@@ -19,7 +19,7 @@ struct Clusters;
 /// Starts from the first rows as means, and ends with a pass that scores the data.
 pub fn gaussian(data: &Path, block: usize, components: usize, steps: usize) -> efh::Result<Outcome> {
     let (values, columns) =
-        (pooled(&mnist(data, "train", ROWS, |pixel| pixel as u8)?, block), PIXELS / block.pow(2));
+        (pooled(&mnist(data, "train", ROWS, |pixel| pixel as u8), block), PIXELS / block.pow(2));
     let covariance = DMatrix::identity(columns, columns) / 100.0;
     let around = |mean| Component::normal(1.0, DVector::from_row_slice(mean), covariance.clone());
     let start: Vec<_> = values.chunks(columns).take(components).map(around).collect();

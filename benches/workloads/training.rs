@@ -40,7 +40,7 @@ macro_rules! plain_epoch {
 
 pub fn rbm(data: &Path, rows: usize, hidden: usize, batch: usize, rate: f64) -> efh::Result<Outcome> {
     let read = |split, rows| mnist(data, split, rows, |pixel| u8::from(pixel > 127.0));
-    let (train, test) = (read("train", rows)?, Dataset::from_slice(&read("t10k", 10_000)?, PIXELS)?);
+    let (train, test) = (read("train", rows), Dataset::from_slice(&read("t10k", 10_000), PIXELS)?);
     let model = start(Binary::new(PIXELS, hidden)?, DVector::zeros(PIXELS))?;
     time(
         model,
@@ -53,7 +53,7 @@ pub fn rbm(data: &Path, rows: usize, hidden: usize, batch: usize, rate: f64) -> 
 
 pub fn gaussian_rbm(data: &Path) -> efh::Result<Outcome> {
     let read = |split, rows| mnist(data, split, rows, |pixel| pixel as f32 / 64.0);
-    let (train, test) = (read("train", 60_000)?, Dataset::from_slice(&read("t10k", 10_000)?, PIXELS)?);
+    let (train, test) = (read("train", 60_000), Dataset::from_slice(&read("t10k", 10_000), PIXELS)?);
     let model = start(Grey::new(PIXELS, 256)?, column_means(&train, PIXELS))?;
     time(model, || Dataset::from_vec(train, PIXELS), &plain_epoch!(Cd::new(1), 100, 0.005), 100, &test)
 }

@@ -116,7 +116,7 @@ fn annealing_gives_the_same_estimates() {
 #[test]
 fn a_large_table_is_packed_exactly_whatever_its_later_rows_hold() {
     const COLUMNS: usize = 700;
-    let bits = |index: usize| f64::from(index % 11 == 0);
+    let bits = |index: usize| f64::from(index.is_multiple_of(11));
     // The last rows keep the table in bits, or turn it into sparse rows, `f32` or `f64`.
     let endings: [&dyn Fn(usize) -> f64; 4] = [&bits, &|index| 3.0 * bits(index), &|_| 0.5, &|_| 0.1];
     for ending in endings {

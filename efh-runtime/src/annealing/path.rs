@@ -2,18 +2,15 @@
 //!
 //! The parameters with a finite Z are a convex set, so every point of the line is a proper model.
 
-use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::Ais;
 use crate::contract::{Harmonium, Side};
 use crate::kernels::{Rows, View, ViewMut, blend};
 use crate::numeric::{Float, Stream};
-use crate::state::{Band, Pair, Parameters, Purpose, Source, chunks, dot, streams};
+use crate::state::{Band, Pair, Parameters, Purpose, Source, dot, streams};
 use crate::train::Baseline;
 use crate::{Error, ErrorKind, Result, threads};
-
-/// The steps that a thread takes between looks at the weights.
-const ROUND: usize = 16;
 
 pub(super) struct Path<'m, T: Float> {
     line: Line<'m, T>,
@@ -92,38 +89,28 @@ impl<'m, T: Float> Path<'m, T> {
         moves: usize,
         ends: &(dyn Fn(usize) -> [usize; 2] + Sync),
     ) -> Result<Vec<f64>> {
-        let chains = self.streams.len();
-        let threads =
-            threads::worth(self.line.model.row_work().saturating_mul(2 * chains * ROUND.min(moves)));
-        for round in chunks(moves, ROUND) {
-            self.take_round::<H>(threads, round.clone(), ends);
-            if !self.log_weights.iter().all(|weight| weight.is_finite()) {
-                let cause = format!(
-                    "a chain's weight is too large for {} by step {}",
-                    T::NAME,
-                    ends(round.end - 1)[1]
-                );
-                let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
-                return Err(Error::new(ErrorKind::Value, cause, remedy));
-            }
-        }
-        Ok(self.log_weights.clone())
-    }
-
-    fn take_round<H: Harmonium>(
-        &mut self,
-        threads: usize,
-        round: Range<usize>,
-        ends: &(dyn Fn(usize) -> [usize; 2] + Sync),
-    ) {
+        let work = self.line.model.row_work().saturating_mul(2 * self.streams.len()).saturating_mul(moves);
+        // No thread waits for another on the way, since cores run at different speeds from moment to moment.
+        let (threads, first_failure) = (threads::worth(work), AtomicUsize::new(moves));
         let (all, size) = (0..self.streams.len(), self.streams.len().div_ceil(threads));
         let rows = self.pair.band(all.clone()).split(size).zip(self.earlier.view_mut(all).bands(size));
         let sums = self.log_weights.chunks_mut(size).zip(self.partitions.chunks_mut(size));
         let groups = rows.zip(self.streams.chunks_mut(size)).zip(sums);
         threads::for_each(threads, groups, |(((band, earlier), streams), (log_weights, partitions))| {
             let mut group = Group { band, earlier, streams, log_weights, partitions };
-            round.clone().for_each(|step| self.line.advance::<H>(&mut group, ends(step)));
+            for step in (0..moves).take_while(|&step| step < first_failure.load(Relaxed)) {
+                self.line.advance::<H>(&mut group, ends(step));
+                if !group.log_weights.iter().all(|weight| weight.is_finite()) {
+                    first_failure.fetch_min(step, Relaxed);
+                }
+            }
         });
+        if let Some(step) = Some(first_failure.into_inner()).filter(|&step| step < moves) {
+            let cause = format!("a chain's weight is too large for {} at step {}", T::NAME, ends(step)[1]);
+            let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
+            return Err(Error::new(ErrorKind::Value, cause, remedy));
+        }
+        Ok(self.log_weights.clone())
     }
 }
 

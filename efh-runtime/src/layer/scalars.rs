@@ -107,9 +107,9 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
             return wide_draws::draws::<F, K, T>(block, eta, streams, statistics, cells);
         }
         let runs = Runs::<K>::of(block);
-        let rows = eta.iter().zip(statistics.iter_mut()).zip(streams).enumerate();
+        let rows = eta.iter().zip(statistics.iter_mut()).zip(streams);
         if const { F::FAMILY.lane_by_lane } {
-            for (row, ((eta, statistics), stream)) in rows {
+            for (row, ((eta, statistics), stream)) in rows.enumerate() {
                 for unit in 0..runs.units {
                     let (cell, drawn) = F::draw(runs.get(eta, unit), stream);
                     runs.set(statistics, unit, drawn);
@@ -121,11 +121,11 @@ impl<F: ScalarFamily<K>, const K: usize> Layer for Scalars<F, K> {
             return;
         }
         let Some(mut cells) = cells else {
-            return on_lanes!(simd => for (_, ((eta, statistics), stream)) in rows {
+            return on_lanes!(simd => for ((eta, statistics), stream) in rows {
                 Self::draw_in_lanes(simd, runs, eta, stream, statistics);
             });
         };
-        on_lanes!(simd => for (row, ((eta, statistics), stream)) in rows {
+        on_lanes!(simd => for (row, ((eta, statistics), stream)) in rows.enumerate() {
             let mut draws = T::Lanes::draws(simd, stream);
             let cells = &mut cells.row_mut(row)[block.columns.clone()];
             for vector in 0..runs.vectors() {

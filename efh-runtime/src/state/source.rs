@@ -89,7 +89,7 @@ impl<'a> Source<'a> {
         if slices::is_valid::<L, T>(self.raw, half) {
             return Ok(odd_cells);
         }
-        let (mut first_error, mut clean_rows) = (None, self.rows);
+        let mut first_error: Option<Error> = None;
         for unit in &half.layout.units {
             let may_pass =
                 self.odd_values != OddValues::Refuse && half.layout.blocks[unit.block].total.is_none();
@@ -103,7 +103,7 @@ impl<'a> Source<'a> {
                         continue;
                     }
                 }
-                for row in 0..clean_rows {
+                for row in 0..first_error.as_ref().and_then(Error::row).unwrap_or(self.rows) {
                     let cell = self.given_cell(row, column, half.layout.columns);
                     let error = match self.raw {
                         Raw::Table(data)
@@ -119,8 +119,7 @@ impl<'a> Source<'a> {
                             odd_cells.push((row, column))
                         }
                         Some(error) => {
-                            (first_error, clean_rows) =
-                                (Some(self.at_column(error.at_row(row), column)), row);
+                            first_error = Some(self.at_column(error.at_row(row), column));
                             break;
                         }
                         None => {}
