@@ -44,11 +44,10 @@ fn random_panels<T: Float>(rows: usize, columns: usize) -> Panels<T> {
     matrix
 }
 
-/// Recursive summation of n terms errs by at most n ε Σ|term|, the reference's error included. Signs
-/// add each term three times over.
+/// Recursive summation of n terms errs by at most n ε Σ|term|, the reference's error included.
 fn assert_sum<T: Float>(got: T, start: T, terms: impl Iterator<Item = (T, T)>) {
     let terms: Vec<f64> = terms.map(|(a, b)| a.to_f64() * b.to_f64()).chain([start.to_f64()]).collect();
-    let bound = 3.0 * terms.len() as f64 * T::EPSILON * terms.iter().map(|term| term.abs()).sum::<f64>();
+    let bound = terms.len() as f64 * T::EPSILON * terms.iter().map(|term| term.abs()).sum::<f64>();
     let exact: f64 = terms.iter().sum();
     assert!((got.to_f64() - exact).abs() <= bound, "{got}, not {exact}");
 }
