@@ -15,13 +15,17 @@
 //! # Ok::<(), efh::Error>(())
 //! ```
 
+#[cfg(any(feature = "files", feature = "pictures"))]
+mod atomic;
 pub mod families;
+#[cfg(feature = "files")]
 mod files;
 #[cfg(doctest)]
 mod manual;
 
 pub use efh_macros::{Category, Harmonium, family, harmonium};
 pub use efh_runtime::*;
+#[cfg(feature = "files")]
 pub use files::{Csv, DatasetFiles, RecordFiles, SklearnFiles, Svmlight};
 
 /// What most programs need.
@@ -29,6 +33,7 @@ pub mod prelude {
     pub use efh_macros::{Category, Harmonium, harmonium};
     pub use efh_runtime::prelude::*;
 
+    #[cfg(feature = "files")]
     pub use crate::{Csv, DatasetFiles, RecordFiles, SklearnFiles};
 }
 

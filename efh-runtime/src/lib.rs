@@ -25,7 +25,7 @@ mod verify;
 
 pub use annealing::{Ais, Estimate, LogZ, Warning};
 pub use contract::{Harmonium, Side};
-pub use data::{Cell, ColumnKey, Dataset};
+pub use data::{Cell, Chunks, ColumnKey, Data, Dataset};
 #[doc(hidden)]
 pub use data::{DatasetBuilder, folded, without_underscore};
 pub use em::{Em, EmReport, Floor, Start};
@@ -56,7 +56,7 @@ pub mod prelude {
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::record::{Category, Record};
     pub use crate::{
-        Cd, Component, Dataset, Em, Exact, Frozen, Harmonium, Imputation, Independent, Inference, Model,
+        Cd, Chunks, Component, Dataset, Em, Exact, Frozen, Harmonium, Imputation, Independent, Inference, Model,
         OddValues, Optimiser, Pcd, Sampling, Schedule, Side, Tempered, Terms,
     };
 }

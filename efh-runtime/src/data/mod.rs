@@ -2,6 +2,7 @@
 
 mod builder;
 mod cell;
+mod chunks;
 mod dataset;
 mod gaps;
 mod runs;
@@ -17,6 +18,7 @@ mod words;
 pub use builder::DatasetBuilder;
 pub(crate) use builder::exactly;
 pub use cell::Cell;
+pub use chunks::{Chunks, Data};
 pub use dataset::Dataset;
 pub(crate) use summary::ColumnSummary;
 pub(crate) use words::listed;
