@@ -22,6 +22,8 @@ pub mod families;
 mod files;
 #[cfg(doctest)]
 mod manual;
+#[cfg(feature = "progress")]
+mod progress;
 
 pub use efh_macros::{Category, Harmonium, family, harmonium};
 pub use efh_runtime::*;
@@ -42,4 +44,7 @@ pub mod prelude {
 pub mod codegen {
     pub use efh_macros::resume;
     pub use efh_runtime::codegen::*;
+
+    #[cfg(feature = "progress")]
+    pub use crate::progress::BARS;
 }

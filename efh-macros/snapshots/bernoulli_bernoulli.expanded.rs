@@ -189,6 +189,7 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::fixed(500),
         ];
+        const BARS: ::efh::codegen::Bars = ::efh::codegen::BARS;
         const EXPLANATION: &'static str = r"`Mnist` has Bernoulli visible and Bernoulli hidden units.
 
 ```text
@@ -218,5 +219,6 @@ Constraints
   none: Z is always finite
 ```";
     }
-    let _ = (<Mnist as ::efh::Harmonium>::VISIBLE, <Mnist as ::efh::Harmonium>::HIDDEN);
+    let _ = <Mnist as ::efh::Harmonium>::VISIBLE;
+    let _ = <Mnist as ::efh::Harmonium>::HIDDEN;
 };

@@ -220,6 +220,7 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::AT_RUN_TIME,
         ];
+        const BARS: ::efh::codegen::Bars = ::efh::codegen::BARS;
         const EXPLANATION: &'static str = r"`Traits` has Bernoulli visible and Gaussian(3 stats) hidden units.
 
 ```text
@@ -253,8 +254,6 @@ Constraints
   λ₃ < 0
 ```";
     }
-    let _ = (
-        <Traits as ::efh::Harmonium>::VISIBLE,
-        <Traits as ::efh::Harmonium>::HIDDEN,
-    );
+    let _ = <Traits as ::efh::Harmonium>::VISIBLE;
+    let _ = <Traits as ::efh::Harmonium>::HIDDEN;
 };

@@ -220,6 +220,7 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::AT_RUN_TIME,
         ];
+        const BARS: ::efh::codegen::Bars = ::efh::codegen::BARS;
         const EXPLANATION: &'static str = r"`Digits` has Gaussian(3 stats) visible and Bernoulli hidden units.
 
 ```text
@@ -253,8 +254,6 @@ Constraints
   θ₃ < 0
 ```";
     }
-    let _ = (
-        <Digits as ::efh::Harmonium>::VISIBLE,
-        <Digits as ::efh::Harmonium>::HIDDEN,
-    );
+    let _ = <Digits as ::efh::Harmonium>::VISIBLE;
+    let _ = <Digits as ::efh::Harmonium>::HIDDEN;
 };

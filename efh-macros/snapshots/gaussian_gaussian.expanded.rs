@@ -252,6 +252,7 @@ const _: () = {
         const HIDDEN: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::AT_RUN_TIME,
         ];
+        const BARS: ::efh::codegen::Bars = ::efh::codegen::BARS;
         const CONSTRAINTS: &'static [::efh::codegen::Constraint] = &[
             ::efh::codegen::Constraint::JointPrecision,
         ];
@@ -293,8 +294,6 @@ Constraints
   the joint precision of the Gaussian-tailed units is positive definite
 ```";
     }
-    let _ = (
-        <Factors as ::efh::Harmonium>::VISIBLE,
-        <Factors as ::efh::Harmonium>::HIDDEN,
-    );
+    let _ = <Factors as ::efh::Harmonium>::VISIBLE;
+    let _ = <Factors as ::efh::Harmonium>::HIDDEN;
 };

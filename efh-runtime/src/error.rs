@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Unavailable,
     /// A line of a family's declaration disagrees with the family's definition.
     Declaration,
+    /// The callback of [`watch`](crate::watch) stopped work that has no partial result. Nothing has changed.
+    Stopped,
 }
 
 /// An error that names its place, its cause and its remedy.

@@ -15,6 +15,7 @@ mod mixture;
 mod model;
 mod numeric;
 mod primitives;
+mod progress;
 mod record;
 mod retrieval;
 mod sampling;
@@ -35,6 +36,7 @@ pub use mixture::{Component, Criterion, FactorAnalysis, Selection, select_size};
 pub use model::{Evaluator, Gradient, Imputation, Model, Moments, Score, StatisticLabel, Terms};
 pub use nalgebra;
 pub use numeric::Float;
+pub use progress::{Progress, Work, show_progress_bars, watch};
 pub use record::{Category, Record};
 pub use retrieval::{Neighbour, Neighbours};
 pub use sampling::{Chains, Samples, Sampling};
@@ -56,8 +58,8 @@ pub mod prelude {
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::record::{Category, Record};
     pub use crate::{
-        Cd, Chunks, Component, Dataset, Em, Exact, Frozen, Harmonium, Imputation, Independent, Inference, Model,
-        OddValues, Optimiser, Pcd, Sampling, Schedule, Side, Tempered, Terms,
+        Cd, Chunks, Component, Dataset, Em, Exact, Frozen, Harmonium, Imputation, Independent, Inference,
+        Model, OddValues, Optimiser, Pcd, Sampling, Schedule, Side, Tempered, Terms,
     };
 }
 
@@ -69,6 +71,7 @@ pub mod codegen {
     pub use crate::layer::{Layer, Scalars, Vectors};
     pub use crate::numeric::{Draws, Float, Real, Stream, Table, special};
     pub use crate::primitives::*;
+    pub use crate::progress::{BARS, Bar, Bars};
     pub use crate::record::{CodeField, CountsField, LabelField, RealField, TwoValuedField, WholeField};
     pub use crate::record::{Field, FieldInfo, RecordColumn, RecordReader, RecordWriter, record_columns};
     pub use crate::verify::verify;

@@ -5,6 +5,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use crate::progress::Context;
 use crate::{Error, ErrorKind, Result};
 
 /// The multiply–adds that repay a hand-off to another thread: a few tens of microseconds.
@@ -30,7 +31,8 @@ pub fn with_threads<R: Send>(count: usize, work: impl FnOnce() -> R + Send) -> R
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build().map_err(|error| {
         Error::new(ErrorKind::Setting, format!("{count} threads cannot start: {error}"), "ask for fewer")
     })?;
-    Ok(pool.install(work))
+    let context = Context::current();
+    Ok(pool.install(|| context.run(work)))
 }
 
 /// How many threads a job of about `work` multiply–adds should use. A small job never touches the pool.
@@ -150,7 +152,8 @@ fn take<I: DoubleEndedIterator>(items: &Mutex<I>, thread: usize) -> Option<I::It
 
 // Neither of these is generic, so rayon's machinery is not compiled again in each user's crate.
 fn enter(work: &mut (dyn FnMut() + Send)) {
-    rayon::scope(|_| work());
+    let context = Context::current();
+    rayon::scope(|_| context.run(work));
 }
 
 fn fan_out(threads: std::ops::Range<usize>, work: &(dyn Fn(usize) + Sync)) {

@@ -54,7 +54,10 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
     // that. The mention also keeps the struct, which is never constructed, from counting as dead code.
     let evaluate_sizes = target.generics.params.is_empty().then(|| {
         let name = &target.ident;
-        quote!(let _ = (<#name as #runtime::Harmonium>::VISIBLE, <#name as #runtime::Harmonium>::HIDDEN);)
+        quote! {
+            let _ = <#name as #runtime::Harmonium>::VISIBLE;
+            let _ = <#name as #runtime::Harmonium>::HIDDEN;
+        }
     });
     quote! {
         const _: () = {
@@ -135,6 +138,7 @@ fn implementation(
             const NAME: &'static str = #text;
             const VISIBLE: &'static [#runtime::codegen::Size] = &[#visible_sizes];
             const HIDDEN: &'static [#runtime::codegen::Size] = &[#hidden_sizes];
+            const BARS: #runtime::codegen::Bars = #runtime::codegen::BARS;
             #rest
         }
         #record

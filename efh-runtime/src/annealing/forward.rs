@@ -23,8 +23,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         self.expect_annealable(ais)?;
         let (total, train) = (self.chosen_total()?, self.source(Side::Visible, train.raw())?);
         let mut path = Path::new::<H>(&self.parameters, &train, ais)?;
-        let Average { log_mean, effective_size } = Average::of(&path.forwards::<H>(total)?);
         let (chains, offset) = (ais.chains as f64, self.exponent_offset());
+        let Average { log_mean, effective_size } = Average::of(&path.forwards::<H>(total, offset)?);
         let evidence = Evidence {
             value: path.base_log_z::<H>(total) + log_mean + offset,
             // The weights' relative standard error is that of their mean's logarithm.

@@ -2,15 +2,20 @@
 //!
 //! The parameters with a finite Z are a convex set, so every point of the line is a proper model.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::Ais;
+use super::results::Average;
 use crate::contract::{Harmonium, Side};
 use crate::kernels::{Rows, View, ViewMut, blend};
 use crate::numeric::{Float, Stream};
+use crate::progress::{NamedScore, Task, Work};
 use crate::state::{Band, Pair, Parameters, Purpose, Source, dot, streams};
 use crate::train::Baseline;
 use crate::{Error, ErrorKind, Result, threads};
+
+/// The multiply–adds that a thread does between two additions to the shared count: about a millisecond.
+const WORK_IN_A_STRIDE: usize = 1 << 22;
 
 pub(super) struct Path<'m, T: Float> {
     line: Line<'m, T>,
@@ -67,49 +72,73 @@ impl<'m, T: Float> Path<'m, T> {
     }
 
     /// Anneals draws from the base to the model. The weights' expectation is Z over the base's Z.
-    pub fn forwards<H: Harmonium>(&mut self, total: f64) -> Result<Vec<f64>> {
+    ///
+    /// `offset` takes the running estimate from the origins to the scale of `log_z`.
+    pub fn forwards<H: Harmonium>(&mut self, total: f64, offset: f64) -> Result<Vec<f64>> {
         let rows = 0..self.streams.len();
         for eta in self.pair.visible.eta.view_mut(rows.clone()).iter_mut() {
             eta.copy_from_slice(&self.line.base.visible.bias);
             self.line.model.visible.layout.total.into_iter().for_each(|at| eta[at] = T::from_f64(total));
         }
         self.pair.take_draws::<H>(self.line.model, Side::Visible, rows, &mut self.streams, None);
-        self.walk::<H>(self.line.steps, &|step| [step, step + 1])
+        let base = self.base_log_z::<H>(total);
+        self.walk::<H>(self.line.steps, &|step| [step, step + 1], &|log_mean| {
+            ("log Z", base + log_mean + offset)
+        })
     }
 
     /// Anneals the present visible states from the model to the base, after one sweep at the model.
     pub fn backwards<H: Harmonium>(&mut self) -> Result<Vec<f64>> {
         let steps = self.line.steps;
-        self.walk::<H>(steps + 1, &|step| [steps.min(steps + 1 - step), steps - step])
+        let ends = |step: usize| [steps.min(steps + 1 - step), steps - step];
+        self.walk::<H>(steps + 1, &ends, &|log_mean| ("log weight", log_mean))
     }
 
-    /// Makes `moves` moves, each between the two steps that `ends` gives for its number.
+    /// Makes `moves` moves, each between the two steps that `ends` gives for its number. `score` is given
+    /// the logarithm of the mean weight so far.
     fn walk<H: Harmonium>(
         &mut self,
         moves: usize,
         ends: &(dyn Fn(usize) -> [usize; 2] + Sync),
+        score: &(dyn Fn(f64) -> NamedScore + Sync),
     ) -> Result<Vec<f64>> {
         let work = self.line.model.row_work().saturating_mul(2 * self.streams.len()).saturating_mul(moves);
         // No thread waits for another on the way, since cores run at different speeds from moment to moment.
         let (threads, first_failure) = (threads::worth(work), AtomicUsize::new(moves));
+        let chains = self.streams.len() as u64;
         let (all, size) = (0..self.streams.len(), self.streams.len().div_ceil(threads));
         let rows = self.pair.band(all.clone()).split(size).zip(self.earlier.view_mut(all).bands(size));
         let sums = self.log_weights.chunks_mut(size).zip(self.partitions.chunks_mut(size));
         let groups = rows.zip(self.streams.chunks_mut(size)).zip(sums);
-        threads::for_each(threads, groups, |(((band, earlier), streams), (log_weights, partitions))| {
+        let (task, chain_moves) = (Task::begin::<H>(Work::Annealing, moves as u64), AtomicU64::new(0));
+        let stride = WORK_IN_A_STRIDE.div_ceil(self.line.model.row_work().saturating_mul(2 * size).max(1));
+        let score = |log_weights: &[f64]| score(Average::of(log_weights).log_mean);
+        task.advance_or_fail(0, None)?;
+        threads::for_each(threads, groups.enumerate(), |(index, group)| {
+            let (((band, earlier), streams), (log_weights, partitions)) = group;
             let mut group = Group { band, earlier, streams, log_weights, partitions };
             for step in (0..moves).take_while(|&step| step < first_failure.load(Relaxed)) {
                 self.line.advance::<H>(&mut group, ends(step));
                 if !group.log_weights.iter().all(|weight| weight.is_finite()) {
                     first_failure.fetch_min(step, Relaxed);
+                } else if task.is_watched() && (step + 1) % stride == 0 && step + 1 < moves {
+                    let more = (stride * group.streams.len()) as u64;
+                    let done = (chain_moves.fetch_add(more, Relaxed) + more) / chains;
+                    // The groups are at different steps, so only one of them gives the score.
+                    if task.advance(done, (index == 0).then(|| score(group.log_weights))).is_break() {
+                        break;
+                    }
                 }
             }
         });
+        // A stop is remembered, and leaves the weights unfinished.
+        task.advance_or_fail(0, None)?;
         if let Some(step) = Some(first_failure.into_inner()).filter(|&step| step < moves) {
             let cause = format!("a chain's weight is too large for {} at step {}", T::NAME, ends(step)[1]);
             let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
             return Err(Error::new(ErrorKind::Value, cause, remedy));
         }
+        task.advance_or_fail(moves as u64, Some(score(&self.log_weights)))?;
         Ok(self.log_weights.clone())
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::layer::Layer;
 use crate::numeric::Float;
+use crate::progress::{BARS, Bars};
 use crate::record::FieldInfo;
 
 /// A declared model. `#[harmonium]` and `#[derive(Harmonium)]` implement it; programs do not.
@@ -42,6 +43,9 @@ pub trait Harmonium: Sized + 'static {
     /// The model's energy, conditionals, marginals, learning rules, blocks of W and constraints.
     #[doc(hidden)]
     const EXPLANATION: &'static str;
+    /// The progress bars of the crate through which the model was declared.
+    #[doc(hidden)]
+    const BARS: Bars = BARS;
 
     /// The model's mathematics, as the compiler derived it. The struct's rustdoc page has the same text.
     fn explain() -> &'static str {

@@ -9,15 +9,15 @@
 //! of the low bits, and the logarithms become one product, whose exponent is taken out before it can overflow.
 //! Nothing is carried from state to state, so nothing drifts.
 
-use std::convert::Infallible;
 use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd};
 
 use super::scaled_sum::ScaledSum;
+use super::tally::Tally;
 use crate::numeric::{Float, LANES, Real, Vector, on_lanes, padded};
-use crate::threads;
+use crate::{Result, threads};
 
 type Lanes<S> = <f64 as Float>::Lanes<S>;
 
@@ -75,7 +75,7 @@ impl BitSum {
     }
 
     /// `None` if a field's weights are too large for the tables.
-    pub fn ln(&mut self, level: Level) -> Option<f64> {
+    pub fn ln(&mut self, level: Level, tally: Tally<'_>) -> Option<Result<f64>> {
         self.find_runs()?;
         self.tabulate(level);
         let blocks = 1_usize << (self.slopes.len() - self.low_bits - LANE_BITS);
@@ -90,16 +90,18 @@ impl BitSum {
                 &mut shared
             }
         };
-        let Ok(()) = threads::in_order(
+        let offset = compensated_sum(&self.offsets);
+        let counter = tally.plus(offset).begin(1 << self.slopes.len(), piece << (self.low_bits + LANE_BITS));
+        let summed = threads::in_order(
             slots,
             pieces,
             |slot, index| *slot = self.sum(level, index * piece..blocks.min((index + 1) * piece)),
-            |slot, _| {
+            |slot, index| {
                 total.add(*slot);
-                Ok::<_, Infallible>(())
+                counter.count(index, Some(total))
             },
         );
-        Some(compensated_sum(&self.offsets) + total.ln())
+        Some(summed.map(|()| offset + total.ln()))
     }
 
     fn shifts_of(&self, field: usize) -> impl Iterator<Item = f64> + '_ {
@@ -299,7 +301,7 @@ mod tests {
                 sum.shifts.fill_with(|| centre + spread * stream.normal());
                 let exact = by_definition(&sum);
                 for level in levels() {
-                    let found = sum.ln(level).unwrap();
+                    let found = sum.ln(level, Tally::UNSEEN).unwrap().unwrap();
                     let allowed = 1e-13 * exact.abs().max(1.0);
                     assert!(
                         (found - exact).abs() < allowed,
@@ -315,7 +317,7 @@ mod tests {
         for weight in [700.0, -700.0, f64::INFINITY, f64::NAN] {
             let mut sum = BitSum::new(6, 3);
             sum.shifts[4] = weight;
-            assert_eq!(sum.ln(Level::new()), None);
+            assert_eq!(sum.ln(Level::new(), Tally::UNSEEN), None);
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Sums over every state of a finite layer, in pieces that are cut at fixed places and merged in order.
 
-use std::convert::Infallible;
 use std::ops::Range;
 
 use super::scaled_sum::ScaledSum;
+use super::tally::Tally;
 use super::workspace::{Summand, TakeMeans, Workspace};
 use crate::state::{CHUNK, Sums};
-use crate::threads;
+use crate::{Result, threads};
 
 /// A few milliseconds.
 const TERMS_IN_A_PIECE: usize = 1 << 19;
@@ -36,15 +36,16 @@ impl Enumeration {
         Self { states, states_in_a_piece, pieces: Vec::new(), merged: None }
     }
 
-    pub fn log_z(&mut self, summand: Summand<'_>) -> f64 {
+    pub fn log_z(&mut self, summand: Summand<'_>, tally: Tally<'_>) -> Result<f64> {
         let mut total = ScaledSum::ZERO;
         let work = |piece: &mut Piece, states| {
             piece.sum.add_exponentials(weigh(&mut piece.workspace, summand, states));
         };
-        self.run(summand, &work, &mut |piece| {
+        self.run(summand, tally, &work, &mut |piece| {
             total.add(piece.sum);
-        });
-        total.ln()
+            Some(total)
+        })?;
+        Ok(total.ln())
     }
 
     /// Returns log Z and, if it is finite, adds `scale` times the moments. One pass gives both.
@@ -54,7 +55,8 @@ impl Enumeration {
         take_means: TakeMeans,
         scale: f64,
         sums: &mut Sums,
-    ) -> f64 {
+        tally: Tally<'_>,
+    ) -> Result<f64> {
         let zeros = || Sums::new(&summand.parameters.visible.layout, &summand.parameters.hidden.layout);
         let (mut total, mut merged) = (ScaledSum::ZERO, self.merged.take().unwrap_or_else(zeros));
         merged.clear();
@@ -66,34 +68,40 @@ impl Enumeration {
             }
             piece.workspace.add_moments(summand, take_means, moments);
         };
-        self.run(summand, &work, &mut |piece| {
+        self.run(summand, tally, &work, &mut |piece| {
             let factors = total.add(piece.sum);
             piece.moments.iter_mut().for_each(|moments| combine(&mut merged, moments, factors));
-        });
+            Some(total)
+        })?;
         if total.ln().is_finite() {
             combine(sums, &mut merged, [1.0, scale / total.sum]);
         }
         self.merged = Some(merged);
-        total.ln()
+        Ok(total.ln())
     }
 
     /// The unnormalised log-marginal of each state.
-    pub fn log_weights(&mut self, summand: Summand<'_>) -> Vec<f64> {
+    pub fn log_weights(&mut self, summand: Summand<'_>, tally: Tally<'_>) -> Result<Vec<f64>> {
         let mut all = Vec::with_capacity(self.states);
         let work = |piece: &mut Piece, states| {
             piece.log_weights.extend_from_slice(weigh(&mut piece.workspace, summand, states));
         };
-        self.run(summand, &work, &mut |piece| all.append(&mut piece.log_weights));
-        all
+        self.run(summand, tally, &work, &mut |piece| {
+            all.append(&mut piece.log_weights);
+            None
+        })?;
+        Ok(all)
     }
 
-    /// Does `work` on each chunk of each piece, and hands the pieces to `merge` in order.
+    /// Does `work` on each chunk of each piece, and hands the pieces to `merge` in order, which may
+    /// return the sum so far.
     fn run(
         &mut self,
         summand: Summand<'_>,
+        tally: Tally<'_>,
         work: &(dyn Fn(&mut Piece, Range<usize>) + Sync),
-        merge: &mut dyn FnMut(&mut Piece),
-    ) {
+        merge: &mut dyn FnMut(&mut Piece) -> Option<ScaledSum>,
+    ) -> Result<()> {
         let (states, length) = (self.states, self.states_in_a_piece);
         let count = states.div_ceil(length);
         let threads =
@@ -107,22 +115,21 @@ impl Enumeration {
                 log_weights: Vec::new(),
             });
         }
-        let Ok(()) = threads::in_order(
+        let counter = tally.begin(states, length);
+        threads::in_order(
             &mut self.pieces[..threads],
             count,
             |piece, index| {
                 piece.sum = ScaledSum::ZERO;
+                piece.log_weights.clear();
                 piece.moments.iter_mut().for_each(Sums::clear);
                 let end = states.min((index + 1) * length);
                 (index * length..end)
                     .step_by(CHUNK)
                     .for_each(|first| work(piece, first..end.min(first + CHUNK)));
             },
-            |piece, _| {
-                merge(piece);
-                Ok::<_, Infallible>(())
-            },
-        );
+            |piece, index| counter.count(index, merge(piece)),
+        )
     }
 }
 

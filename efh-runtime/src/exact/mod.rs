@@ -12,6 +12,7 @@ mod hybrid;
 mod piece;
 mod scaled_sum;
 mod summation;
+mod tally;
 mod two_valued;
 mod workspace;
 

@@ -3,6 +3,7 @@
 use super::enumeration::Enumeration;
 use super::gaussian::Marginal;
 use super::scaled_sum::ScaledSum;
+use super::tally::Tally;
 use super::two_valued::TwoValued;
 use super::workspace::{Summand, Workspace};
 use crate::contract::{Harmonium, Side};
@@ -76,10 +77,12 @@ impl Summation {
     /// log Z, for statistics measured from the origins.
     pub fn log_z<H: Harmonium>(&mut self, parameters: &Parameters<f64>) -> Result<f64> {
         let summand = Summand::new::<H>(parameters, self.side, self.total);
-        let by_products = self.two_valued.as_mut().and_then(|sum| sum.log_z::<H>(parameters, self.side));
+        let tally = Tally::new::<H>(parameters);
+        let by_products =
+            self.two_valued.as_mut().and_then(|sum| sum.log_z::<H>(parameters, self.side, tally));
         expect_finite(match &mut self.states {
-            _ if let Some(log_z) = by_products => log_z,
-            States::Finite(enumeration) => enumeration.log_z(summand),
+            _ if let Some(log_z) = by_products => log_z?,
+            States::Finite(enumeration) => enumeration.log_z(summand, tally)?,
             States::Quadratic(marginal, workspace) => {
                 let volume =
                     if marginal.solve::<H>(parameters) { marginal.log_volume() } else { f64::INFINITY };
@@ -99,7 +102,8 @@ impl Summation {
         let (summand, take_means) =
             (Summand::new::<H>(parameters, self.side, self.total), Pair::take_means::<H>);
         if let States::Finite(enumeration) = &mut self.states {
-            return expect_finite(enumeration.add_moments(summand, take_means, scale, sums));
+            let tally = Tally::new::<H>(parameters);
+            return expect_finite(enumeration.add_moments(summand, take_means, scale, sums, tally)?);
         }
         let log_z = self.log_z::<H>(parameters)?;
         if let States::Quadratic(marginal, workspace) = &mut self.states {
@@ -130,7 +134,8 @@ impl Summation {
             }
             return Ok(());
         };
-        let mut cumulative = enumeration.log_weights(Summand::new::<H>(parameters, self.side, self.total));
+        let summand = Summand::new::<H>(parameters, self.side, self.total);
+        let mut cumulative = enumeration.log_weights(summand, Tally::new::<H>(parameters))?;
         let (mut z, mut total) = (ScaledSum::ZERO, 0.0);
         z.add_exponentials(&mut cumulative);
         expect_finite(z.ln())?;

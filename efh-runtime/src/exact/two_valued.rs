@@ -5,6 +5,8 @@
 use fearless_simd::Level;
 
 use super::bit_sum::BitSum;
+use super::tally::Tally;
+use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::layer::{Layer, Layout, Unit};
 use crate::state::{Parameters, on_side};
@@ -38,9 +40,14 @@ impl TwoValued {
     }
 
     /// `None` if a unit's weights are too large for the tables.
-    pub fn log_z<H: Harmonium>(&mut self, parameters: &Parameters<f64>, side: Side) -> Option<f64> {
+    pub fn log_z<H: Harmonium>(
+        &mut self,
+        parameters: &Parameters<f64>,
+        side: Side,
+        tally: Tally<'_>,
+    ) -> Option<Result<f64>> {
         let ends_on = |side| on_side!(side, L => ends::<L<H>> as fn(&Unit) -> Ends);
-        self.log_z_given(parameters, side, [side, side.other()].map(ends_on))
+        self.log_z_given(parameters, side, [side, side.other()].map(ends_on), tally)
     }
 
     fn log_z_given(
@@ -48,7 +55,8 @@ impl TwoValued {
         parameters: &Parameters<f64>,
         side: Side,
         [own_ends, other_ends]: [fn(&Unit) -> Ends; 2],
-    ) -> Option<f64> {
+        tally: Tally<'_>,
+    ) -> Option<Result<f64>> {
         let (Self { sum, others }, (own, other)) = (self, parameters.halves(side));
         others.clear();
         others.extend(other.layout.units.iter().map(other_ends));
@@ -70,7 +78,7 @@ impl TwoValued {
             constant += base + bias * g;
             *slope = base_step + bias * g_step;
         }
-        Some(constant + sum.ln(Level::new())?)
+        Some(sum.ln(Level::new(), tally.plus(constant))?.map(|ln| constant + ln))
     }
 }
 

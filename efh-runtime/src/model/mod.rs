@@ -28,7 +28,7 @@ pub use impute::Imputation;
 pub use incomplete::Score;
 pub use moments::Moments;
 pub use natural::StatisticLabel;
-pub(crate) use natural::expect_shape;
+pub(crate) use natural::{expect_shape, exponent_offset};
 pub use new::{New0, New1, New2, New3, New4, New5, New6, New7, New8};
 pub use terms::Terms;
 

@@ -124,9 +124,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
 
     /// The parameters in `f64`, for statistics measured from zero.
     pub(crate) fn about_zero(&self) -> Parameters<f64> {
-        let mut parameters = self.parameters.converted::<f64>();
-        parameters.move_origin(&vec![0.0; parameters.visible.origin.len()]);
-        parameters
+        about_zero(&self.parameters)
     }
 
     /// Checks parameters about zero and takes them, with each origin at its unit's mean.
@@ -145,24 +143,34 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         Ok(())
     }
 
-    /// What the exponent about zero, constant statistics included, has more than the one about the origins.
     pub(crate) fn exponent_offset(&self) -> f64 {
-        let Parameters { visible, hidden } = &self.parameters;
-        let mut offset = constants::<H::Visible, _>(visible).iter().sum::<f64>();
-        // A constant statistic's parameter, −A, takes back exactly what its unit's origin adds.
-        let back: Vec<f64> = visible.origin.iter().map(|origin| -origin).collect();
-        for unit in visible.layout.units.iter().filter(|unit| !unit.family.has_constant) {
-            unit.origin_terms(&back, |term| {
-                if term.from.is_none() {
-                    offset -= term.factor * visible.bias[term.of].to_f64();
-                }
-            });
-        }
-        if hidden.layout.blocks.iter().any(|block| block.family.has_constant) {
-            offset += self.constant_parameters(Side::Hidden).sum();
-        }
-        offset
+        exponent_offset::<H, _>(&self.parameters)
     }
+}
+
+fn about_zero<T: Float>(parameters: &Parameters<T>) -> Parameters<f64> {
+    let mut parameters = parameters.converted::<f64>();
+    parameters.move_origin(&vec![0.0; parameters.visible.origin.len()]);
+    parameters
+}
+
+/// What the exponent about zero, constant statistics included, has more than the one about the origins.
+pub(crate) fn exponent_offset<H: Harmonium, T: Float>(parameters: &Parameters<T>) -> f64 {
+    let Parameters { visible, hidden } = parameters;
+    let mut offset = constants::<H::Visible, _>(visible).iter().sum::<f64>();
+    // A constant statistic's parameter, −A, takes back exactly what its unit's origin adds.
+    let back: Vec<f64> = visible.origin.iter().map(|origin| -origin).collect();
+    for unit in visible.layout.units.iter().filter(|unit| !unit.family.has_constant) {
+        unit.origin_terms(&back, |term| {
+            if term.from.is_none() {
+                offset -= term.factor * visible.bias[term.of].to_f64();
+            }
+        });
+    }
+    if hidden.layout.blocks.iter().any(|block| block.family.has_constant) {
+        offset += DVector::from_vec(constants::<H::Hidden, _>(&about_zero(parameters).hidden)).sum();
+    }
+    offset
 }
 
 /// −A of each unit that has a constant statistic, or 0 where the bias alone is outside the domain.

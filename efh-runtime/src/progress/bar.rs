@@ -1,0 +1,32 @@
+//! What the runtime asks of a progress bar. A model's generated code says where bars come from.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::Progress;
+
+/// A line on a terminal. Dropping it clears the line.
+pub trait Bar: Send {
+    /// Draws the line, or brings it up to date.
+    fn show(&mut self, progress: &Progress);
+    /// Clears the line until the next `show`.
+    fn hide(&mut self);
+}
+
+/// Makes a hidden bar, if there is somewhere to draw it.
+pub type Bars = fn() -> Option<Box<dyn Bar>>;
+
+/// The runtime draws nothing. The `efh` crate puts its own bars under this name.
+pub const BARS: Bars = || None;
+
+static ARE_WANTED: AtomicBool = AtomicBool::new(true);
+
+/// Switches progress bars off, or on again, for all work that the program begins afterwards.
+///
+/// They are on at first, and need the Cargo feature `progress` and a terminal on standard error.
+pub fn show_progress_bars(show: bool) {
+    ARE_WANTED.store(show, Relaxed);
+}
+
+pub(super) fn if_wanted(bars: Bars) -> Option<Box<dyn Bar>> {
+    ARE_WANTED.load(Relaxed).then(bars).flatten()
+}
