@@ -169,7 +169,7 @@ test_classics!(steps_and_scores_with_missing_cells in f32);
 fn steps_and_scores_with_missing_cells<H: Classic, T: Float>() {
     let (mut model, data) = trained::<H, T>();
     let data = data.with_missing(|row, column| row % 3 != 0 && (row + column) % 5 == 0).unwrap();
-    for inference in [Inference::Automatic, Inference::Chains { seed: 0, sweeps: 2 }] {
+    for inference in [Inference::Automatic, Inference::chains(2, 0)] {
         model.set_inference(inference).unwrap();
         let trainer = Pcd::default().epochs(3).batch_size(50);
         assert_eq!(in_later_epochs(model.clone(), &data, &trainer), 0, "{inference:?}");

@@ -76,7 +76,7 @@ fn a_mode_that_the_chains_miss_is_flagged() {
     for warnings in [forward.warnings, model.reverse_anneal(&data, &data, &ais).unwrap().warnings] {
         // With every hidden unit on, the marginal is exp(e⁶ − 100).
         assert!(
-            matches!(warnings[..], [Warning::BelowLowerBound { bound }] if (bound - 303.4288).abs() < 1e-3)
+            matches!(warnings[..], [Warning::BelowLowerBound { bound, .. }] if (bound - 303.4288).abs() < 1e-3)
         );
     }
 }

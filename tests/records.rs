@@ -193,11 +193,11 @@ fn h9_a_unit_may_have_more_categories_than_labels_but_not_fewer() {
 
 #[test]
 fn numbers_become_labels_in_ascending_order() {
-    let data = table("size,pet\n10,cat\n9,dog\n-0,cat\n0,cat\n").as_categories(["SIZE"]).unwrap();
+    let data = table("size,pet\n10,cat\n9,dog\n-0,cat\n0,cat\n").with_categories(["SIZE"]).unwrap();
     assert_eq!(data.labels(0).unwrap(), ["0", "9", "10"]);
     assert_eq!(data.to_matrix().as_slice()[..4], [2.0, 1.0, 0.0, 0.0]);
     assert_eq!(data.category_counts(), [3, 2]);
-    assert_eq!(data.as_categories([2]).unwrap_err().kind(), ErrorKind::Shape);
+    assert_eq!(data.with_categories([2]).unwrap_err().kind(), ErrorKind::Shape);
 }
 
 #[test]

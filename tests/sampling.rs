@@ -13,7 +13,7 @@ const DRAWS: usize = 4000;
 
 /// Exact draws, plain chains and tempered ones.
 fn routes(sampling: Sampling) -> [(bool, Sampling); 3] {
-    let chains = sampling.clone().gibbs().chains(DRAWS).burn_in(40);
+    let chains = sampling.clone().gibbs(true).chains(DRAWS).burn_in(40);
     [(true, sampling), (false, chains.clone()), (false, chains.temperatures(3))]
 }
 
@@ -148,7 +148,7 @@ fn tempering_weighs_two_distant_modes_where_gibbs_stays_in_one() {
     lambda[0] += 3.0_f64.ln();
     let w = DMatrix::from_element(12, 4, 3.0);
     let model = BitsBits::new(12, 4).unwrap().with_parameters(&theta, &lambda, &w).unwrap();
-    let sampling = Sampling::default().gibbs().burn_in(600);
+    let sampling = Sampling::default().gibbs(true).burn_in(600);
 
     let one = model.sample(1000, &sampling.clone().chains(1).thinning(10)).unwrap();
     assert_eq!(one.hidden.column(0).variance(), 0.0);

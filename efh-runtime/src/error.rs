@@ -1,7 +1,7 @@
 //! The one error type: a kind, a place, a cause and a remedy.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 /// The result of anything in efh that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -32,9 +32,13 @@ pub enum ErrorKind {
     Declaration,
     /// The callback of [`watch`](crate::watch) stopped work that has no partial result. Nothing has changed.
     Stopped,
+    /// A program's own failure, from [`Error::other`].
+    Other,
 }
 
 /// An error that names its place, its cause and its remedy.
+///
+/// The wording may change between releases: match on the [`kind`](Self::kind).
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
@@ -51,6 +55,17 @@ struct Details {
 }
 
 impl Error {
+    /// A program's own failure, for a callback or a source of [`Chunks`](crate::Chunks) to return.
+    ///
+    /// ```
+    /// # use efh_runtime::{Error, ErrorKind};
+    /// let error = "many".parse::<f64>().map_err(Error::other).unwrap_err();
+    /// assert_eq!((error.kind(), error.to_string()), (ErrorKind::Other, "invalid float literal".into()));
+    /// ```
+    pub fn other(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Other, cause.to_string(), "")
+    }
+
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -81,7 +96,7 @@ impl Error {
         &self.0.cause
     }
 
-    /// What to do about it.
+    /// What to do about it. It is empty in an error that was made from a program's own.
     pub fn remedy(&self) -> &str {
         &self.0.remedy
     }
@@ -149,7 +164,8 @@ impl fmt::Display for Error {
         if !place.is_empty() {
             write!(formatter, "{}: ", place.join(", "))?;
         }
-        write!(formatter, "{}; {}", details.cause, details.remedy)
+        let joint = if details.remedy.is_empty() { "" } else { "; " };
+        write!(formatter, "{}{joint}{}", details.cause, details.remedy)
     }
 }
 
@@ -161,3 +177,19 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::new(ErrorKind::Io, error.to_string(), "")
+    }
+}
+
+/// "1 row" or "2 rows", for a message.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A number for a message, with an exponent in place of a long run of zeros.
+pub(crate) fn shown(value: f64) -> String {
+    if value == 0.0 || (1e-6..1e16).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}

@@ -5,6 +5,7 @@ use std::fmt;
 
 use nalgebra::DMatrix;
 
+use crate::error::counted;
 use crate::kernels::{Panels, Rows, Segment, multiply};
 use crate::numeric::{Float, padded};
 use crate::{Error, ErrorKind, Result, threads};
@@ -13,6 +14,7 @@ use crate::{Error, ErrorKind, Result, threads};
 const BLOCK: usize = 48;
 
 /// Rows of features, indexed for an exact search by cosine.
+#[derive(Clone)]
 pub struct Neighbours {
     /// A column for each indexed row, of length 1 or 0.
     directions: Panels<f64>,
@@ -54,7 +56,7 @@ impl Neighbours {
     fn about<T: Float>(features: &DMatrix<T>, centre: Vec<f64>) -> Result<Self> {
         let (rows, width) = features.shape();
         if features.is_empty() {
-            let cause = format!("there are {rows} rows of {width} features");
+            let cause = format!("the matrix of features is {rows} by {width}");
             return Err(Error::new(ErrorKind::Shape, cause, "give at least one row and one feature"));
         }
         expect_finite(features)?;
@@ -75,11 +77,14 @@ impl Neighbours {
     pub fn nearest<T: Float>(&self, queries: &DMatrix<T>, k: usize) -> Result<Vec<Vec<Neighbour>>> {
         let width = self.centre.len();
         if queries.ncols() != width {
-            let cause = format!("the queries have {} features, and the index has {width}", queries.ncols());
+            let cause = format!(
+                "the queries have {}, and the index has {width}",
+                counted(queries.ncols(), "feature")
+            );
             return Err(Error::new(ErrorKind::Shape, cause, "compute both with the same model"));
         }
         if !(1..=self.rows).contains(&k) {
-            let cause = format!("{k} neighbours are asked for, among {} rows", self.rows);
+            let cause = format!("the number of neighbours is {k}, among {}", counted(self.rows, "row"));
             return Err(Error::new(ErrorKind::Setting, cause, format!("choose k from 1 to {}", self.rows)));
         }
         expect_finite(queries)?;

@@ -8,7 +8,7 @@ use crate::models::{Case, Grid, factors, full, mixed, table};
 
 fn check_estimates<H: Harmonium>(case: &Case<H>) {
     let mut chained = case.model.clone();
-    chained.set_inference(Inference::Chains { seed: 3, sweeps: 200 }).unwrap();
+    chained.set_inference(Inference::chains(200, 3)).unwrap();
     for row in case.rows.iter().filter(|row| row.iter().any(|cell| cell.is_nan())) {
         let (one, copies) = (table(&[row]), table(&[row; 40]));
         let (exact, score) = (case.model.log_likelihood(&one).unwrap(), chained.score(&copies).unwrap());
@@ -34,7 +34,7 @@ fn check_draws<H: Harmonium>(mut case: Case<H>) {
     let data = case.data();
     let means = case.model.impute(&data, Imputation::Mean).unwrap();
     let hidden = case.model.conditional_means(Side::Hidden, &data).unwrap();
-    for inference in [Inference::Exact, Inference::Chains { seed: 0, sweeps: 30 }] {
+    for inference in [Inference::Exact, Inference::chains(30, 0)] {
         case.model.set_inference(inference).unwrap();
         for (index, row) in case.rows.iter().enumerate().filter(|(_, row)| row.iter().any(|x| x.is_nan())) {
             let drawn = case.model.impute(&table(&[row; 3000]), Imputation::Draw { seed: 1 }).unwrap();

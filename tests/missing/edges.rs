@@ -41,7 +41,7 @@ fn a_row_with_nothing_observed_scores_zero_and_gets_the_marginal_features() {
     let on = model.log_probabilities(Side::Hidden, &table(&[[1.0]])).unwrap()[0].exp();
     assert_close("the feature", model.transform(&blank).unwrap().as_slice(), &[on], 1e-12);
     assert_eq!(model.log_likelihood(&blank).unwrap(), 0.0);
-    model.set_inference(Inference::Chains { seed: 0, sweeps: 1 }).unwrap();
+    model.set_inference(Inference::chains(1, 0)).unwrap();
     assert_eq!(model.score(&blank).unwrap().mean, 0.0);
 }
 
@@ -85,7 +85,7 @@ fn a_wide_hidden_layer_is_estimated_or_refused() {
     refusal(model.fit(&data, &Exact::default()), ErrorKind::Limit);
     assert!(!model.score(&data).unwrap().is_exact);
     let estimates = model.score(&table(&[[1.0, GAP, 0.0]; 40])).unwrap().rows;
-    refusal(model.set_inference(Inference::Chains { seed: 0, sweeps: 0 }), ErrorKind::Setting);
+    refusal(model.set_inference(Inference::chains(0, 0)), ErrorKind::Setting);
     model.set_inference(Inference::Exact).unwrap();
     refusal(model.transform(&data), ErrorKind::Limit);
 

@@ -10,7 +10,7 @@ use crate::models::{Bits, GAP, stirred, table};
 fn an_update_follows_the_exact_gradient_on_average() {
     let model = stirred(Model::<Bits, f64>::new(3, 2), 1.5);
     let data = table(&[[1.0, GAP, 0.0], [GAP, GAP, 1.0], [1.0, 1.0, 0.0], [GAP, 0.0, GAP]].repeat(25));
-    for inference in [Inference::Exact, Inference::Chains { seed: 0, sweeps: 20 }] {
+    for inference in [Inference::Exact, Inference::chains(20, 0)] {
         let after = |seed| {
             let mut model = model.clone();
             model.set_inference(inference).unwrap();

@@ -133,6 +133,9 @@ fn moments_that_no_parameters_have_stop_inside_the_domain() {
     let data = Dataset::from_slice(&[0.1, 0.1, 0.2, 0.1, 0.3, 9.0], 1).unwrap();
     let mut model = Truncated::new(1, 1).unwrap();
     let report = model.fit(&data, &plain_em()).unwrap();
-    assert_eq!(report.floors, [efh::Floor::Domain { component: Some(0), column: 0 }]);
+    assert!(
+        matches!(report.floors[..], [efh::Floor::Domain { component: Some(0), column: 0, .. }]),
+        "{report}"
+    );
     assert_near(&[report.log_likelihood], &[-1.0 - (9.8_f64 / 6.0).ln()], 1e-4);
 }

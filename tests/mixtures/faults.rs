@@ -79,7 +79,7 @@ fn a_collapsed_variance_is_floored_and_reported() {
 fn an_empty_component_is_reported_and_stays() {
     let mut model = unit_normals(&[51.0, 5000.0]);
     let report = model.fit(&column(&[50.0, 51.0, 52.0]), &Em::default()).unwrap();
-    assert_eq!(report.floors, [Floor::EmptyComponent { component: 1 }]);
+    assert!(matches!(report.floors[..], [Floor::EmptyComponent { component: 1, .. }]), "{report}");
     let components = model.components().unwrap();
     assert_near(
         &[components[0].weight(), components[0].mean().unwrap()[0], components[1].mean().unwrap()[0]],

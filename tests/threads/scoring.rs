@@ -49,7 +49,7 @@ fn scores_do_not_depend_on_the_threads() {
 fn incomplete_rows_do_not_depend_on_the_threads() {
     let mut model = coupled(BitsBits::new(40, 4).unwrap(), 0.3);
     let data = correlated_rows(Kind::Bits, 1300, 40).with_missing(|row, column| row % 50 == column).unwrap();
-    for inference in [Inference::Exact, Inference::Chains { seed: 1, sweeps: 2 }] {
+    for inference in [Inference::Exact, Inference::chains(2, 1)] {
         model.set_inference(inference).unwrap();
         let imputed = |imputation| model.impute(&data, imputation).unwrap().to_matrix();
         on_any_threads(|| {
@@ -78,7 +78,7 @@ fn samples_do_not_depend_on_the_threads() {
             let mut chains = model.chains(170, 0).unwrap();
             (chains.mean_visible(20).unwrap(), chains.visible().to_vec(), chains.hidden().to_vec())
         });
-        let plain = Sampling::default().gibbs().chains(170).burn_in(40).thinning(20);
+        let plain = Sampling::default().gibbs(true).chains(170).burn_in(40).thinning(20);
         for sampling in [plain.clone(), plain.temperatures(3).clamp(Side::Hidden, 0, 1.0)] {
             on_any_threads(|| {
                 let samples = model.sample(300, &sampling).unwrap();

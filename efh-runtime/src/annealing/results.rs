@@ -18,6 +18,7 @@ pub enum Warning {
     /// The standard error is above 0.3 nats.
     LargeError,
     /// log Z is proven to be at least `bound`, and the estimate is below that by more than its error allows.
+    #[non_exhaustive]
     BelowLowerBound {
         /// The proven bound on log Z.
         bound: f64,

@@ -4,6 +4,7 @@ use super::definite::Definite;
 use super::signs::SignedBlock;
 use super::{End, JointPrecision, worst};
 use crate::contract::{Constraint, Interval, Side, Statistic};
+use crate::error::shown;
 use crate::layer::Unit;
 use crate::numeric::Float;
 use crate::state::Parameters;
@@ -35,7 +36,8 @@ pub(crate) fn check<T: Float>(
                 parameters.weight(Side::Visible, i, j),
                 if block.forbidden > 0.0 { "negative" } else { "positive" },
             );
-            let cause = format!("a weight of {weight} between two unbounded statistics makes Z infinite");
+            let cause =
+                format!("a weight of {} between two unbounded statistics makes Z infinite", shown(weight));
             let error = Error::new(ErrorKind::Constraint, cause, format!("make it zero or {sign}"));
             let unit = parameters
                 .visible
@@ -98,8 +100,11 @@ fn outside_domain(side: Side, unit: &Unit, statistic: &Statistic, value: f64, en
         ("", "give a value inside the family's domain")
     };
     let cause = format!(
-        "the parameter of {} in this {side} {} unit is {value}{when}, and must be {relation} {bound}",
-        statistic.formula, unit.family.name
+        "the parameter of {} in this {side} {} unit is {}{when}, and must be {relation} {}",
+        statistic.formula,
+        unit.family.name,
+        shown(value),
+        shown(bound)
     );
     Error::new(ErrorKind::Constraint, cause, remedy).at_column(unit.columns.start, None)
 }

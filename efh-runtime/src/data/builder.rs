@@ -7,6 +7,7 @@ use super::dataset::Header;
 use super::storage::{Layout, Storage};
 use super::summary::{summarise, summarise_dense};
 use super::{Cell, ColumnSummary, Dataset};
+use crate::error::counted;
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result, threads};
 
@@ -152,8 +153,11 @@ impl DatasetBuilder {
     /// `is_gap` admits values that would be refused.
     pub(super) fn append<V: Cell>(&mut self, row: &[V], is_gap: fn(V) -> bool) -> Result<()> {
         if row.len() != self.columns {
-            let cause =
-                format!("the row has {} values, and those before it have {}", row.len(), self.columns);
+            let cause = format!(
+                "the row has {}, and those before it have {}",
+                counted(row.len(), "value"),
+                self.columns
+            );
             let error = Error::new(ErrorKind::Shape, cause, "give every row the same number of values");
             return Err(error.at_row(self.rows).at_column(row.len().min(self.columns), None));
         }

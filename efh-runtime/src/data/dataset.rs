@@ -8,7 +8,8 @@ use nalgebra::{DMatrix, Dim, Matrix, RawStorage};
 
 use super::builder::no_rows;
 use super::storage::{Layout, Storage};
-use super::{Cell, ColumnSummary, DatasetBuilder};
+use super::{Cell, ColumnKey, ColumnSummary, DatasetBuilder};
+use crate::error::counted;
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
 
@@ -51,13 +52,16 @@ impl Header {
 impl Dataset {
     /// Copies `values`, which holds one row of `columns` values after another.
     ///
-    /// `None` is a missing cell. NaN, an infinity and an integer that an `f64` cannot hold exactly
-    /// are errors.
+    /// `None` is a missing cell.
+    ///
+    /// # Errors
+    /// The values are not one or more whole rows, or one is NaN, an infinity or an integer that an `f64`
+    /// cannot hold exactly.
     pub fn from_slice<V: Cell>(values: &[V], columns: usize) -> Result<Self> {
         let mut builder = DatasetBuilder::new(columns)?;
         let (rows, rest) = (values.len() / columns, values.len() % columns);
         if rest != 0 {
-            let cause = format!("{} values do not fill rows of {columns}", values.len());
+            let cause = format!("rows of {columns} cannot be made of {}", counted(values.len(), "value"));
             let error = Error::new(ErrorKind::Shape, cause, "check the number of columns");
             return Err(error.at_row(rows).at_column(rest, None));
         }
@@ -66,11 +70,17 @@ impl Dataset {
     }
 
     /// The same for `f32` or `f64` values that the caller can spare. Dense ones are kept where they are.
+    ///
+    /// # Errors
+    /// As for [`from_slice`](Self::from_slice).
     pub fn from_vec<T: Float + Cell>(values: Vec<T>, columns: usize) -> Result<Self> {
         DatasetBuilder::new(columns)?.adopt(values).or_else(|values| Self::from_slice(&values, columns))
     }
 
-    /// Copies rows of equal length, with the checks of [`from_slice`](Self::from_slice).
+    /// Copies rows of equal length.
+    ///
+    /// # Errors
+    /// Their lengths differ, or as for [`from_slice`](Self::from_slice).
     pub fn from_rows<V: Cell>(rows: impl IntoIterator<Item = impl AsRef<[V]>>) -> Result<Self> {
         let mut rows = rows.into_iter().peekable();
         let mut builder = DatasetBuilder::new(rows.peek().ok_or_else(no_rows)?.as_ref().len())?;
@@ -78,7 +88,10 @@ impl Dataset {
         builder.finish()
     }
 
-    /// Copies a matrix with a row for each observation, with the checks of [`from_slice`](Self::from_slice).
+    /// Copies a matrix with a row for each observation.
+    ///
+    /// # Errors
+    /// As for [`from_slice`](Self::from_slice).
     pub fn from_matrix<V: Cell, R: Dim, C: Dim, S: RawStorage<V, R, C>>(
         matrix: &Matrix<V, R, C, S>,
     ) -> Result<Self> {
@@ -100,11 +113,18 @@ impl Dataset {
         builder.finish()
     }
 
-    /// Gives each column a name, which error messages then use.
+    /// Gives each column a name, by which models and error messages then know it.
+    ///
+    /// # Errors
+    /// The names are not as many as the columns.
     pub fn with_names(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let names: Arc<[String]> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
         if names.len() != self.columns {
-            let cause = format!("there are {} names for {} columns", names.len(), self.columns);
+            let cause = format!(
+                "the list has {} for {}",
+                counted(names.len(), "name"),
+                counted(self.columns, "column")
+            );
             return Err(Error::new(ErrorKind::Shape, cause, "give one name for each column"));
         }
         self.header.names = Some(names);
@@ -127,8 +147,9 @@ impl Dataset {
     }
 
     /// The distinct labels of a text column, whose values are places in this list.
-    /// `None` for a column of numbers.
-    pub fn labels(&self, column: usize) -> Option<&[String]> {
+    /// `None` for a column of numbers, or if there is no such column.
+    pub fn labels(&self, column: impl ColumnKey) -> Option<&[String]> {
+        let column = column.find(self.names(), self.columns).ok()?;
         self.header.labels.get(&column).map(|labels| &**labels)
     }
 

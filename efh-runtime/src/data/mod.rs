@@ -21,5 +21,5 @@ pub use cell::Cell;
 pub use chunks::{Chunks, Data};
 pub use dataset::Dataset;
 pub(crate) use summary::ColumnSummary;
-pub(crate) use words::listed;
 pub use words::{ColumnKey, folded, without_underscore};
+pub(crate) use words::{Key, listed};

@@ -1,18 +1,22 @@
 //! New data sets from old: chosen rows, chosen columns and changed values.
 
 use super::dataset::Header;
-use super::{Dataset, DatasetBuilder, exactly};
+use super::{ColumnKey, Dataset, DatasetBuilder, exactly};
+use crate::error::counted;
 use crate::{Error, ErrorKind, Result};
 
 impl Dataset {
     /// The given rows, in the given order; a row may repeat. Text columns keep all their labels, so
     /// that their codes mean the same in every part of one table.
+    ///
+    /// # Errors
+    /// A row is outside the table, or none of positive weight is given.
     pub fn select_rows(&self, rows: impl IntoIterator<Item = usize>) -> Result<Self> {
         let mut builder = self.builder()?.with_header(self.header.clone());
         let (mut values, mut nonzeros, mut weights) = (vec![0.0; self.columns], Vec::new(), Vec::new());
         for row in rows {
             if row >= self.rows {
-                return Err(outside("rows", self.rows).at_row(row));
+                return Err(outside("row", self.rows).at_row(row));
             }
             if self.is_sparse() {
                 nonzeros.clear();
@@ -29,12 +33,14 @@ impl Dataset {
     }
 
     /// The given columns, in the given order, with their names and labels.
-    pub fn select_columns(&self, columns: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let checked = |column| match column < self.columns {
-            true => Ok(column),
-            false => Err(outside("columns", self.columns).at_column(column, None)),
-        };
-        let columns = columns.into_iter().map(checked).collect::<Result<Vec<_>>>()?;
+    ///
+    /// # Errors
+    /// The data has no such column, or none is given.
+    pub fn select_columns(&self, columns: impl IntoIterator<Item = impl ColumnKey>) -> Result<Self> {
+        let columns = columns
+            .into_iter()
+            .map(|key| key.find(self.names(), self.columns))
+            .collect::<Result<Vec<_>>>()?;
         let labels = |(new, old)| Some((new, self.header.labels.get(old)?.clone()));
         let header = Header {
             names: self.names().map(|names| columns.iter().map(|&column| names[column].clone()).collect()),
@@ -52,6 +58,9 @@ impl Dataset {
     }
 
     /// Splits the rows into those for training and those held out: rows n − 1, 2n − 1 and so on.
+    ///
+    /// # Errors
+    /// One of the parts would be empty.
     pub fn hold_out_every(&self, n: usize) -> Result<(Self, Self)> {
         if !(2..=self.rows).contains(&n) {
             let cause = format!("holding out one row in {n} of {} would leave one part empty", self.rows);
@@ -64,7 +73,8 @@ impl Dataset {
     /// Replaces each number by `change` of it, row by row. Names, text columns and missing cells stay as
     /// they are. Sparse rows stay sparse if `change`, which is asked about each zero too, keeps it at zero.
     ///
-    /// A result that is not finite is an error.
+    /// # Errors
+    /// A result is not finite.
     pub fn map(&self, mut change: impl FnMut(f64) -> f64) -> Result<Self> {
         let mut builder = self.builder()?.with_header(self.header.clone());
         let numeric: Vec<_> = (0..self.columns).filter(|&column| self.labels(column).is_none()).collect();
@@ -93,7 +103,7 @@ impl Dataset {
     }
 }
 
-pub(super) fn outside(things: &str, count: usize) -> Error {
-    let remedy = format!("choose {things} from 0 to {}", count - 1);
-    Error::new(ErrorKind::Shape, format!("there are only {count} {things}"), remedy)
+pub(super) fn outside(thing: &str, count: usize) -> Error {
+    let remedy = format!("choose {thing}s from 0 to {}", count - 1);
+    Error::new(ErrorKind::Shape, format!("the table has only {}", counted(count, thing)), remedy)
 }

@@ -2,14 +2,15 @@
 
 use super::storage::Layout;
 use super::{Cell, Dataset, DatasetBuilder, exactly};
+use crate::error::counted;
 use crate::{Error, ErrorKind, Result};
 
 impl Dataset {
     /// Copies rows that list their cells as a column and a value, in any order. Every other cell is zero.
     /// Time and memory follow the listed cells.
     ///
-    /// A column past `columns` or listed twice in a row is an error, as are the values that
-    /// [`from_slice`](Self::from_slice) refuses.
+    /// # Errors
+    /// A column is past `columns` or listed twice in a row, or as for [`from_slice`](Self::from_slice).
     pub fn from_sparse_rows<V: Cell>(
         rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, V)>>,
         columns: usize,
@@ -38,7 +39,7 @@ impl Dataset {
 fn put_in_order(cells: &mut [(usize, f64)], columns: usize) -> Result<()> {
     cells.sort_unstable_by_key(|cell| cell.0);
     if let Some(&(column, _)) = cells.last().filter(|cell| cell.0 >= columns) {
-        let cause = format!("the data has only {columns} columns");
+        let cause = format!("the data has only {}", counted(columns, "column"));
         return Err(Error::new(
             ErrorKind::Shape,
             cause,

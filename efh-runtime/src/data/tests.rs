@@ -143,7 +143,7 @@ fn gaps_survive_every_layout_and_reshaping() -> crate::Result<()> {
             data.select_rows([0, 1])?,
             data.select_columns([0, 1])?,
             data.map(|_| 5.0)?,
-            data.as_categories([0])?,
+            data.with_categories([0])?,
             masked,
         ] {
             assert_eq!(

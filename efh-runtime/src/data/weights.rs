@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Dataset;
+use crate::error::{counted, shown};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone)]
@@ -26,17 +27,17 @@ impl Dataset {
         let given = weights.into_iter().take(self.rows + 1);
         let values: Arc<[f64]> = given.map(|weight| *std::borrow::Borrow::borrow(&weight)).collect();
         if values.len() != self.rows {
-            let cause = format!("the weights are not as many as the {} rows", self.rows);
+            let cause = format!("the weights are not as many as the data's {}", counted(self.rows, "row"));
             return Err(Error::new(ErrorKind::Shape, cause, "give one weight for each row"));
         }
         if let Some(row) = values.iter().position(|weight| !(*weight >= 0.0 && weight.is_finite())) {
-            let cause = format!("the weight is {}", values[row]);
+            let cause = format!("the weight is {}", shown(values[row]));
             return Err(Error::new(ErrorKind::Value, cause, "use zero or a positive number").at_row(row));
         }
         let (total, positive) =
             (values.iter().sum::<f64>(), values.iter().filter(|&&weight| weight > 0.0).count());
         if !total.is_normal() {
-            let cause = format!("the weights add up to {total}");
+            let cause = format!("the weights add up to {}", shown(total));
             return Err(Error::new(
                 ErrorKind::Value,
                 cause,

@@ -1,5 +1,7 @@
 //! Columns by name, and columns of labels.
 
+use std::borrow::Cow;
+
 use super::{Dataset, DatasetBuilder};
 use crate::{Error, ErrorKind, Result};
 
@@ -16,45 +18,80 @@ pub fn without_underscore(name: &str) -> Option<String> {
     is_clear.then(|| format!("{stem}{index}"))
 }
 
-/// A column's index, or its name in any letter case.
-pub trait ColumnKey {
-    #[doc(hidden)]
-    fn find(&self, names: Option<&[String]>, columns: usize) -> Result<usize>;
+/// A column's index as a `usize`, or its name in any letter case. Programs cannot implement it.
+pub trait ColumnKey: Sealed {}
+
+/// Programs cannot import it, so its `find` never hides that of a string.
+pub trait Sealed {
+    fn key(&self) -> Key<'_>;
+
+    fn find(&self, names: Option<&[String]>, columns: usize) -> Result<usize> {
+        self.key().find(names, columns)
+    }
 }
 
-impl ColumnKey for usize {
-    fn find(&self, _: Option<&[String]>, columns: usize) -> Result<usize> {
-        if *self < columns {
-            Ok(*self)
-        } else {
-            Err(super::select::outside("columns", columns).at_column(*self, None))
+#[derive(Clone, Debug, PartialEq)]
+pub enum Key<'a> {
+    Index(usize),
+    Name(Cow<'a, str>),
+}
+
+impl Key<'_> {
+    pub(crate) fn into_owned(self) -> Key<'static> {
+        match self {
+            Self::Index(index) => Key::Index(index),
+            Self::Name(name) => Key::Name(name.into_owned().into()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, names: Option<&[String]>, columns: usize) -> Result<usize> {
+        match *self {
+            Self::Index(index) if index < columns => Ok(index),
+            Self::Index(index) => Err(super::select::outside("column", columns).at_column(index, None)),
+            Self::Name(ref name) => find_name(name, names.unwrap_or_default()),
         }
     }
 }
 
-impl ColumnKey for str {
-    fn find(&self, names: Option<&[String]>, _: usize) -> Result<usize> {
-        let (wanted, names) = (folded(self), names.unwrap_or_default());
-        let mut places = (0..names.len()).filter(|&column| folded(&names[column]) == wanted);
-        let (found, remedy) = match (places.next(), places.next()) {
-            (Some(column), None) => return Ok(column),
-            (None, _) if !names.is_empty() => ("no column is", format!("choose from {}", listed(names))),
-            (None, _) => ("no column is", "give the column's index, as the columns have no names".to_owned()),
-            _ => ("several columns are", "give the column's index".to_owned()),
-        };
-        Err(Error::new(ErrorKind::Shape, format!("{found} named {self:?}"), remedy))
+fn find_name(name: &str, names: &[String]) -> Result<usize> {
+    let wanted = folded(name);
+    let mut places = (0..names.len()).filter(|&column| folded(&names[column]) == wanted);
+    let (found, remedy) = match (places.next(), places.next()) {
+        (Some(column), None) => return Ok(column),
+        (None, _) if !names.is_empty() => ("no column is", format!("choose from {}", listed(names))),
+        (None, _) => ("no column is", "give the column's index, as the columns have no names".to_owned()),
+        _ => ("several columns are", "give the column's index".to_owned()),
+    };
+    Err(Error::new(ErrorKind::Shape, format!("{found} named {name:?}"), remedy))
+}
+
+impl ColumnKey for usize {}
+impl ColumnKey for str {}
+impl ColumnKey for String {}
+impl<K: ColumnKey + ?Sized> ColumnKey for &K {}
+
+impl Sealed for usize {
+    fn key(&self) -> Key<'_> {
+        Key::Index(*self)
     }
 }
 
-impl ColumnKey for String {
-    fn find(&self, names: Option<&[String]>, columns: usize) -> Result<usize> {
-        ColumnKey::find(self.as_str(), names, columns)
+impl Sealed for str {
+    fn key(&self) -> Key<'_> {
+        Key::Name(self.into())
     }
 }
 
-impl<K: ColumnKey + ?Sized> ColumnKey for &K {
-    fn find(&self, names: Option<&[String]>, columns: usize) -> Result<usize> {
-        K::find(self, names, columns)
+impl Sealed for String {
+    fn key(&self) -> Key<'_> {
+        self.as_str().key()
+    }
+}
+
+impl<K: Sealed + ?Sized> Sealed for &K {
+    fn key(&self) -> Key<'_> {
+        K::key(self)
     }
 }
 
@@ -76,7 +113,7 @@ impl Dataset {
     ///
     /// # Errors
     /// The data has no such column.
-    pub fn as_categories(&self, columns: impl IntoIterator<Item = impl ColumnKey>) -> Result<Self> {
+    pub fn with_categories(&self, columns: impl IntoIterator<Item = impl ColumnKey>) -> Result<Self> {
         let (mut header, mut distinct) = (self.header.clone(), Vec::new());
         for key in columns {
             let column = key.find(self.names(), self.columns)?;

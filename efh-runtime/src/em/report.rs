@@ -21,19 +21,32 @@ pub struct EmReport {
 }
 
 /// A place where the moments could not be matched as they were.
-///
-/// `column` is the unit's first, and `component` is `None` for a parameter that all components share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Floor {
     /// No row belongs to the component. It keeps its parameters, with next to no weight.
-    EmptyComponent { component: usize },
+    #[non_exhaustive]
+    EmptyComponent {
+        /// Its number, counted from 0.
+        component: usize,
+    },
     /// A continuous unit has collapsed to a point or a plane, and the ridge or a floor sets its variance.
-    Variance { component: Option<usize>, column: usize },
+    #[non_exhaustive]
+    Variance {
+        /// `None` for a parameter that all components share.
+        component: Option<usize>,
+        /// The unit's first column.
+        column: usize,
+    },
     /// The moments are on or past the edge of what the family has, such as a probability of zero. The
     /// parameters stop just inside it.
-    Domain { component: Option<usize>, column: usize },
+    #[non_exhaustive]
+    Domain {
+        /// `None` for a parameter that all components share.
+        component: Option<usize>,
+        /// The unit's first column.
+        column: usize,
+    },
 }
 
 impl EmReport {

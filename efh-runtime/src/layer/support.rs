@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::{Layer, MAX_STATISTICS, Unit};
 use crate::contract::{Family, Form, Interval, Support};
+use crate::error::shown;
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
 
@@ -74,9 +75,9 @@ impl fmt::Display for Support {
         };
         match (low.is_finite(), high.is_finite()) {
             (false, false) => formatter.write_str(kind),
-            (true, false) => write!(formatter, "{kind} from {low} up"),
-            (false, true) => write!(formatter, "{kind} up to {high}"),
-            (true, true) => write!(formatter, "{kind} from {low} to {high}"),
+            (true, false) => write!(formatter, "{kind} from {} up", shown(low)),
+            (false, true) => write!(formatter, "{kind} up to {}", shown(high)),
+            (true, true) => write!(formatter, "{kind} from {} to {}", shown(low), shown(high)),
         }
     }
 }
@@ -155,7 +156,12 @@ impl Unit {
     fn outside_support(&self, cell: f64) -> Error {
         Error::new(
             ErrorKind::Value,
-            format!("{cell} is not a value of {}, which takes {}", self.family.name, self.cell_support()),
+            format!(
+                "{} is not a value of {}, which takes {}",
+                shown(cell),
+                self.family.name,
+                self.cell_support()
+            ),
             "convert the column, or declare a family that suits it",
         )
     }
@@ -165,7 +171,10 @@ impl Unit {
         match self.family.support {
             Support::Reals(Interval(low, high)) if cell == low || cell == high => Error::new(
                 ErrorKind::Value,
-                format!("{cell} is an end of the support of {name}, where its density is not finite"),
+                format!(
+                    "{} is an end of the support of {name}, where its density is not finite",
+                    shown(cell)
+                ),
                 "move such values just inside the support, or declare a family that suits the column",
             ),
             _ => Error::new(

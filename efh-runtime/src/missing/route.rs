@@ -19,7 +19,7 @@ const SWEEPS: usize = 100;
 const TRAINING_SWEEPS: usize = 10;
 
 /// How a model infers the hidden layer and the missing cells of an incomplete row.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Inference {
     /// Exactly where that is affordable for the whole job, and by chains elsewhere.
@@ -27,13 +27,22 @@ pub enum Inference {
     Automatic,
     /// By summing over a finite hidden layer or integrating a Gaussian one, or else an error.
     Exact,
-    /// By Gibbs chains with the observed cells clamped.
+    /// By Gibbs chains with the observed cells clamped. [`Inference::chains`] makes it.
+    #[non_exhaustive]
     Chains {
         /// The seed of scores, features and means. Training and draws use their own.
         seed: u64,
         /// The sweeps of each chain, from 1 to a million.
         sweeps: usize,
     },
+}
+
+impl Inference {
+    /// By Gibbs chains of this many sweeps.
+    #[must_use]
+    pub const fn chains(sweeps: usize, seed: u64) -> Self {
+        Self::Chains { seed, sweeps }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -76,6 +76,26 @@ pub struct Selection<H: Harmonium, T: Float, R> {
     pub scores: Vec<(usize, f64)>,
 }
 
+// Deriving would ask the same of the declaration, which only names the model.
+impl<H: Harmonium, T: Float, R: Clone> Clone for Selection<H, T, R> {
+    fn clone(&self) -> Self {
+        Self {
+            size: self.size,
+            model: self.model.clone(),
+            report: self.report.clone(),
+            scores: self.scores.clone(),
+        }
+    }
+}
+
+impl<H: Harmonium, T: Float, R: std::fmt::Debug> std::fmt::Debug for Selection<H, T, R> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Selection");
+        fields.field("size", &self.size).field("model", &self.model);
+        fields.field("report", &self.report).field("scores", &self.scores).finish()
+    }
+}
+
 /// Trains the model that `new` makes for each size, and keeps the one with the lowest criterion among
 /// those with the fewest collapsed variances.
 ///

@@ -32,7 +32,7 @@ fn free_size<H: Harmonium, L: Layer>(side: Side, sizes: &[Size], units: usize) -
     }
     match sizes[0].columns {
         Some(declared) if declared != units => {
-            let cause = format!("there are {units} {side} units, and {} declares {declared}", H::NAME);
+            let cause = format!("the number of {side} units is {units}, and {} declares {declared}", H::NAME);
             Err(Error::new(ErrorKind::Shape, cause, "declare that size, or leave it to run time"))
         }
         declared => Ok(declared.is_none().then_some(units)),

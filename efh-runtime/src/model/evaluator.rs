@@ -5,6 +5,7 @@ use super::listed::Listed;
 use super::workers::{Out, Worker, fill};
 use super::{Model, Storage};
 use crate::contract::{Harmonium, Side};
+use crate::error::counted;
 use crate::layer::Layer;
 use crate::missing::{Inference, Job, Route};
 use crate::numeric::Float;
@@ -14,14 +15,23 @@ use crate::{Error, ErrorKind, Result, threads};
 /// A model with the workspace for scoring, so that a call like an earlier one does not allocate.
 ///
 /// Every method takes a [`Dataset`](crate::Dataset) or a row-major slice, and fills a row-major buffer of
-/// exactly the right length. Each fails if the buffer's length is wrong, a value is outside its column's
-/// support, or a result is too large for the model's precision. A call with much work is shared between
-/// threads, and a small one stays on the caller's.
+/// exactly the right length. A call with much work is shared between threads, and a small one stays on the
+/// caller's.
+///
+/// # Errors
+/// Each method fails if the buffer's length is wrong, a value is outside its column's support, or a result
+/// is too large for the model's precision.
 pub struct Evaluator<'m, H: Harmonium, T: Float = f32> {
     pub(super) model: &'m Model<H, T>,
     /// One for each thread that a call has used.
     pub(super) workers: Vec<Worker<Storage<H, T>>>,
     offset: f64,
+}
+
+impl<H: Harmonium, T: Float> std::fmt::Debug for Evaluator<'_, H, T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Evaluator").field("model", self.model).finish_non_exhaustive()
+    }
 }
 
 /// How a call goes through its rows.
@@ -44,7 +54,6 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 }
 
-#[allow(clippy::missing_errors_doc)]
 impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
     /// The features of each row: the conditional means of the coupled hidden statistics, one for each
     /// column of W.
@@ -100,8 +109,11 @@ impl<H: Harmonium, T: Float> Evaluator<'_, H, T> {
             (model.source(Side::Visible, visible.raw())?, model.source(Side::Hidden, hidden.raw())?);
         visible.expect_observed(0..parameters.visible.layout.columns, "an energy needs whole rows")?;
         if visible.rows() != hidden.rows() {
-            let cause =
-                format!("there are {} visible rows and {} hidden ones", visible.rows(), hidden.rows());
+            let cause = format!(
+                "the call has {} and {}",
+                counted(visible.rows(), "visible row"),
+                counted(hidden.rows(), "hidden row")
+            );
             return Err(Error::new(ErrorKind::Shape, cause, "give one hidden row for each visible row"));
         }
         let (workers, _) = self.plan(&visible, Inference::Exact, Pass::Dense(1))?;

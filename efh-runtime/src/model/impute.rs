@@ -24,7 +24,7 @@ const PIECE: usize = 256;
 type Completed = Vec<(usize, Vec<f64>)>;
 
 /// What [`Model::impute`] puts in a missing cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Imputation {
     /// Its conditional mean, which need not be a whole number. An angle gets its mean direction, and a
@@ -122,7 +122,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             return Err(source.at_column(error, column));
         };
         if values.saturating_mul(data.rows()) > MOST_PROBABILITIES {
-            let cause = format!("{} rows of {values} probabilities are more than 2³⁰", data.rows());
+            let cause =
+                format!("the table would be {} by {values}, and the limit is 2³⁰ probabilities", data.rows());
             return Err(Error::new(ErrorKind::Limit, cause, "give fewer rows at a time"));
         }
         let route = Job::of(&parameters, &source, Some(column)).route::<H>(self.inference)?;

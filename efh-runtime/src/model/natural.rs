@@ -12,7 +12,7 @@ use crate::state::{Half, Parameters, on_side};
 use crate::{Error, ErrorKind, Result};
 
 /// What one entry of θ or λ belongs to.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct StatisticLabel {
     /// The column of the layer.

@@ -7,7 +7,7 @@ use super::normalisers::Normalisers;
 use super::{Given, Model};
 use crate::contract::{Count, CountList, Family, Harmonium, Side, Size, Support};
 use crate::layer::{Extent, Layer, Layout};
-use crate::numeric::Float;
+use crate::numeric::{Float, padded};
 use crate::record::record_columns;
 use crate::state::{Parameters, Schema};
 use crate::{Error, ErrorKind, Result};
@@ -89,8 +89,12 @@ new_traits! {
 impl<H: Harmonium, T: Float> Model<H, T> {
     pub(crate) fn with_sizes(arguments: &[&[usize]]) -> Result<Self> {
         let mut arguments = arguments.iter().copied();
-        let visible = extents::<H::Visible>(Side::Visible, H::VISIBLE, &mut arguments)?;
-        let hidden = extents::<H::Hidden>(Side::Hidden, H::HIDDEN, &mut arguments)?;
+        let (visible, rows) = extents::<H::Visible>(Side::Visible, H::VISIBLE, &mut arguments)?;
+        let (hidden, columns) = extents::<H::Hidden>(Side::Hidden, H::HIDDEN, &mut arguments)?;
+        if rows.saturating_mul(columns) > MOST_WEIGHTS {
+            let cause = format!("W would be {rows} by {columns}, and the limit is {MOST_WEIGHTS} weights");
+            return Err(Error::new(ErrorKind::Limit, cause, "use fewer units"));
+        }
         let carries_total = visible.iter().any(|(family, _)| family.support == Support::Counts);
         let (mut visible, mut hidden) =
             (Layout::new(&visible, carries_total), Layout::new(&hidden, carries_total));
@@ -100,16 +104,6 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         if !H::IS_PROPER {
             visible.confine();
             hidden.confine();
-        }
-        if visible.coupled.saturating_mul(hidden.coupled) > MOST_WEIGHTS {
-            return Err(Error::new(
-                ErrorKind::Limit,
-                format!(
-                    "W would be {} by {}, and the limit is {MOST_WEIGHTS} weights",
-                    visible.coupled, hidden.coupled
-                ),
-                "use fewer units",
-            ));
         }
         Ok(Self {
             parameters: Parameters::neutral(Arc::new(visible), Arc::new(hidden)),
@@ -126,13 +120,14 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 }
 
+/// The blocks, and the width that W will have for them, known before any layout is built.
 fn extents<'a, L: Layer>(
     side: Side,
     sizes: &[Size],
     arguments: &mut impl Iterator<Item = &'a [usize]>,
-) -> Result<Vec<(&'static Family, Extent)>> {
+) -> Result<(Vec<(&'static Family, Extent)>, usize)> {
     let mut blocks = Vec::new();
-    let mut statistics = 0_usize;
+    let (mut statistics, mut coupled) = (0_usize, 0);
     for (index, size) in sizes.iter().enumerate() {
         let family = L::family(index);
         let misfit = |cause: &str, remedy| {
@@ -147,7 +142,7 @@ fn extents<'a, L: Layer>(
             .unwrap_or(0);
         if let Some(declared) = size.columns.filter(|&declared| declared != columns) {
             return Err(misfit(
-                &format!("is declared with {declared} columns and given {columns}"),
+                &format!("is declared with a size of {declared} and given {columns}"),
                 "list one count for each column",
             ));
         }
@@ -170,9 +165,11 @@ fn extents<'a, L: Layer>(
                 format!("the {side} layer would have more statistics than the limit of {MOST_STATISTICS}");
             return Err(Error::new(ErrorKind::Limit, cause, "use fewer units"));
         }
+        let runs = family.statistics.iter().filter(|statistic| statistic.coupled);
+        coupled += runs.map(|statistic| padded(statistic.form.length(length))).sum::<usize>();
         let counts =
             listed.map(<[usize]>::to_vec).or_else(|| size.categories.map(|each| vec![each; columns]));
         blocks.push((family, counts.map_or(Extent::Columns(columns), Extent::Categories)));
     }
-    Ok(blocks)
+    Ok((blocks, coupled))
 }

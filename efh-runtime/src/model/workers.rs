@@ -8,6 +8,7 @@ use super::listed::Listed;
 use super::pseudo_likelihood::Alternatives;
 use super::too_large;
 use crate::contract::{Harmonium, Side};
+use crate::error::counted;
 use crate::numeric::Float;
 use crate::state::{CHUNK, Pair, Parameters, Source, on_side};
 use crate::{Error, ErrorKind, Result, threads};
@@ -121,7 +122,11 @@ pub(super) fn fill<T: Float, V: Float>(
 ) -> Result<()> {
     let (Out::RowMajor(values) | Out::ColumnMajor(values)) = &out;
     if values.len() != rows * width {
-        let cause = format!("the buffer holds {} values, for {rows} rows of {width}", values.len());
+        let cause = format!(
+            "the buffer holds {}, for {} of {width}",
+            counted(values.len(), "value"),
+            counted(rows, "row")
+        );
         return Err(Error::new(ErrorKind::Shape, cause, format!("give a buffer of {}", rows * width)));
     }
     let failed = AtomicUsize::new(usize::MAX);

@@ -3,6 +3,7 @@
 use super::{Category, RecordReader, RecordWriter};
 use crate::contract::Interval;
 use crate::data::exactly;
+use crate::error::shown;
 use crate::{Error, ErrorKind, Result};
 
 /// What the runtime knows of one field.
@@ -192,7 +193,7 @@ impl<C: Category> Value for C {
         variant.ok_or_else(|| {
             let labels = <C as Category>::LABELS;
             let remedy = format!("write one of the labels {labels:?}, or its place among them from 0");
-            Error::new(ErrorKind::Value, format!("{cell} is not the code of a category"), remedy)
+            Error::new(ErrorKind::Value, format!("{} is not the code of a category", shown(cell)), remedy)
         })
     }
 }
@@ -229,7 +230,6 @@ impl<T: Value, const N: usize> Value for [T; N] {
 }
 
 fn beyond(cell: f64, name: &str) -> Error {
-    let cell = if cell.abs() < 1e21 { cell.to_string() } else { format!("{cell:e}") };
-    let cause = format!("{cell} is outside the range of {name}");
+    let cause = format!("{} is outside the range of {name}", shown(cell));
     Error::new(ErrorKind::Value, cause, "give the field a type that holds it, such as `f64`")
 }

@@ -3,6 +3,7 @@
 use super::Record;
 use crate::contract::{Form, Harmonium, Interval, Support};
 use crate::data::{Dataset, DatasetBuilder};
+use crate::error::shown;
 use crate::layer::Layer;
 use crate::state::{NewLabels, Schema, Takes};
 use crate::{Error, ErrorKind, Result};
@@ -103,7 +104,7 @@ impl RecordReader<'_> {
         if cell.fract() == 0.0 || rounds && low.ceil() <= high.floor() {
             return Ok(cell.round().clamp(low.ceil(), high.floor()));
         }
-        let cause = format!("{cell} is not a whole number, and the field is an integer");
+        let cause = format!("{} is not a whole number, and the field is an integer", shown(cell));
         Err(Error::new(ErrorKind::Value, cause, "correct the cell, or make the field a float"))
     }
 
@@ -113,7 +114,7 @@ impl RecordReader<'_> {
         if cell == low || cell == high {
             return Ok(cell == high);
         }
-        let cause = format!("{cell} is neither false nor true");
+        let cause = format!("{} is neither false nor true", shown(cell));
         Err(Error::new(ErrorKind::Value, cause, format!("write {low} or {high}, or no or yes")))
     }
 }

@@ -34,6 +34,13 @@ pub struct Chains<'m, H: Harmonium, T: Float = f32> {
     hidden: Vec<f64>,
 }
 
+impl<H: Harmonium, T: Float> std::fmt::Debug for Chains<'_, H, T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Chains");
+        fields.field("model", self.model).field("sweep_count", &self.sweep_count()).finish_non_exhaustive()
+    }
+}
+
 impl<'m, H: Harmonium, T: Float> Chains<'m, H, T> {
     /// Each chain has a copy on every one of the `rungs`.
     pub(super) fn new(
@@ -216,7 +223,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             )),
             _ if count > most => {
                 let cause =
-                    format!("{count} {what} are more than the {most} that this model can hold at once");
+                    format!("the number of {what} is {count}, and this model can hold {most} at once");
                 Err(Error::new(ErrorKind::Limit, cause, "ask for fewer"))
             }
             _ => Ok(()),

@@ -1,8 +1,7 @@
 //! The settings of `Model::sample`.
 
-use crate::Result;
 use crate::contract::Side;
-use crate::data::ColumnKey;
+use crate::data::{ColumnKey, Key};
 
 /// How [`Model::sample`](crate::Model::sample) draws. Setters never fail; `sample` checks them.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,17 +60,17 @@ impl Sampling {
         Self { temperatures, ..self }
     }
 
-    /// Runs chains even where exact draws exist.
+    /// Whether to run chains even where exact draws exist; false by default.
     #[must_use]
-    pub fn gibbs(self) -> Self {
-        Self { gibbs: true, ..self }
+    pub fn gibbs(self, gibbs: bool) -> Self {
+        Self { gibbs, ..self }
     }
 
     /// Holds a column of either layer at a value, and draws the rest given it. The column is an index or a
     /// visible column's name, and a category's value is its code. The last value given for a column counts.
     #[must_use]
-    pub fn clamp(mut self, side: Side, column: impl Into<Column>, value: f64) -> Self {
-        self.held.push(Held { side, column: column.into(), value });
+    pub fn clamp(mut self, side: Side, column: impl ColumnKey, value: f64) -> Self {
+        self.held.push(Held { side, column: column.key().into_owned(), value });
         self
     }
 }
@@ -79,34 +78,6 @@ impl Sampling {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Held {
     pub side: Side,
-    pub column: Column,
+    pub column: Key<'static>,
     pub value: f64,
-}
-
-/// A column's index or name, kept until there is a model to find it in.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Column {
-    Index(usize),
-    Name(String),
-}
-
-impl Column {
-    pub(super) fn find(&self, names: Option<&[String]>, columns: usize) -> Result<usize> {
-        match self {
-            Self::Index(index) => index.find(names, columns),
-            Self::Name(name) => ColumnKey::find(name.as_str(), names, columns),
-        }
-    }
-}
-
-impl From<usize> for Column {
-    fn from(index: usize) -> Self {
-        Self::Index(index)
-    }
-}
-
-impl From<&str> for Column {
-    fn from(name: &str) -> Self {
-        Self::Name(name.to_owned())
-    }
 }

@@ -3,6 +3,8 @@
 use crate::data::Dataset;
 
 /// Rows for a model: a [`Dataset`], or a row-major slice, array or vector of `f32` or `f64`.
+///
+/// The calls that are made for an inner loop take any of these. Programs cannot implement it.
 pub trait Input {
     #[doc(hidden)]
     fn raw(&self) -> Raw<'_>;
@@ -19,6 +21,12 @@ pub enum Raw<'a> {
 impl Input for Dataset {
     fn raw(&self) -> Raw<'_> {
         Raw::Table(self)
+    }
+}
+
+impl<I: Input + ?Sized> Input for &I {
+    fn raw(&self) -> Raw<'_> {
+        I::raw(self)
     }
 }
 

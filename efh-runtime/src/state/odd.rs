@@ -5,7 +5,7 @@
 ///
 /// Training always refuses such a value. So does a block of counts with a total, which the value would
 /// leave unknown. NaN in a slice is always an error.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OddValues {
     /// The call fails, and names the row and the column.

@@ -7,6 +7,7 @@ use super::schema::Binding;
 use super::{Half, NewLabels, OddValues, Raw, Schema, slices};
 use crate::contract::{Interval, Support};
 use crate::data::Dataset;
+use crate::error::{counted, shown};
 use crate::kernels::ViewMut;
 use crate::layer::{LARGEST_TOTAL, Layer, Layout};
 use crate::numeric::Float;
@@ -70,7 +71,7 @@ impl<'a> Source<'a> {
         if length == 0 || length % columns != 0 {
             return Err(Error::new(
                 ErrorKind::Shape,
-                format!("{length} values are not one or more rows of {columns} columns"),
+                format!("one or more rows of {columns} cannot be made of {}", counted(length, "value")),
                 "give whole rows, one after another",
             ));
         }
@@ -197,7 +198,7 @@ impl<'a> Source<'a> {
         }
         if let Some((row, total)) = self.totals(layout).enumerate().find(|(_, total)| *total > LARGEST_TOTAL)
         {
-            let cause = format!("the counts add up to {total}, and the limit is {LARGEST_TOTAL}");
+            let cause = format!("the counts add up to {}, and the limit is {LARGEST_TOTAL}", shown(total));
             return Err(
                 Error::new(ErrorKind::Limit, cause, "split the row, or scale its counts down").at_row(row)
             );

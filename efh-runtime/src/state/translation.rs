@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::contract::{Interval, Support};
 use crate::data::{Dataset, folded, listed};
+use crate::error::shown;
 use crate::{Error, ErrorKind, Result};
 
 const NO_AND_YES: [[&str; 4]; 2] = [["no", "false", "n", "f"], ["yes", "true", "y", "t"]];
@@ -83,7 +84,7 @@ impl Translation {
             return Ok(());
         };
         let theirs = data.labels(column);
-        let value = theirs.map_or_else(|| cell.to_string(), |labels| format!("{:?}", labels[cell as usize]));
+        let value = theirs.map_or_else(|| shown(cell), |labels| format!("{:?}", labels[cell as usize]));
         Err(data.at_cell(refusal(&value, takes, own), row, column))
     }
 
