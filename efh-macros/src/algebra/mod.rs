@@ -9,7 +9,7 @@ mod number;
 mod primitives;
 mod rewrite;
 mod rewrite_special;
-// A link to the runtime's file, so that constants fold to the values that generated code computes.
+// A copy of the runtime's file, so that constants fold to the values that generated code computes.
 mod special;
 #[cfg(test)]
 mod tests;

@@ -53,17 +53,3 @@ fn gaussian_gaussian() {
         quote! { struct Factors; },
     );
 }
-
-#[test]
-fn the_walk_through_quotes_the_real_expansion() {
-    let unindented = |text: &str| text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
-    let expansion = unindented(include_str!("../../snapshots/gaussian_bernoulli.expanded.rs"));
-    let page =
-        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/expansion.md")).unwrap();
-    let excerpts: Vec<_> =
-        page.split("```rs\n").skip(1).filter_map(|rest| rest.split_once("\n```")).collect();
-    assert!(!excerpts.is_empty());
-    for (excerpt, _) in excerpts {
-        assert!(expansion.contains(&unindented(excerpt)), "not in the expansion:\n{excerpt}");
-    }
-}

@@ -1,6 +1,6 @@
 //! Special functions of one `f64`, each with its first two derivatives.
 //!
-//! The compiler folds constants with this same file, so it may depend on `libm` alone.
+//! The compiler folds constants with a copy of this file, so it may depend on `libm` alone.
 
 use std::f64::consts::{FRAC_2_SQRT_PI, TAU};
 
