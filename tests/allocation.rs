@@ -142,6 +142,8 @@ fn in_later_epochs<H: Harmonium, T: Float>(
     data: &Dataset,
     trainer: &impl Trainer<Report = Report>,
 ) -> usize {
+    // On a terminal, a slow run would draw one.
+    efh::show_progress_bars(false);
     let (mut first, mut last) = (None, 0);
     let report = model.fit_with(data, trainer, |_, _| {
         last = ALLOCATIONS.get();
@@ -231,6 +233,7 @@ fn a_step_of_em_does_not_allocate_and_needs_no_memory_for_more_rows() {
                     .unwrap();
             data.with_missing(|row, column| row % 9 == column).unwrap()
         };
+        efh::show_progress_bars(false);
         let (em, mut counts) = (Em::default().iterations(5).tolerance(0.0), Vec::with_capacity(5));
         model.fit_with(&rows(130), &em, |_, _| counts.push(ALLOCATIONS.get())).unwrap();
         assert_eq!(counts[1], counts[4]);
