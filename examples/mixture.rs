@@ -2,6 +2,10 @@
 //!
 //! `cargo run --release --example mixture -- FILE K` uses all the columns of a CSV file, and K components.
 //! Without arguments it finds three components in the measurements of the bundled irises.
+//! It draws the components over the first two columns, and the course of each run of EM.
+
+#[path = "shared/pictures.rs"]
+mod pictures;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -37,7 +41,8 @@ fn run() -> Result<(), Box<dyn Error>> {
     };
 
     let mut model = Model::<Clusters, f64>::new(data.columns(), count)?;
-    let report = model.fit(&data, &Em::default().restarts(10).seed(0).tolerance(1e-9))?;
+    let (em, mut curves) = (Em::default().restarts(10).seed(0).tolerance(1e-9), Curves::new());
+    let report = model.fit_with(&data, &em, |report, _| curves.push_em_report(report))?;
 
     for (index, component) in model.components()?.iter().enumerate() {
         println!("component {index}: weight {:.4}", component.weight());
@@ -48,5 +53,11 @@ fn run() -> Result<(), Box<dyn Error>> {
     }
     println!("{report}");
     println!("mean log-likelihood: {:.6}", report.log_likelihood);
+
+    curves.save(pictures::path("mixture-learning.svg")?)?;
+    if data.columns() > 1 {
+        let ellipses = Ellipses::new(&model, &data, 0, 1)?.title("Components at 1 and 2 standard deviations");
+        ellipses.save(pictures::path("mixture-ellipses.svg")?)?;
+    }
     Ok(())
 }

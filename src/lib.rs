@@ -22,6 +22,8 @@ pub mod families;
 mod files;
 #[cfg(doctest)]
 mod manual;
+#[cfg(feature = "pictures")]
+pub mod pictures;
 #[cfg(feature = "progress")]
 mod progress;
 
@@ -35,6 +37,8 @@ pub mod prelude {
     pub use efh_macros::{Category, Harmonium, harmonium};
     pub use efh_runtime::prelude::*;
 
+    #[cfg(feature = "pictures")]
+    pub use crate::pictures::{Curves, Ellipses, ImageGrid};
     #[cfg(feature = "files")]
     pub use crate::{Csv, DatasetFiles, RecordFiles, SklearnFiles};
 }

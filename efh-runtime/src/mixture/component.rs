@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::outlines::expected_cells;
 use crate::contract::{Harmonium, Side};
 use crate::exact::log_sum_exp;
 use crate::kernels::{Rows, View};
@@ -77,17 +78,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             centred.write_component(component, &mut eta);
             let mut log_weight = [centred.hidden.bias[component]];
             centred.visible.add_log_partitions::<H::Visible>(View::single(&eta), &mut log_weight);
-            let mut mean = DVector::zeros(half.layout.columns);
-            for unit in &half.layout.units {
-                let own: Vec<f64> = unit.positions().map(|position| eta[position]).collect();
-                H::Visible::unit_expected_cells(
-                    unit.block,
-                    unit,
-                    &own,
-                    &mut mean.as_mut_slice()[unit.columns.clone()],
-                );
-            }
-            centred.visible.finish_cells(mean.as_mut_slice());
+            let mean = DVector::from_vec(expected_cells::<H::Visible>(&centred.visible, &eta));
             plain.write_component(component, &mut half.bias);
             let (terms, covariance) =
                 (Terms::of_layer::<H::Visible>(Side::Visible, &half), covariance(&half.layout, &eta));
@@ -208,7 +199,7 @@ impl Component {
     }
 }
 
-fn precision(unit: &Unit, eta: &[f64]) -> DMatrix<f64> {
+pub(super) fn precision(unit: &Unit, eta: &[f64]) -> DMatrix<f64> {
     let mut precision = DMatrix::zeros(unit.columns.len(), unit.columns.len());
     unit.precision(|position| eta[position], precision.as_mut_slice());
     precision

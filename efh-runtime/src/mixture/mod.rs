@@ -3,6 +3,7 @@
 mod component;
 pub(crate) mod lanes;
 mod loadings;
+mod outlines;
 mod scores;
 mod selection;
 
