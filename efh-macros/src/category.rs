@@ -7,9 +7,10 @@ use syn::parse::Parse;
 use syn::{Attribute, Data, DeriveInput, Ident, LitStr, Path};
 
 use crate::errors::Errors;
+use crate::parse::item_within_limits;
 
 pub fn derive(item: TokenStream) -> TokenStream {
-    let target: DeriveInput = match syn::parse2(item) {
+    let target: DeriveInput = match item_within_limits(&item).and_then(|()| syn::parse2(item)) {
         Ok(target) => target,
         Err(error) => return error.into_compile_error(),
     };

@@ -10,6 +10,9 @@ use crate::relay::Relay;
 use crate::{check, derive, emit, model, parse, trial};
 
 pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
+    if let Err(error) = parse::item_within_limits(&options).and(parse::item_within_limits(&item)) {
+        return error.into_compile_error();
+    }
     let Ok(mut target) = syn::parse2::<DeriveInput>(item.clone()) else {
         let message = "`#[harmonium]` goes on a struct that names the model, such as `struct Digits;`";
         let error = syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
@@ -27,7 +30,7 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 pub fn derive(item: TokenStream) -> TokenStream {
-    match syn::parse2::<DeriveInput>(item) {
+    match parse::item_within_limits(&item).and_then(|()| syn::parse2::<DeriveInput>(item)) {
         Ok(mut target) => compile(&Relay::new(TokenStream::new(), target.clone()), &mut target),
         Err(error) => error.into_compile_error(),
     }

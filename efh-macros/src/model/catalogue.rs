@@ -5,7 +5,7 @@ use quote::ToTokens;
 use crate::errors::{one_of, refuse, unknown};
 use crate::parse::{FamilyDeclaration, FamilyUse, MIXTURE};
 
-const SOURCES: &[&str] = include!(concat!(env!("OUT_DIR"), "/families.rs"));
+pub const SOURCES: &[&str] = include!(concat!(env!("OUT_DIR"), "/families.rs"));
 
 /// Ordered by name, then by number of statistics.
 pub fn built_in() -> Vec<FamilyDeclaration> {

@@ -9,6 +9,8 @@ mod support;
 
 use proc_macro2::TokenStream;
 
+#[cfg(test)]
+pub use catalogue::SOURCES;
 pub use catalogue::built_in;
 pub use family::{Family, Statistic};
 pub use formula::{Formulas, Scope};

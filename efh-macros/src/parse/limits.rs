@@ -16,8 +16,14 @@ pub fn within_limits(tokens: &TokenStream) -> syn::Result<()> {
     Meter::default().measure(tokens.clone(), 0, 0)
 }
 
+/// The same for a struct, an enum or a model's options, which may be of any size.
+pub fn item_within_limits(tokens: &TokenStream) -> syn::Result<()> {
+    Meter { is_item: true, ..Meter::default() }.measure(tokens.clone(), 0, 0)
+}
+
 #[derive(Default)]
 struct Meter {
+    is_item: bool,
     size: usize,
     lets: HashMap<String, usize>,
 }
@@ -25,11 +31,12 @@ struct Meter {
 impl Meter {
     fn measure(&mut self, tokens: TokenStream, nesting: usize, around: usize) -> syn::Result<()> {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-        let is_separator =
-            |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if ",;".contains(punct.as_char()));
+        // An item may have any number of attributes, and each line of its docs is one.
+        let separators = if self.is_item { ",;#" } else { ",;" };
+        let is_separator = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if separators.contains(punct.as_char()));
         for formula in tokens.split(is_separator) {
             if let Some(excess) = formula.get(LONGEST_FORMULA - around) {
-                let remedy = "name its parts with `let`";
+                let remedy = self.remedy();
                 return refuse(
                     excess,
                     format!("a formula chains at most {LONGEST_FORMULA} tokens: {remedy}"),
@@ -41,6 +48,7 @@ impl Meter {
             }
             if let [TokenTree::Ident(keyword), TokenTree::Ident(name), ..] = formula
                 && keyword == "let"
+                && !self.is_item
             {
                 self.lets.insert(name.to_string(), self.size - before);
             }
@@ -48,17 +56,21 @@ impl Meter {
         Ok(())
     }
 
+    fn remedy(&self) -> &'static str {
+        if self.is_item { "name its parts with `const` or `type`" } else { "name its parts with `let`" }
+    }
+
     fn count(&mut self, token: &TokenTree, nesting: usize, around: usize) -> syn::Result<()> {
         match token {
             TokenTree::Group(_) if nesting == DEEPEST_NESTING => {
-                let remedy = "name the inner parts with `let`";
+                let remedy = self.remedy();
                 return refuse(token, format!("brackets nest at most {DEEPEST_NESTING} deep: {remedy}"));
             }
             TokenTree::Group(group) => self.measure(group.stream(), nesting + 1, around)?,
             TokenTree::Ident(name) => self.size += self.lets.get(&name.to_string()).unwrap_or(&1),
             _ => self.size += 1,
         }
-        if self.size > LARGEST_SIZE {
+        if self.size > LARGEST_SIZE && !self.is_item {
             let limit = format!("with every `let` written out, a family has at most {LARGEST_SIZE} tokens");
             return refuse(token, format!("{limit}: simplify its formulas"));
         }

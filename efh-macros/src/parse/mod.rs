@@ -11,6 +11,7 @@ mod tokens;
 
 pub use family::{FamilyDeclaration, Table};
 pub use layer::{Block, Couple, FamilyUse, Layer, Size};
+pub use limits::item_within_limits;
 pub use mixture::MIXTURE;
 pub use options::{Declaration, declaration, remove_derive};
 pub use own_family::OwnFamily;

@@ -56,3 +56,33 @@ fn two_gaussian_layers_are_refused_once_however_a_square_is_coupled_to_an_x() {
         assert_eq!(expansion.matches("compile_error").count(), 1, "{expansion}");
     }
 }
+
+#[test]
+fn options_and_items_past_a_limit_are_refused() {
+    let tokens = |text: String| text.parse::<TokenStream>().unwrap();
+    for (deep, limit) in [
+        (format!("{}1{}", "(".repeat(400), ")".repeat(400)), "brackets nest at most 32"),
+        (format!("{}1", "- ".repeat(100_000)), "chains at most 256"),
+    ] {
+        let options = tokens(format!("visible = [Bernoulli; {deep}], hidden = Bernoulli"));
+        let record = tokens(format!("struct Model {{ #[unit(Poisson)] counts: [u8; {deep}] }}"));
+        for expansion in [
+            expand::attribute(options.clone(), quote! { struct Model; }),
+            expand::attribute(quote!(hidden = Bernoulli), record.clone()),
+            expand::derive(quote! { #[harmonium(#options)] struct Model; }),
+            expand::derive(quote! { #[harmonium(hidden = Bernoulli)] #record }),
+            crate::category::derive(tokens(format!("enum Kind {{ First = {deep} }}"))),
+        ] {
+            assert!(expansion.to_string().contains(limit), "{limit}");
+        }
+    }
+}
+
+#[test]
+fn long_docs_and_wide_records_are_within_the_limits() {
+    let docs = "/// A line.\n".repeat(1000);
+    let fields: String =
+        (0..1000).map(|index| format!("#[unit(Bernoulli)] pub bit_{index}: bool,")).collect();
+    let record = format!("{docs} struct Model {{ {docs} {fields} }}").parse().unwrap();
+    assert!(!expand::attribute(quote!(hidden = Bernoulli), record).to_string().contains("compile_error"));
+}

@@ -3,6 +3,7 @@
 mod attributes;
 mod explanations;
 mod families;
+mod mutations;
 mod own_families;
 mod properties;
 mod snapshots;
