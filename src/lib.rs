@@ -14,6 +14,26 @@
 //! assert!(model.log_likelihood(&data)? > -0.8);
 //! # Ok::<(), efh::Error>(())
 //! ```
+//!
+//! # Features
+//!
+//! All three are on by default. With `default-features = false`, efh is the mathematics alone.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `files` | Reading and writing data files, model files and checkpoints |
+//! | `pictures` | The module `pictures`: image grids and plots |
+//! | `progress` | Progress bars on a terminal. [`watch`] works without it |
+//!
+//! # Stability
+//!
+//! A program that uses what these pages show keeps working in later releases. These may change:
+//!
+//! - Whatever these pages hide, such as the items of [`trait@Harmonium`] that the macro writes.
+//! - The wording of messages, and what `Debug` prints.
+//! - The variants and fields of a type that is marked non-exhaustive, which may grow.
+//!
+//! Take matrix types from [`efh::nalgebra`](nalgebra), which is always the version that efh uses.
 
 #[cfg(any(feature = "files", feature = "pictures"))]
 mod atomic;
@@ -28,7 +48,14 @@ pub mod pictures;
 mod progress;
 
 pub use efh_macros::{Category, Harmonium, family, harmonium};
-pub use efh_runtime::*;
+pub use efh_runtime::{
+    Ais, Category, Cd, Cell, Chains, Chunks, ColumnKey, Component, Criterion, Data, Dataset, Em, EmReport,
+    Error, ErrorKind, Estimate, Evaluator, Exact, FactorAnalysis, Float, Floor, Frozen, Gradient, Harmonium,
+    Imputation, Independent, Inference, Input, LogZ, Model, Moments, Neighbour, Neighbours, OddValues,
+    Optimiser, Pcd, Progress, Record, Report, Result, Samples, Sampling, Schedule, Score, Selection, Side,
+    Start, StatisticLabel, Tempered, Terms, Trainer, Validation, Verdict, Warning, Work, constructors,
+    nalgebra, select_size, show_progress_bars, watch, with_threads,
+};
 #[cfg(feature = "files")]
 pub use files::{Csv, DatasetFiles, RecordFiles, SklearnFiles, Svmlight};
 

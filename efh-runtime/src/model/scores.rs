@@ -26,12 +26,18 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         Ok(self.log_z_about_origins(self.chosen_total()?)? + self.exponent_offset())
     }
 
-    /// The exact mean log-likelihood, in nats a row. It also fails where [`log_z`](Self::log_z) does.
+    /// The exact mean log-likelihood, in nats a row.
+    ///
+    /// # Errors
+    /// As for [`log_z`](Self::log_z) and [`free_energies`](Self::free_energies).
     pub fn log_likelihood(&self, data: &Dataset) -> Result<f64> {
         Ok(data.mean_of(self.log_probabilities(Side::Visible, data)?.as_slice()))
     }
 
     /// The exact log-probability of each row of `side`, with the other layer summed out.
+    ///
+    /// # Errors
+    /// As for [`log_likelihood`](Self::log_likelihood).
     pub fn log_probabilities(&self, side: Side, rows: &Dataset) -> Result<DVector<f64>> {
         if side == Side::Visible
             && let Some(scores) = self.mixture_log_probabilities(rows)?
@@ -42,17 +48,26 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 
     /// The free energy of each row: −(log p(x) + log Z). Low is likely, and no log Z is needed.
+    ///
+    /// # Errors
+    /// The rows do not suit the model, a result is too large for its precision, or missing cells cannot be
+    /// summed out exactly.
     pub fn free_energies(&self, data: &Dataset) -> Result<DVector<f64>> {
         vector(data, |energies| self.evaluator().free_energies(data, energies))
     }
 
     /// The energy of each pair of a visible and a hidden row: −(log p(x, h) + log Z).
+    ///
+    /// # Errors
+    /// The rows are incomplete, do not suit their layers or differ in number, or a result is too large.
     pub fn energies(&self, visible: &Dataset, hidden: &Dataset) -> Result<DVector<f64>> {
         vector(visible, |energies| self.evaluator().energies(visible, hidden, energies))
     }
 
-    /// The mean over the rows of Σᵢ log p(xᵢ given the other columns), exactly. It needs no log Z, and
-    /// fails unless every visible unit has a finite support.
+    /// The mean over the rows of Σᵢ log p(xᵢ given the other columns), exactly. It needs no log Z.
+    ///
+    /// # Errors
+    /// A visible unit has infinitely many values, or the rows do not suit the model.
     pub fn pseudo_likelihood(&self, data: &Dataset) -> Result<f64> {
         Ok(data.mean_of(vector(data, |scores| self.evaluator().pseudo_likelihoods(data, scores))?.as_slice()))
     }
@@ -63,12 +78,18 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 
     /// A row of features for each row of data: the conditional means of the coupled hidden statistics.
+    ///
+    /// # Errors
+    /// The rows do not suit the model, or a result is too large for its precision.
     pub fn transform(&self, data: &Dataset) -> Result<DMatrix<T>> {
         let source = self.source(Side::Visible, data.raw())?;
         matrix(data, self.feature_count(), |out| self.evaluator().write_features(&source, out))
     }
 
     /// The means of all the [`statistics`](Self::statistics) of `side`, given rows of the other layer.
+    ///
+    /// # Errors
+    /// As for [`transform`](Self::transform).
     pub fn conditional_means(&self, side: Side, given: &Dataset) -> Result<DMatrix<f64>> {
         let width = self.parameters.halves(side).0.layout.positions().count();
         let source = self.source(side.other(), given.raw())?;
@@ -76,6 +97,9 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 
     /// Each row's mean-field reconstruction: the visible layer's expected values, given the row's features.
+    ///
+    /// # Errors
+    /// As for [`transform`](Self::transform).
     pub fn reconstruct(&self, data: &Dataset) -> Result<DMatrix<f64>> {
         let source = self.source(Side::Visible, data.raw())?;
         matrix(data, self.columns(Side::Visible), |out| self.evaluator().write_reconstructions(&source, out))
