@@ -1,49 +1,149 @@
 //! A file's bytes, decompressed and limited in size.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use efh_runtime::{Error, ErrorKind, Result};
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 
 const MAX_BYTES: u64 = 1 << 30;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// Deflate spends at least two bits on 258 bytes.
+const MAX_INFLATION: u64 = 1032;
+/// The last bytes of a file that was cut short are no trailer, so one is believed only after this much.
+const BYTES_BEFORE_TRUST: u64 = 64 << 20;
+const BUFFER: usize = 1 << 16;
+
+pub(super) type Reader = Box<dyn BufRead>;
+
+/// A file that is read in several passes, none of which holds it in memory.
+#[derive(Clone)]
+pub(super) struct Input {
+    path: PathBuf,
+    length: u64,
+    modified: Option<SystemTime>,
+    is_gzip: bool,
+    /// After decompression, where that is known.
+    size: Option<u64>,
+}
 
 /// Hands the file's contents to `parse`, and names the file in any error.
 pub(super) fn parse_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-    contents(path).and_then(|bytes| parse(&bytes)).map_err(|error| error.in_file(path))
+    Input::whole(path, |input| parse(&input.contents()?))
 }
 
-fn contents(path: &Path) -> Result<Vec<u8>> {
-    let unreadable =
-        |error: io::Error| Error::new(ErrorKind::Io, error.to_string(), "check the path and its permissions");
-    let file = File::open(path).map_err(unreadable)?;
-    check_size(file.metadata().map_err(unreadable)?.len())?;
-    let bytes = read_limited(file, unreadable)?;
-    if !bytes.starts_with(&GZIP_MAGIC) {
-        return Ok(bytes);
+impl Input {
+    /// Hands a file of any size to `read`, and names it in any error.
+    pub(super) fn streamed<T>(path: &Path, read: impl FnOnce(Self) -> Result<T>) -> Result<T> {
+        Self::new(path).and_then(read).map_err(|error| error.in_file(path))
     }
-    read_limited(MultiGzDecoder::new(&bytes[..]), |error| {
-        Error::new(ErrorKind::Format, format!("the gzip data is damaged: {error}"), "get a complete copy")
-    })
+
+    /// The same for a file whose contents will all be in memory, and so have a limit.
+    pub(super) fn whole<T>(path: &Path, read: impl FnOnce(Self) -> Result<T>) -> Result<T> {
+        Self::streamed(path, |input| read(Self { size: Some(input.limited_size()?), ..input }))
+    }
+
+    fn new(path: &Path) -> Result<Self> {
+        // Asked before opening, which waits on a pipe.
+        let metadata = fs::metadata(path).map_err(unreadable)?;
+        if !metadata.is_file() {
+            let cause = "the path holds a folder, a pipe or a device";
+            return Err(Error::new(ErrorKind::Io, cause, "give a file, which can be read more than once"));
+        }
+        let is_gzip = next_bytes(&mut File::open(path).map_err(unreadable)?, 2)? == GZIP_MAGIC;
+        let (length, modified) = (metadata.len(), metadata.modified().ok());
+        Ok(Self { path: path.to_owned(), length, modified, is_gzip, size: (!is_gzip).then_some(length) })
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Starts a pass.
+    pub(super) fn open(&self) -> Result<Reader> {
+        let file = File::open(&self.path).map_err(unreadable)?;
+        let metadata = file.metadata().map_err(unreadable)?;
+        if (metadata.len(), metadata.modified().ok()) != (self.length, self.modified) {
+            return Err(changed());
+        }
+        let file = BufReader::with_capacity(BUFFER, file.take(self.length));
+        Ok(match self.is_gzip {
+            true => Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(file))),
+            false => Box::new(file),
+        })
+    }
+
+    /// Everything, for a file that is read [`whole`](Self::whole).
+    pub(super) fn contents(&self) -> Result<Vec<u8>> {
+        let (size, mut bytes) = (self.size.unwrap_or(0), Vec::new());
+        bytes.try_reserve_exact(size as usize).map_err(|_| {
+            let cause = format!("there is no memory for the file's {size} bytes");
+            Error::new(ErrorKind::Limit, cause, "free some memory, or use a smaller file")
+        })?;
+        self.open()?.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
+        if bytes.len() as u64 == size { Ok(bytes) } else { Err(changed()) }
+    }
+
+    /// Whether the contents are exactly so long.
+    pub(super) fn has_size(&self, size: u64) -> Result<bool> {
+        Ok(size / MAX_INFLATION <= self.length && self.size_past(size)? == size)
+    }
+
+    /// The size of the contents, or some larger number than `most` if they go past it.
+    fn size_past(&self, most: u64) -> Result<u64> {
+        match self.size {
+            Some(size) => Ok(size),
+            None => skip(&mut self.open()?, most.saturating_add(1)),
+        }
+    }
+
+    /// A trailer speaks only for the last member, modulo 2³², and may lie: it can refuse a file, never admit one.
+    fn limited_size(&self) -> Result<u64> {
+        let most = match self.is_gzip && self.size_in_trailer().map_err(unreadable)? > MAX_BYTES {
+            true => BYTES_BEFORE_TRUST,
+            false => MAX_BYTES,
+        };
+        let size = if self.length > MAX_BYTES { self.length } else { self.size_past(most)? };
+        if size <= most {
+            return Ok(size);
+        }
+        let doubt = if most < MAX_BYTES { ", unless it was cut short" } else { "" };
+        let cause = format!("the file holds more than the limit of {} GiB{doubt}", MAX_BYTES >> 30);
+        let remedy = "read data in chunks, with `Csv::chunks`, `Svmlight::chunks` or `Chunks::from_npy`";
+        Err(Error::new(ErrorKind::Limit, cause, remedy))
+    }
+
+    fn size_in_trailer(&self) -> io::Result<u64> {
+        let (mut file, mut size) = (File::open(&self.path)?, [0; 4]);
+        file.seek(SeekFrom::Start(self.length.saturating_sub(4)))?;
+        file.read_exact(&mut size)?;
+        Ok(u32::from_le_bytes(size).into())
+    }
 }
 
-fn read_limited(reader: impl Read, explain: impl Fn(io::Error) -> Error) -> Result<Vec<u8>> {
+/// The next `count` bytes, or as many as are left.
+pub(super) fn next_bytes(reader: &mut impl Read, count: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(explain)?;
-    check_size(bytes.len() as u64)?;
+    reader.take(count as u64).read_to_end(&mut bytes).map_err(unreadable)?;
     Ok(bytes)
 }
 
-fn check_size(bytes: u64) -> Result<()> {
-    if bytes > MAX_BYTES {
-        let cause = format!("the file holds more than the limit of {} GiB", MAX_BYTES >> 30);
-        return Err(Error::new(
-            ErrorKind::Limit,
-            cause,
-            "split it, or pass its rows to `Dataset::from_rows`",
-        ));
+/// Passes over `count` bytes, or as many as are left, and says how many.
+pub(super) fn skip(reader: &mut Reader, count: u64) -> Result<u64> {
+    io::copy(&mut reader.take(count), &mut io::sink()).map_err(unreadable)
+}
+
+pub(super) fn unreadable(error: io::Error) -> Error {
+    use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    if matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof) && error.raw_os_error().is_none() {
+        let cause = format!("the file or its gzip data is damaged: {error}");
+        return Error::new(ErrorKind::Format, cause, "get a complete copy");
     }
-    Ok(())
+    Error::new(ErrorKind::Io, error.to_string(), "check the path and its permissions")
+}
+
+pub(super) fn changed() -> Error {
+    Error::new(ErrorKind::Io, "the file has changed since it was opened", "open it again once it is complete")
 }

@@ -1,17 +1,21 @@
 //! Data files.
 
+mod array;
 mod bytes;
 mod csv;
-mod idx;
+mod lines;
+mod rows;
 mod sklearn;
 mod svmlight;
+mod write;
 
 use std::path::Path;
 
-use efh_runtime::{Dataset, Float, Harmonium, Model, Record, Result};
+use efh_runtime::{Chunks, Dataset, Float, Harmonium, Model, Record, Result};
 
 pub use self::csv::Csv;
 pub use self::svmlight::Svmlight;
+pub use self::write::TableFiles;
 
 /// Reads a [`Dataset`] from a file, gzipped or not, of up to 1 GiB after decompression.
 pub trait DatasetFiles: Sized + sealed::Sealed {
@@ -21,6 +25,13 @@ pub trait DatasetFiles: Sized + sealed::Sealed {
     /// Reads an idx file, the format of MNIST. Its first dimension is the rows, and the others are
     /// flattened into the columns.
     fn from_idx(path: impl AsRef<Path>) -> Result<Self>;
+
+    /// Reads a NumPy array of booleans, integers or floats, in C or Fortran order, whose dimensions become
+    /// rows and columns as an idx file's do. NaN is a missing cell.
+    ///
+    /// # Errors
+    /// The file is damaged or holds something else, a value is infinite, or an `f64` cannot hold an integer.
+    fn from_npy(path: impl AsRef<Path>) -> Result<Self>;
 }
 
 impl DatasetFiles for Dataset {
@@ -29,7 +40,38 @@ impl DatasetFiles for Dataset {
     }
 
     fn from_idx(path: impl AsRef<Path>) -> Result<Self> {
-        bytes::parse_file(path.as_ref(), idx::parse)
+        array::read(path.as_ref(), array::idx::header)
+    }
+
+    fn from_npy(path: impl AsRef<Path>) -> Result<Self> {
+        array::read(path.as_ref(), array::npy::header)
+    }
+}
+
+/// Reads a file of any size, gzipped or not, as [`Chunks`] of `rows` rows and at most 2²⁷ cells. Joined
+/// together, they are what [`DatasetFiles`] reads. Each pass opens the file again, and fails if it has changed.
+pub trait ChunkFiles: Sized + sealed::Sealed {
+    /// Reads every column of a CSV or TSV file. [`Csv::chunks`] has the rules and the options.
+    fn from_csv(path: impl AsRef<Path>, rows: usize) -> Result<Self>;
+
+    /// Reads an idx file.
+    fn from_idx(path: impl AsRef<Path>, rows: usize) -> Result<Self>;
+
+    /// Reads a NumPy array, which must be in C order.
+    fn from_npy(path: impl AsRef<Path>, rows: usize) -> Result<Self>;
+}
+
+impl ChunkFiles for Chunks<'static> {
+    fn from_csv(path: impl AsRef<Path>, rows: usize) -> Result<Self> {
+        Csv::new().chunks(path, rows)
+    }
+
+    fn from_idx(path: impl AsRef<Path>, rows: usize) -> Result<Self> {
+        array::chunks(path.as_ref(), array::idx::header, rows)
+    }
+
+    fn from_npy(path: impl AsRef<Path>, rows: usize) -> Result<Self> {
+        array::chunks(path.as_ref(), array::npy::header, rows)
     }
 }
 
@@ -62,6 +104,7 @@ impl<H: Harmonium, T: Float> SklearnFiles for Model<H, T> {
 
 mod sealed {
     pub trait Sealed {}
+    impl Sealed for efh_runtime::Chunks<'static> {}
     impl Sealed for efh_runtime::Dataset {}
     impl<H: super::Harmonium, T: super::Float> Sealed for super::Model<H, T> {}
 }

@@ -2,9 +2,14 @@
 
 use std::path::Path;
 
-use efh_runtime::{Dataset, DatasetBuilder, Error, ErrorKind, Result};
+use efh_runtime::{Chunks, Dataset, DatasetBuilder, Error, ErrorKind, Result};
 
-use super::bytes::parse_file;
+use super::bytes::Input;
+use super::lines::{Lines, quoted};
+use super::rows::{Rows, check_chunk, no_rows};
+
+/// A chunk ends early with so many rows and values, which take some 200 MB.
+const MAX_CHUNK_ENTRIES: usize = 1 << 24;
 
 /// Reads svmlight (LIBSVM) files, gzipped or not, into sparse rows.
 ///
@@ -29,26 +34,59 @@ impl Svmlight {
     /// The file cannot be read or has no rows, a label or value is not a finite number, or an index is
     /// repeated or out of range.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<(Dataset, Vec<f64>)> {
+        self.check()?;
+        Input::whole(path.as_ref(), |input| {
+            let mut labels = Vec::new();
+            let rows = self.read_while(&mut Lines::new(&input)?, |label, _| {
+                labels.push(label);
+                true
+            })?;
+            Ok((rows.ok_or_else(no_rows)?, labels))
+        })
+    }
+
+    /// Reads a file of any size, `rows` rows at a time and without their labels. A chunk ends early once its
+    /// rows and values number 2²⁴.
+    ///
+    /// # Errors
+    /// The file cannot be read or has no rows, `rows` is zero, or the first row is bad. A later bad row is an
+    /// error in its chunk.
+    pub fn chunks(&self, path: impl AsRef<Path>, rows: usize) -> Result<Chunks<'static>> {
+        self.check()?;
+        check_chunk(rows, 0)?;
+        Input::streamed(path.as_ref(), |input| {
+            self.read_while(&mut Lines::new(&input)?, |_, _| false)?.ok_or_else(no_rows)?;
+            Ok(File { format: *self, input }.into_chunks(rows))
+        })
+    }
+
+    fn check(&self) -> Result<()> {
         if self.first_index > 1 {
             let cause = format!("the first index is {}", self.first_index);
             return Err(Error::new(ErrorKind::Setting, cause, "give the number of columns, and then 0 or 1"));
         }
-        let mut builder = DatasetBuilder::sparse(self.columns)?;
-        parse_file(path.as_ref(), |bytes| {
+        DatasetBuilder::sparse(self.columns).map(drop)
+    }
+
+    /// Reads rows for as long as `wants_more` says, given the last one's label and its number of values.
+    fn read_while(
+        &self,
+        lines: &mut Lines,
+        mut wants_more: impl FnMut(f64, usize) -> bool,
+    ) -> Result<Option<Dataset>> {
+        let (mut builder, mut cells, mut has_rows) =
+            (DatasetBuilder::sparse(self.columns)?, Vec::new(), false);
+        while lines.advance()? {
             // Only a comment can hold other text than ASCII without being refused.
-            let text = String::from_utf8_lossy(bytes);
-            let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
-            let (mut labels, mut cells) = (Vec::new(), Vec::new());
-            for (number, line) in (1..).zip(lines) {
-                if let Some(label) =
-                    self.parse_line(line, &mut cells).map_err(|error| error.at_line(number))?
-                {
-                    labels.push(label);
-                    builder.push_sparse(&cells);
-                }
+            let label = self.parse_line(&String::from_utf8_lossy(lines.line()), &mut cells);
+            let Some(label) = label.map_err(|error| error.at_line(lines.number()))? else { continue };
+            builder.push_sparse(&cells);
+            has_rows = true;
+            if !wants_more(label, cells.len()) {
+                break;
             }
-            Ok((builder.finish()?, labels))
-        })
+        }
+        has_rows.then(|| builder.finish()).transpose()
     }
 
     /// Fills `cells` in ascending order and returns the label, if the line holds a row.
@@ -93,16 +131,33 @@ impl Svmlight {
     }
 }
 
+struct File {
+    format: Svmlight,
+    input: Input,
+}
+
+impl Rows for File {
+    type Pass = Lines;
+
+    fn input(&self) -> &Input {
+        &self.input
+    }
+
+    fn start(&self) -> Result<Lines> {
+        Lines::new(&self.input)
+    }
+
+    fn next(&self, lines: &mut Lines, rows: usize) -> Result<Option<Dataset>> {
+        let (mut read, mut entries) = (0, 0);
+        self.format.read_while(lines, |_, values| {
+            (read, entries) = (read + 1, entries + 1 + values);
+            read < rows && entries < MAX_CHUNK_ENTRIES
+        })
+    }
+}
+
 fn number(word: &str, role: &str, remedy: &str) -> Result<f64> {
     word.parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| {
         Error::new(ErrorKind::Value, format!("the {role} {} is not a finite number", quoted(word)), remedy)
     })
-}
-
-fn quoted(word: &str) -> String {
-    const SHOWN: usize = 40;
-    match word.char_indices().nth(SHOWN) {
-        Some((end, _)) => format!("{:?}…", &word[..end]),
-        None => format!("{word:?}"),
-    }
 }

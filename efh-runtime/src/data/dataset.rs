@@ -30,7 +30,8 @@ pub struct Dataset {
     pub(super) rows: usize,
     pub(super) columns: usize,
     pub(super) storage: Arc<Storage>,
-    pub(super) summaries: Arc<[ColumnSummary]>,
+    /// Not a slice, which would be a second copy while it is made: there may be millions of columns.
+    pub(super) summaries: Arc<Vec<ColumnSummary>>,
     pub(super) header: Header,
     pub(super) weights: Option<super::weights::Weights>,
 }

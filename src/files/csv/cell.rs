@@ -4,6 +4,11 @@ const MISSING: [&str; 13] =
     ["", "NA", "N/A", "N.A.", "#N/A", "<NA>", "NaN", "-NaN", "null", "\\N", "?", ".", "--"];
 const SPREADSHEET_ERRORS: [&str; 6] = ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NULL!", "#NAME?"];
 
+/// In front of a cell, it tells spreadsheets that the rest is text.
+const MARK: char = '\'';
+/// Enough of a cell's parts to tell that it is separated numbers.
+const PARTS_JUDGED: usize = 100;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Content {
     Missing,
@@ -23,6 +28,9 @@ impl Content {
         if let Some(value) = number(cell) {
             return Self::Number(value);
         }
+        if unmarked(cell).len() < cell.len() {
+            return Self::Text;
+        }
         if MISSING.iter().chain(&SPREADSHEET_ERRORS).any(|spelling| spelling.eq_ignore_ascii_case(cell)) {
             return Self::Missing;
         }
@@ -38,7 +46,7 @@ impl Content {
         let numeric = |part: &str| part.is_empty() || number(&part.replace('.', "")).is_some();
         let separated = cell.contains(is_separator)
             && cell.contains(|c: char| c.is_ascii_digit())
-            && cell.split(is_separator).all(numeric);
+            && cell.split(is_separator).take(PARTS_JUDGED).all(numeric);
         if separated { Self::Separated } else { Self::Text }
     }
 
@@ -49,7 +57,8 @@ impl Content {
 
 fn number(cell: &str) -> Option<f64> {
     // Typeset tables write a true minus sign.
-    let value: f64 = cell.parse().ok().or_else(|| cell.replace('−', "-").parse().ok())?;
+    let typeset = || cell.contains('−').then(|| cell.replace('−', "-"))?.parse().ok();
+    let value: f64 = cell.parse().ok().or_else(typeset)?;
     (!value.is_nan()).then_some(value)
 }
 
@@ -59,10 +68,20 @@ pub(super) fn trimmed(cell: &str) -> &str {
     cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(cell, str::trim)
 }
 
-/// A cell for an error message.
-pub(super) fn quoted(cell: &str) -> String {
-    match cell.char_indices().nth(40) {
-        Some((end, _)) => format!("{:?}…", &cell[..end]),
-        None => format!("{cell:?}"),
-    }
+/// A name or label as it is written.
+pub(super) fn marked(word: &str) -> String {
+    if needs_mark(word) { format!("{MARK}{word}") } else { word.to_owned() }
+}
+
+/// A cell as a name or label. Only a mark that was needed is taken off, so `'90s` keeps its apostrophe.
+pub(super) fn unmarked(cell: &str) -> &str {
+    cell.strip_prefix(MARK).filter(|word| needs_mark(word)).unwrap_or(cell)
+}
+
+/// Whether a spreadsheet would run the word, or the reader would take it for something else.
+fn needs_mark(word: &str) -> bool {
+    let bare = word.trim_start_matches(MARK);
+    // `'5'` is a number in single quotes, rather than a marked `5'`.
+    let is_no_text = || !bare.is_empty() && !bare.ends_with(MARK) && Content::of(bare) != Content::Text;
+    bare.starts_with(|first: char| first.is_whitespace() || "=+-@\"\u{feff}".contains(first)) || is_no_text()
 }

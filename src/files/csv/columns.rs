@@ -1,13 +1,21 @@
 //! Turns the chosen columns into numbers: a survey of what each holds, then the conversion.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use efh_runtime::{Dataset, DatasetBuilder, Error, ErrorKind, Result, folded};
 
-use super::cell::{Content, quoted};
+use super::cell::{Content, unmarked};
 use super::records::Record;
-use super::table::Table;
+use super::table::{Pass, Table, no_rows};
 use super::{Choice, Csv};
+use crate::files::bytes::{Input, changed};
+use crate::files::lines::quoted;
+use crate::files::rows::{Rows, check_chunk};
+
+/// Every chunk carries all the labels, so a column of identifiers would make memory grow with the file.
+const MAX_CHUNK_LABELS: usize = 100_000;
+const MAX_CHUNK_LABEL_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 struct Column {
@@ -15,21 +23,27 @@ struct Column {
     /// The labels that a record's enum or the options declare, folded. They are text, whatever they look like.
     declared: BTreeSet<String>,
     is_text: bool,
+    has_numbers: bool,
     /// Whether some comma in it can only be a decimal mark.
     has_decimal_comma: bool,
-    /// A text column's labels, as folded and as first spelt, in the order of the former.
-    labels: Vec<(String, String)>,
+    /// A text column's labels: by the folded form, the first spelling and the code.
+    labels: BTreeMap<String, (String, usize)>,
 }
 
 /// The chosen columns of a table.
-pub(super) struct Columns<'a> {
-    table: &'a Table<'a>,
-    options: &'a Csv,
+pub(super) struct Columns {
+    table: Table,
     columns: Vec<Column>,
+    /// The cells that a row needs. Short rows are not padded, so a table never has more cells than its file.
+    width: usize,
+    drops_incomplete_rows: bool,
+    decimal_comma: bool,
 }
 
-impl<'a> Columns<'a> {
-    pub(super) fn survey(table: &'a Table<'a>, options: &'a Csv) -> Result<Self> {
+impl Columns {
+    /// `chunk` is the number of rows that will be read at a time, unless it is all of them.
+    pub(super) fn survey(input: &Input, options: &Csv, chunk: Option<usize>) -> Result<Self> {
+        let table = Table::find(input, options)?;
         let places = table.choose(options)?;
         let mut columns: Vec<_> = places.iter().map(|&place| Column { place, ..Column::default() }).collect();
         if let Choice::Fields(fields) = &options.choice {
@@ -43,97 +57,115 @@ impl<'a> Columns<'a> {
                 column.declared.extend(labels.iter().map(|label| folded(label)));
             }
         }
-        table.for_each_row(|row| {
-            if is_dropped(row, &columns, options) {
-                return Ok(());
-            }
-            for column in columns.iter_mut().filter(|column| !column.is_text) {
-                match column.content(row) {
-                    Content::Text => column.is_text = true,
-                    Content::CommaNumber { may_be_thousands: false, .. } => column.has_decimal_comma = true,
-                    _ => {}
-                }
-            }
-            Ok(())
-        })?;
-        let mut surveyed = Self { table, options, columns };
-        surveyed.collect_labels()?;
-        Ok(surveyed)
+        chunk.map_or(Ok(()), |rows| check_chunk(rows, columns.len()))?;
+        let width = places.iter().max().map_or(0, |last| last + 1);
+        let drops_incomplete_rows = options.drop_incomplete_rows;
+        let mut this = Self { table, columns, width, drops_incomplete_rows, decimal_comma: false };
+        this.observe(chunk.is_some())?;
+        // The numbers above a column's first word prove to be labels too.
+        if this.columns.iter().any(|column| column.is_text && column.has_numbers) {
+            this.columns.iter_mut().for_each(|column| column.labels.clear());
+            this.observe(chunk.is_some())?;
+        }
+        DatasetBuilder::new(this.columns.len())?;
+        for column in &mut this.columns {
+            column.labels.values_mut().enumerate().for_each(|(code, label)| label.1 = code);
+        }
+        this.decimal_comma = options.decimal_comma
+            || this.columns.iter().any(|column| column.has_decimal_comma && !column.is_text);
+        Ok(this)
     }
 
-    /// A column may prove to be text on its last line, so its labels take a pass of their own.
-    fn collect_labels(&mut self) -> Result<()> {
-        let texts = (0..self.columns.len()).filter(|&index| self.columns[index].is_text);
-        let mut texts: Vec<_> = texts.map(|index| (index, BTreeMap::new())).collect();
-        if !texts.is_empty() {
-            self.for_each_row(|row| {
-                for (index, labels) in &mut texts {
-                    let column = &self.columns[*index];
-                    if column.content(row) != Content::Missing {
-                        let cell = row.cell(column.place);
-                        labels.entry(folded(cell)).or_insert_with(|| cell.to_owned());
-                    }
-                }
-                Ok(())
-            })?;
-        }
-        texts
-            .into_iter()
-            .for_each(|(index, labels)| self.columns[index].labels = labels.into_iter().collect());
-        Ok(())
-    }
-
-    pub(super) fn read(&self) -> Result<Dataset> {
-        let Self { table, options, columns } = self;
-        let mut builder = DatasetBuilder::new(columns.len())?;
-        for (index, column) in columns.iter().enumerate().filter(|(_, column)| column.is_text) {
-            builder.set_labels(index, column.labels.iter().map(|(_, spelling)| spelling.clone()).collect());
-        }
-        let decimal_comma =
-            options.decimal_comma || columns.iter().any(|column| column.has_decimal_comma && !column.is_text);
-
-        let (mut values, mut has_rows) = (vec![0.0; columns.len()], false);
-        self.for_each_row(|row| {
-            for (value, column) in values.iter_mut().zip(columns) {
-                *value = column.convert(table, row, decimal_comma)?;
-            }
+    /// Notes what each column holds, and its labels from where it is known to be text.
+    fn observe(&mut self, limits_labels: bool) -> Result<()> {
+        let (mut pass, mut has_rows) = (self.table.start()?, false);
+        let (mut labels, mut label_bytes) = (0, 0);
+        while self.advance(&mut pass)? {
             has_rows = true;
-            builder.push_with_gaps(&values)
-        })?;
-        if !has_rows {
+            for column in &mut self.columns {
+                let Some(new) = column.observe(pass.row()) else { continue };
+                (labels, label_bytes) = (labels + 1, label_bytes + new.len());
+                if limits_labels && (labels > MAX_CHUNK_LABELS || label_bytes > MAX_CHUNK_LABEL_BYTES) {
+                    return Err(self.too_many_labels(pass.row()));
+                }
+            }
+        }
+        if !has_rows && self.table.advance(&mut self.table.start()?, 0)? {
             let cause = "every row has a missing value in a chosen column";
             return Err(Error::new(ErrorKind::Shape, cause, "leave out the columns with the most gaps"));
         }
-        let data = builder.finish()?;
-        match columns.iter().map(|column| table.name(column.place)).collect::<Option<Vec<_>>>() {
-            Some(names) => data.with_names(names),
-            None => Ok(data),
-        }
+        if has_rows { Ok(()) } else { Err(no_rows()) }
+    }
+
+    fn too_many_labels(&self, row: &Record) -> Error {
+        let most =
+            self.columns.iter().max_by_key(|column| column.labels.len()).map_or(0, |column| column.place);
+        let cause = format!(
+            "the labels are past the limit for chunks of {MAX_CHUNK_LABELS}, or {} MiB",
+            MAX_CHUNK_LABEL_BYTES >> 20
+        );
+        let remedy = "leave out identifiers and free text with `Csv::new().without([…])`";
+        self.table.error(row, ErrorKind::Limit, cause, remedy).at_column(most, self.table.name(most))
     }
 
     /// Moves an error from a cell of the data set to the line and column that it was read from.
     pub(super) fn place_in_file(&self, error: Error) -> Error {
         let (Some(wanted), Some(column)) = (error.row(), error.column()) else { return error };
-        let (place, mut rows) = (self.columns[column].place, 0..);
-        let found = self.for_each_row(|row| {
-            if rows.next() != Some(wanted) {
-                return Ok(());
-            }
-            let moved = self.table.error(row, error.kind(), error.cause(), error.remedy());
-            Err(moved.at_column(place, self.table.name(place)))
-        });
-        found.err().unwrap_or(error)
+        let place = self.columns[column].place;
+        let Ok(mut pass) = self.table.start() else { return error };
+        if !(0..=wanted).all(|_| self.advance(&mut pass) == Ok(true)) {
+            return error;
+        }
+        let moved = self.table.error(pass.row(), error.kind(), error.cause(), error.remedy());
+        moved.at_column(place, self.table.name(place))
     }
 
-    fn for_each_row(&self, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<()> {
-        self.table.for_each_row(|row| {
-            if is_dropped(row, &self.columns, self.options) { Ok(()) } else { visit(row) }
-        })
+    /// Moves to the next row that is not dropped.
+    fn advance(&self, pass: &mut Pass) -> Result<bool> {
+        while self.table.advance(pass, self.width)? {
+            let is_missing = |column: &Column| column.content(pass.row()) == Content::Missing;
+            if !(self.drops_incomplete_rows && self.columns.iter().any(is_missing)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 
-fn is_dropped(row: &Record, columns: &[Column], options: &Csv) -> bool {
-    options.drop_incomplete_rows && columns.iter().any(|column| column.content(row) == Content::Missing)
+impl Rows for Columns {
+    type Pass = Pass;
+
+    fn input(&self) -> &Input {
+        self.table.input()
+    }
+
+    fn start(&self) -> Result<Pass> {
+        self.table.start()
+    }
+
+    fn next(&self, pass: &mut Pass, rows: usize) -> Result<Option<Dataset>> {
+        let Self { table, columns, .. } = self;
+        let mut builder = DatasetBuilder::new(columns.len())?;
+        let (mut values, mut read) = (vec![0.0; columns.len()], 0);
+        while read < rows && self.advance(pass)? {
+            for (value, column) in values.iter_mut().zip(columns) {
+                *value = column.convert(table, pass.row(), self.decimal_comma)?;
+            }
+            builder.push_with_gaps(&values)?;
+            read += 1;
+        }
+        if read == 0 {
+            return Ok(None);
+        }
+        for (index, column) in columns.iter().enumerate().filter(|(_, column)| column.is_text) {
+            builder.set_labels(index, column.labels.values().map(|(spelling, _)| spelling.clone()).collect());
+        }
+        let data = builder.finish()?;
+        match columns.iter().map(|column| table.name(column.place)).collect::<Option<Vec<_>>>() {
+            Some(names) => data.with_names(names).map(Some),
+            None => Ok(Some(data)),
+        }
+    }
 }
 
 impl Column {
@@ -146,9 +178,23 @@ impl Column {
         }
     }
 
-    fn code(&self, label: &str) -> f64 {
-        let label = folded(label);
-        self.labels.partition_point(|(known, _)| *known < label) as f64
+    /// Returns the row's label, if it is a new one.
+    fn observe<'a>(&mut self, row: &'a Record) -> Option<&'a str> {
+        let content = self.content(row);
+        self.is_text |= content == Content::Text;
+        if !self.is_text || content == Content::Missing {
+            self.has_numbers |= content.is_numeric();
+            self.has_decimal_comma |= matches!(content, Content::CommaNumber { may_be_thousands: false, .. });
+            return None;
+        }
+        let label = unmarked(row.cell(self.place));
+        let Entry::Vacant(entry) = self.labels.entry(folded(label)) else { return None };
+        entry.insert((label.to_owned(), 0));
+        Some(label)
+    }
+
+    fn code(&self, cell: &str) -> Result<f64> {
+        self.labels.get(&folded(unmarked(cell))).map(|&(_, code)| code as f64).ok_or_else(changed)
     }
 
     fn convert(&self, table: &Table, row: &Record, decimal_comma: bool) -> Result<f64> {
@@ -161,8 +207,8 @@ impl Column {
         };
         match self.content(row) {
             Content::Missing => Ok(f64::NAN),
-            Content::Text => Ok(self.code(cell)),
-            _ if self.is_text => Ok(self.code(cell)),
+            Content::Text => self.code(cell),
+            _ if self.is_text => self.code(cell),
             Content::Number(value) | Content::CommaNumber { value, .. } if value.is_infinite() => {
                 refuse(Value, "is not a finite number", "replace it, or delete the line")
             }

@@ -1,21 +1,23 @@
-//! Tables in text: `records` splits them, `table` finds the header, `cell` reads one cell, and `columns`
-//! turns the chosen columns into numbers.
+//! Tables in text: `records` splits them, `source` finds the delimiter and `table` the header, `cell` reads one
+//! cell, and `columns` turns the chosen columns into numbers. `write` goes the other way.
 
 mod cell;
 mod columns;
 mod records;
+mod source;
 mod table;
+mod write;
 
 use std::ops::Range;
 use std::path::Path;
 
 use efh_runtime::codegen::record_columns;
-use efh_runtime::{Dataset, Record, Result};
+use efh_runtime::{Chunks, Dataset, Record, Result};
 
 use self::columns::Columns;
-use self::records::Source;
-use self::table::Table;
-use super::bytes::parse_file;
+pub(super) use self::write::Words;
+use super::bytes::Input;
+use super::rows::Rows;
 
 /// Options for reading a CSV or TSV file in UTF-8, gzipped or not.
 ///
@@ -104,10 +106,21 @@ impl Csv {
         Self { drop_incomplete_rows: true, ..self }
     }
 
-    /// Reads the file. The column in an error is its place in the file.
+    /// Reads the file, of up to 1 GiB after decompression. The column in an error is its place in the file.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Dataset> {
-        parse_file(path.as_ref(), |bytes| {
-            Columns::survey(&Table::find(Source::new(bytes, self)?, self)?, self)?.read()
+        Input::whole(path.as_ref(), |input| Columns::survey(&input, self, None)?.all())
+    }
+
+    /// Reads a file of any size, `rows` rows at a time. Joined together, the chunks are what
+    /// [`read`](Self::read) gives: this call looks through the whole file, so that each chunk has the same
+    /// text columns and all their labels.
+    ///
+    /// # Errors
+    /// The file cannot be read or is no table, `rows` is zero, a chunk would have more than 2²⁷ cells, or
+    /// there are more than 100,000 labels. A bad cell is an error in its chunk.
+    pub fn chunks(&self, path: impl AsRef<Path>, rows: usize) -> Result<Chunks<'static>> {
+        Input::streamed(path.as_ref(), |input| {
+            Ok(Columns::survey(&input, self, Some(rows))?.into_chunks(rows))
         })
     }
 
@@ -118,10 +131,9 @@ impl Csv {
     pub fn read_records<R: Record>(&self, path: impl AsRef<Path>) -> Result<Vec<R>> {
         let fields = record_columns::<R>().into_iter().map(|column| (column.name, column.labels));
         let options = Self { choice: Choice::Fields(fields.collect()), ..self.clone() };
-        parse_file(path.as_ref(), |bytes| {
-            let table = Table::find(Source::new(bytes, &options)?, &options)?;
-            let columns = Columns::survey(&table, &options)?;
-            columns.read()?.to_exact_records().map_err(|error| columns.place_in_file(error))
+        Input::whole(path.as_ref(), |input| {
+            let columns = Columns::survey(&input, &options, None)?;
+            columns.all()?.to_exact_records().map_err(|error| columns.place_in_file(error))
         })
     }
 }

@@ -1,116 +1,147 @@
 //! Splits a file into records, and knows which line each is on.
 
-use std::cmp::Reverse;
+use std::io::{self, Read};
 
 use csv::{ReaderBuilder, StringRecord};
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::Csv;
 use super::cell::{Content, trimmed};
+use crate::files::bytes::{Input, changed};
+use crate::files::lines::{Lines, MAX_LINE_BYTES, is_line_end, too_long};
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
-const LINE_ENDS: [char; 2] = ['\r', '\n'];
-const MAX_COLUMNS: usize = 1_000_000;
-/// How many records decide the delimiter and where the table starts.
-const SAMPLE: usize = 50;
+pub(super) const MAX_COLUMNS: usize = 1_000_000;
 
-#[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
-    text: &'a str,
-    /// The offset of the first byte that is not skipped.
-    start: usize,
-    delimiter: u8,
+/// One pass over the records that are not blank. A line of `""` is not: pandas writes it for a lone
+/// missing cell.
+pub(super) struct Records {
+    parser: csv::Reader<Feed>,
+    pub(super) current: Record,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Record {
     fields: StringRecord,
-    offset: usize,
+    pub(super) line: u64,
     pub(super) follows_blank_line: bool,
 }
 
-impl<'a> Source<'a> {
-    pub(super) fn new(bytes: &'a [u8], options: &Csv) -> Result<Self> {
-        let text = decode(bytes)?;
-        let start = line_starts(text.as_bytes()).nth(options.skip_lines).unwrap_or(text.len());
-        let mut candidates = options.delimiter.map_or(DELIMITERS.to_vec(), |delimiter| vec![delimiter]);
-        if !candidates[0].is_ascii() || b"\"\r\n".contains(&candidates[0]) {
-            let cause = format!("the byte {:#04x} cannot separate cells", candidates[0]);
-            return Err(Error::new(ErrorKind::Setting, cause, "choose an ASCII delimiter such as b';'"));
-        }
-        // A comma can be both the delimiter and the decimal mark only with the help of quotes.
-        if options.decimal_comma && !text.contains('"') {
-            candidates.retain(|&delimiter| delimiter != b',');
-        }
-        check_width(&text[start..], &candidates)?;
-        let sources = candidates.iter().map(|&delimiter| Self { text, start, delimiter });
-        sources.min_by_key(|source| source.misfit()).ok_or_else(|| {
-            let cause = "without quotes, a comma cannot be both the delimiter and the decimal mark";
-            Error::new(ErrorKind::Setting, cause, "drop `.delimiter(b',')` or `.decimal_comma()`")
-        })
+/// Gives the parser one line at a time, so that a record is measured before the parser spends eight bytes on
+/// each of its cells. The parser's own count of lines takes in neither a lone CR nor blank lines.
+struct Feed {
+    lines: Lines,
+    /// How much of the current line the parser has had.
+    fed: usize,
+    delimiter: u8,
+    written: Written,
+}
+
+/// How the current record is written.
+#[derive(Default)]
+struct Written {
+    line: u64,
+    bytes: usize,
+    delimiters: usize,
+    quotes: usize,
+    is_empty_quotes: bool,
+    follows_blank_line: bool,
+}
+
+impl Records {
+    pub(super) fn new(input: &Input, skip_lines: usize, delimiter: u8) -> Result<Self> {
+        let mut lines = Lines::new(input)?;
+        while lines.number() < skip_lines as u64 && lines.advance()? {}
+        let feed = Feed { fed: lines.line().len(), lines, delimiter, written: Written::default() };
+        let parser =
+            ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(feed);
+        Ok(Self { parser, current: Record::default() })
     }
 
-    /// The right delimiter splits the most records alike, and then leaves the fewest cells that are no number.
-    fn misfit(self) -> (Reverse<usize>, usize) {
-        let sample = self.sample();
-        let width = usual_width(&sample);
-        let alike = sample.iter().filter(|record| width > 1 && record.width() == width).count();
-        let odd = |cell: &&str| matches!(Content::of(cell), Content::Text | Content::Separated);
-        (Reverse(alike), sample.iter().flat_map(Record::cells).filter(odd).count())
-    }
-
-    /// The first few records. A faulty one ends them, and is reported when the whole file is read.
-    pub(super) fn sample(self) -> Vec<Record> {
-        self.records().take(SAMPLE).map_while(Result::ok).collect()
-    }
-
-    /// Every record that is not blank. A line of `""` is not: pandas writes it for a lone missing cell.
-    pub(super) fn records(self) -> impl Iterator<Item = Result<Record>> {
-        let mut reader = ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(self.delimiter)
-            .from_reader(&self.text.as_bytes()[self.start..]);
-        let mut record = Record::default();
-        let mut next = move || {
-            record.follows_blank_line = false;
-            loop {
-                record.offset = self.start + reader.position().byte() as usize;
-                let malformed = |record: &Record, cause: String| {
-                    let remedy = "close the quote, or write a quote inside a cell twice";
-                    Error::new(ErrorKind::Format, cause, remedy).at_line(self.line(record))
-                };
-                if !reader
-                    .read_record(&mut record.fields)
-                    .map_err(|error| malformed(&record, error.to_string()))?
-                {
-                    return Ok(None);
-                }
-                // The parser lets an open quote swallow the lines after it.
-                let written = &self.text[record.offset..self.start + reader.position().byte() as usize];
-                if written.matches('"').count() % 2 == 1 && record.fields.as_slice().contains(LINE_ENDS) {
-                    return Err(malformed(&record, "a quote is never closed".into()));
-                }
-                // The parser stops between a CR and its LF.
-                let ends_line = self.text[..record.offset].ends_with('\r') && written.starts_with('\n');
-                record.follows_blank_line |= written[usize::from(ends_line)..].starts_with(LINE_ENDS);
-                if record.extent() > 0 || written.trim() == "\"\"" {
-                    return Ok(Some(record.clone()));
-                }
-                record.follows_blank_line = true;
+    /// Moves to the next record, if there is one.
+    pub(super) fn advance(&mut self) -> Result<bool> {
+        let record = &mut self.current;
+        record.follows_blank_line = false;
+        while self.parser.read_record(&mut record.fields).map_err(fault_of_feed)? {
+            let written = std::mem::take(&mut self.parser.get_mut().written);
+            record.line = written.line;
+            record.follows_blank_line |= written.follows_blank_line;
+            // The parser lets an open quote swallow the lines after it.
+            if written.quotes % 2 == 1 && record.fields.as_slice().contains(['\r', '\n']) {
+                let remedy = "close the quote, or write a quote inside a cell twice";
+                return Err(
+                    Error::new(ErrorKind::Format, "a quote is never closed", remedy).at_line(record.line)
+                );
             }
-        };
-        std::iter::from_fn(move || next().transpose())
+            if record.extent() > 0 || written.is_empty_quotes {
+                return Ok(true);
+            }
+            record.follows_blank_line = true;
+        }
+        Ok(false)
     }
+}
 
-    /// Counted here, because the parser's count takes in neither a lone CR nor the blank lines before a record.
-    pub(super) fn line(self, record: &Record) -> u64 {
-        let rest = self.text[record.offset..].trim_start_matches(LINE_ENDS);
-        line_at(self.text.as_bytes(), self.text.len() - rest.len())
+/// The parser has no faults of its own, as it takes records of any width and is fed only UTF-8.
+fn fault_of_feed(error: csv::Error) -> Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error.downcast().unwrap_or_else(|_| changed()),
+        _ => changed(),
+    }
+}
+
+impl Feed {
+    fn advance(&mut self) -> Result<()> {
+        self.fed = 0;
+        let written = &mut self.written;
+        while self.lines.advance()? && written.bytes == 0 && is_line_end(&self.lines.line()[0]) {
+            written.follows_blank_line = true;
+        }
+        let (line, number) = (self.lines.line(), self.lines.number());
+        if str::from_utf8(line).is_err() || line.contains(&0) {
+            let error = Error::new(
+                ErrorKind::Format,
+                "the line holds a NUL or is not UTF-8",
+                "save it as CSV in UTF-8",
+            );
+            return Err(error.at_line(number));
+        }
+        if written.bytes == 0 {
+            (written.line, written.is_empty_quotes) = (number, line.trim_ascii() == b"\"\"");
+        }
+        let count = |wanted: u8| line.iter().filter(|&&byte| byte == wanted).count();
+        written.bytes += line.len();
+        written.quotes += count(b'"');
+        written.delimiters += count(self.delimiter);
+        if written.delimiters >= MAX_COLUMNS {
+            let cause = format!("the row has more than the limit of {MAX_COLUMNS} columns");
+            let remedy = "write one observation on each line, and close every quote";
+            return Err(Error::new(ErrorKind::Limit, cause, remedy).at_line(written.line));
+        }
+        if written.bytes > MAX_LINE_BYTES { Err(too_long().at_line(written.line)) } else { Ok(()) }
+    }
+}
+
+impl Read for Feed {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.fed == self.lines.line().len() {
+            self.advance().map_err(io::Error::other)?;
+        }
+        let count = (&self.lines.line()[self.fed..]).read(out)?;
+        self.fed += count;
+        Ok(count)
     }
 }
 
 impl Record {
+    /// A copy without the spare room that the longest record so far has left.
+    pub(super) fn compact(&self) -> Self {
+        Self { fields: self.fields.iter().collect(), ..*self }
+    }
+
+    /// The memory that its cells need.
+    pub(super) fn bytes(&self) -> usize {
+        self.fields.as_slice().len() + self.width() * size_of::<usize>()
+    }
+
     /// The number of cells.
     pub(super) fn width(&self) -> usize {
         self.fields.len()
@@ -136,43 +167,4 @@ impl Record {
     pub(super) fn has_text(&self) -> bool {
         self.cells().any(|cell| Content::of(cell) == Content::Text)
     }
-}
-
-/// The most common number of cells; of equally common ones, the last.
-pub(super) fn usual_width(sample: &[Record]) -> usize {
-    let count = |width: &usize| sample.iter().filter(|record| record.width() == *width).count();
-    sample.iter().map(Record::width).max_by_key(count).unwrap_or(0)
-}
-
-fn decode(bytes: &[u8]) -> Result<&str> {
-    let not_text = |offset| {
-        Error::new(ErrorKind::Format, "the file is not UTF-8 text", "save it as CSV in UTF-8")
-            .at_line(line_at(bytes, offset))
-    };
-    let text = str::from_utf8(bytes).map_err(|error| not_text(error.valid_up_to()))?;
-    text.find('\0').map_or(Ok(text.trim_start_matches('\u{feff}')), |offset| Err(not_text(offset)))
-}
-
-/// Refuses an overlong line before the parser spends eight bytes on each of its cells.
-fn check_width(text: &str, delimiters: &[u8]) -> Result<()> {
-    let is_long = |line: &&str| line.len() >= MAX_COLUMNS;
-    let too_wide =
-        |line: &str| delimiters.iter().any(|&d| line.split(char::from(d)).nth(MAX_COLUMNS).is_some());
-    if text.split('\n').filter(is_long).flat_map(|line| line.split('\r')).filter(is_long).any(too_wide) {
-        let cause = format!("a line has more than the limit of {MAX_COLUMNS} columns");
-        return Err(Error::new(ErrorKind::Limit, cause, "write one observation on each line"));
-    }
-    Ok(())
-}
-
-fn line_starts(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    (0..=bytes.len()).filter(|&offset| match bytes[..offset].last() {
-        None | Some(b'\n') => true,
-        Some(b'\r') => bytes.get(offset) != Some(&b'\n'),
-        Some(_) => false,
-    })
-}
-
-fn line_at(bytes: &[u8], offset: usize) -> u64 {
-    line_starts(bytes).take_while(|&start| start <= offset).count() as u64
 }

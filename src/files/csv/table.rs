@@ -1,31 +1,54 @@
 //! Finds the table in a file: its header, its rows and the places of the chosen columns.
 
+use std::cell::LazyCell;
+
 use efh_runtime::{Error, ErrorKind, Result, folded, without_underscore};
 
-use super::cell::{Content, quoted};
-use super::records::{Record, Source, usual_width};
+use super::cell::{Content, unmarked};
+use super::records::{Record, Records};
+use super::source::{Source, usual_width};
 use super::{Choice, Csv};
+use crate::files::bytes::Input;
+use crate::files::lines::quoted;
 
 const NAMES_SHOWN: usize = 100;
 
-pub(super) struct Table<'a> {
-    source: Source<'a>,
+pub(super) struct Table {
+    source: Source,
     /// The number of records above the table.
     titles: usize,
     /// The table's first record, which sets its width.
     first: Record,
+    /// Its cells, less the empty ones at the end.
+    extent: usize,
     has_header: bool,
     /// In a table of one column a blank line may be a missing cell, which matters unless those are dropped.
     refuses_blank_lines: bool,
 }
 
-impl<'a> Table<'a> {
-    pub(super) fn find(source: Source<'a>, options: &Csv) -> Result<Self> {
-        let sample = source.sample();
+/// One pass over a table's rows.
+pub(super) struct Pass {
+    records: Records,
+    is_below_first: bool,
+}
+
+impl Pass {
+    pub(super) fn row(&self) -> &Record {
+        &self.records.current
+    }
+}
+
+impl Table {
+    pub(super) fn find(input: &Input, options: &Csv) -> Result<Self> {
+        let source = Source::new(input, options)?;
+        let sample = source.sample()?;
         let titles = if options.header == Some(false) { 0 } else { count_titles(&sample) };
-        let first = source.records().nth(titles).ok_or_else(no_rows)??;
+        let Some(first) = sample.get(titles).cloned() else {
+            return Err(source.records()?.advance().err().unwrap_or_else(no_rows));
+        };
         let refuses_blank_lines = first.width() == 1 && !options.drop_incomplete_rows;
-        let mut table = Self { source, titles, first, has_header: false, refuses_blank_lines };
+        let mut table =
+            Self { source, titles, extent: first.extent(), first, has_header: false, refuses_blank_lines };
         table.has_header = match options.header {
             Some(header) => header,
             None => table.infer_header(&sample[titles + 1..], options)?,
@@ -69,35 +92,48 @@ impl<'a> Table<'a> {
         Ok(true)
     }
 
-    /// Visits each row of data, all of the table's width.
-    pub(super) fn for_each_row(&self, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<()> {
-        let (least, most) = (self.first.extent(), self.first.width());
-        let mut rows = self.source.records().skip(self.titles + usize::from(self.has_header)).peekable();
-        rows.peek().ok_or_else(no_rows)?;
-        let mut is_below_first = self.has_header;
-        rows.try_for_each(|row| {
-            let row = row?;
+    pub(super) fn input(&self) -> &Input {
+        &self.source.input
+    }
+
+    pub(super) fn start(&self) -> Result<Pass> {
+        let mut records = self.source.records()?;
+        for _ in 0..self.titles + usize::from(self.has_header) {
+            records.advance()?;
+        }
+        Ok(Pass { records, is_below_first: self.has_header })
+    }
+
+    /// Moves to the next row of data, if there is one. It is of the table's width, and has at least `least` cells.
+    pub(super) fn advance(&self, pass: &mut Pass, least: usize) -> Result<bool> {
+        let (least, most) = (least.max(self.extent), self.first.width());
+        while pass.records.advance()? {
+            let row = &pass.records.current;
             if row.extent() == 0 && most > 1 {
-                return Ok(());
+                continue;
             }
             if row.width() < least || row.extent() > most {
-                let line = self.source.line(&self.first);
-                let cause = format!("the number of cells is {}, but {most} on line {line}", row.width());
+                let cause =
+                    format!("the number of cells is {}, but {most} on line {}", row.width(), self.first.line);
                 let remedy = "mend the line, or set `Csv::new().skip_lines(n)` for a title, `.delimiter(b';')` or \
                               `.decimal_comma()`";
-                return Err(self.error(&row, ErrorKind::Format, cause, remedy));
+                return Err(self.error(row, ErrorKind::Format, cause, remedy));
             }
-            if std::mem::replace(&mut is_below_first, true) && self.refuses_blank_lines && row.follows_blank_line {
+            if std::mem::replace(&mut pass.is_below_first, true)
+                && self.refuses_blank_lines
+                && row.follows_blank_line
+            {
                 let cause = "the blank line above may be spacing or, in a file of one column, a missing cell";
                 let remedy = "write NA on it, or skip such lines with `Csv::new().drop_incomplete_rows()`";
-                return Err(self.error(&row, ErrorKind::Format, cause, remedy));
+                return Err(self.error(row, ErrorKind::Format, cause, remedy));
             }
-            visit(&row)
-        })
+            return Ok(true);
+        }
+        Ok(false)
     }
 
     pub(super) fn name(&self, column: usize) -> Option<&str> {
-        self.has_header.then(|| self.first.cell(column))
+        self.has_header.then(|| unmarked(self.first.cell(column)))
     }
 
     fn folded_names(&self) -> Vec<String> {
@@ -111,7 +147,7 @@ impl<'a> Table<'a> {
     /// The places of the columns to read.
     pub(super) fn choose(&self, options: &Csv) -> Result<Vec<usize>> {
         let width = self.first.width();
-        let names = self.folded_names();
+        let names = LazyCell::new(|| self.folded_names());
         let places = |wanted: &[String]| -> Result<Vec<_>> {
             wanted.iter().map(|name| self.place(name, &names)).collect()
         };
@@ -141,10 +177,10 @@ impl<'a> Table<'a> {
     fn data_columns(&self) -> Result<Vec<usize>> {
         let mut used: Vec<_> = self.first.cells().map(|cell| !cell.is_empty()).collect();
         if used.contains(&false) {
-            self.for_each_row(|row| {
-                used.iter_mut().zip(row.cells()).for_each(|(used, cell)| *used |= !cell.is_empty());
-                Ok(())
-            })?;
+            let mut pass = self.start()?;
+            while self.advance(&mut pass, 0)? {
+                used.iter_mut().zip(pass.row().cells()).for_each(|(used, cell)| *used |= !cell.is_empty());
+            }
         }
         used[0] &= self.name(0) != Some("");
         // Without a header to say otherwise, an empty column between others is one of missing values.
@@ -188,7 +224,7 @@ impl<'a> Table<'a> {
         cause: impl Into<String>,
         remedy: impl Into<String>,
     ) -> Error {
-        Error::new(kind, cause, remedy).at_line(self.source.line(record))
+        Error::new(kind, cause, remedy).at_line(record.line)
     }
 }
 
@@ -205,7 +241,7 @@ fn count_titles(sample: &[Record]) -> usize {
     if unmistakable { titles.len() } else { 0 }
 }
 
-fn no_rows() -> Error {
+pub(super) fn no_rows() -> Error {
     Error::new(
         ErrorKind::Shape,
         "the file has no rows of data",

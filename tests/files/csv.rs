@@ -1,26 +1,8 @@
-//! The file readers, on clean files, on files as people save them, and on broken ones.
-
-use std::io::Write;
+//! The CSV reader's rules and options, and what it refuses.
 
 use efh::{Csv, Dataset, DatasetFiles, ErrorKind, Result};
-use flate2::{Compression, write::GzEncoder};
-use tempfile::NamedTempFile;
 
-fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {
-    let mut file = NamedTempFile::new().unwrap();
-    file.write_all(bytes.as_ref()).unwrap();
-    file
-}
-
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes.as_ref()).unwrap();
-    encoder.finish().unwrap()
-}
-
-fn rows(data: &Dataset) -> Vec<Vec<f64>> {
-    data.to_matrix().row_iter().map(|row| row.iter().copied().collect()).collect()
-}
+use crate::{file, gzip, rows};
 
 const CLEAN: &str = "size,count,pet\n1.5,2,dog\n-0.125,30,cat\n4,0,dog\n";
 
@@ -214,48 +196,16 @@ fn no_short_file_panics_or_fails_without_naming_itself() {
 }
 
 #[test]
-fn files_past_a_limit_are_refused() {
-    let huge = file("");
-    huge.as_file().set_len((1 << 30) + 1).unwrap();
-    assert_eq!(Dataset::from_csv(huge).unwrap_err().kind(), ErrorKind::Limit);
-    assert_eq!(Dataset::from_csv(file(",".repeat(1_000_000))).unwrap_err().kind(), ErrorKind::Limit);
-}
-
-fn idx(element: u8, sizes: &[u32], body: &[u8]) -> Vec<u8> {
-    let mut bytes = vec![0, 0, element, sizes.len() as u8];
-    bytes.extend(sizes.iter().flat_map(|size| size.to_be_bytes()));
-    [&bytes, body].concat()
-}
-
-#[test]
-fn idx_files_of_every_type_are_read() -> Result<()> {
-    let cases: [(u8, &[u8], f64); 6] = [
-        (0x08, &[0xfe], 254.0),
-        (0x09, &[0xfe], -2.0),
-        (0x0b, &[0xff, 0x00], -256.0),
-        (0x0c, &[0x01, 0, 0, 0x01], 16_777_217.0),
-        (0x0d, &[0x3f, 0xc0, 0, 0], 1.5),
-        (0x0e, &[0xc0, 0x04, 0, 0, 0, 0, 0, 0], -2.5),
-    ];
-    for (element, body, value) in cases {
-        assert_eq!(rows(&Dataset::from_idx(file(idx(element, &[1], body)))?), [[value]]);
-    }
-    let images = file(gzip(idx(0x08, &[2, 2, 2], &[1, 2, 3, 4, 5, 6, 7, 8])));
-    assert_eq!(rows(&Dataset::from_idx(images)?), [[1.0, 2.0, 3.0, 4.0], [5.0, 6.0, 7.0, 8.0]]);
+fn only_an_apostrophe_that_was_needed_is_taken_off() -> Result<()> {
+    let data = Dataset::from_csv(file("'=x\n'90s\n'=1+1\n''-\n'NA\n'7\n'cat'\n"))?;
+    assert_eq!(data.names().unwrap(), ["=x"]);
+    assert_eq!(data.labels(0).unwrap(), ["'-", "'90s", "'cat'", "7", "=1+1", "NA"]);
     Ok(())
 }
 
 #[test]
-fn broken_idx_files_are_refused() {
-    let kind = |bytes: &[u8]| Dataset::from_idx(file(bytes)).unwrap_err().kind();
-    let whole = idx(0x08, &[2, 2], &[1, 2, 3, 4]);
-    for end in 0..whole.len() {
-        assert_eq!(kind(&whole[..end]), ErrorKind::Format);
-    }
-    assert_eq!(kind(&idx(0x08, &[1], &[1, 2])), ErrorKind::Format);
-    assert_eq!(kind(&idx(0x07, &[1], &[1])), ErrorKind::Format);
-    assert_eq!(kind(&idx(0x0e, &[u32::MAX; 4], &[1])), ErrorKind::Format);
-    assert_eq!(kind(&idx(0x08, &[u32::MAX, 0], &[])), ErrorKind::Shape);
-    assert_eq!(kind(&idx(0x08, &[0, u32::MAX], &[])), ErrorKind::Limit);
-    assert_eq!(kind(&idx(0x0d, &[1], &f32::NAN.to_be_bytes())), ErrorKind::Value);
+fn quotes_tell_the_delimiter_from_one_inside_cells() -> Result<()> {
+    let data = Dataset::from_csv(file("a,b,\"c;d\"\nx,y,\"p;q\"\n"))?;
+    assert_eq!(data.names().unwrap(), ["a", "b", "c;d"]);
+    Ok(())
 }

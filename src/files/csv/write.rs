@@ -1,0 +1,135 @@
+//! Writes a table so that it reads back as the same table, and no cell of it is a formula.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::Write;
+
+use csv::{QuoteStyle, WriterBuilder};
+use efh_runtime::{Dataset, Error, ErrorKind, Result, folded};
+
+use super::Csv;
+use super::cell::{Content, marked, trimmed, unmarked};
+use super::records::MAX_COLUMNS;
+use super::source::{DELIMITERS, SAMPLE};
+use crate::atomic::unwritable;
+use crate::files::lines::{MAX_LINE_BYTES, quoted, too_long};
+
+/// A table's names and labels, as they are written.
+#[derive(Default)]
+pub(in crate::files) struct Words {
+    names: Vec<String>,
+    labels: BTreeMap<usize, Vec<String>>,
+}
+
+impl Words {
+    pub(in crate::files) fn of(data: &Dataset) -> Result<Self> {
+        let mut words = Self::default();
+        for column in 0..data.columns() {
+            let name = data.names().map(|names| names[column].as_str());
+            let place = |error: Error| error.at_column(column, name);
+            words.names.extend(name.map(written).transpose().map_err(place)?);
+            let Some(labels) = data.labels(column) else { continue };
+            if name.is_none() {
+                let cause = "without a header, the first row's labels would be read back as names";
+                return Err(place(Error::new(ErrorKind::Shape, cause, "name the columns with `with_names`")));
+            }
+            check_distinct(labels).map_err(place)?;
+            let labels = labels.iter().map(|label| written(label)).collect::<Result<_>>();
+            words.labels.insert(column, labels.map_err(place)?);
+        }
+        Ok(words)
+    }
+
+    /// Writes the header and the rows, in which NaN is a missing cell.
+    pub(in crate::files) fn write(
+        &self,
+        file: &mut dyn Write,
+        delimiter: u8,
+        (rows, columns): (usize, usize),
+        cell: &dyn Fn(usize, usize) -> f64,
+    ) -> Result<()> {
+        if columns > MAX_COLUMNS {
+            let cause = format!("the table has {columns} columns, and the limit for CSV is {MAX_COLUMNS}");
+            return Err(Error::new(ErrorKind::Limit, cause, "write it as npy"));
+        }
+        let mut words = self.names.iter().chain(self.labels.values().flatten());
+        if !words.any(|word| word.bytes().any(|byte| DELIMITERS.contains(&byte))) {
+            return self.write_rows(file, delimiter, QuoteStyle::Necessary, (rows, columns), cell);
+        }
+        // Even in quotes, words can make another delimiter fit better. Only the reader can tell.
+        let mut trial = tempfile::NamedTempFile::new().map_err(unwritable)?;
+        self.write_rows(&mut trial, delimiter, QuoteStyle::NonNumeric, (rows.min(SAMPLE), columns), cell)?;
+        let names = self.names.iter().map(|name| unmarked(name));
+        if !Csv::new().read(&trial).is_ok_and(|read| read.names().is_some_and(|read| names.eq(read))) {
+            let cause = "so many names and labels hold delimiters that the file would not read back";
+            return Err(Error::new(ErrorKind::Value, cause, "take `,`, `;`, `|` and tabs out of the names"));
+        }
+        self.write_rows(file, delimiter, QuoteStyle::NonNumeric, (rows, columns), cell)
+    }
+
+    fn write_rows(
+        &self,
+        file: &mut dyn Write,
+        delimiter: u8,
+        quotes: QuoteStyle,
+        (rows, columns): (usize, usize),
+        cell: &dyn Fn(usize, usize) -> f64,
+    ) -> Result<()> {
+        let mut writer = WriterBuilder::new().delimiter(delimiter).quote_style(quotes).from_writer(file);
+        let mut write = |record: &csv::StringRecord| {
+            // Each cell may gain two quotes and a delimiter, and each quote in it another.
+            let text = record.as_slice();
+            if text.len() + text.matches('"').count() + 3 * columns > MAX_LINE_BYTES {
+                return Err(too_long());
+            }
+            writer.write_record(record).map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => unwritable(error),
+                _ => unwritable(std::io::ErrorKind::InvalidData.into()),
+            })
+        };
+        if !self.names.is_empty() {
+            write(&self.names.iter().collect())?;
+        }
+        let (mut record, mut number) = (csv::StringRecord::new(), String::new());
+        for row in 0..rows {
+            record.clear();
+            for column in 0..columns {
+                record.push_field(match (cell(row, column), self.labels.get(&column)) {
+                    // Unlike empty cells, a row of these is not an empty row.
+                    (value, _) if value.is_nan() => "NA",
+                    (code, Some(labels)) => &labels[code as usize],
+                    (value, None) => shortest(value, &mut number),
+                });
+            }
+            write(&record).map_err(|error| error.at_row(row))?;
+        }
+        writer.flush().map_err(unwritable)
+    }
+}
+
+/// The fewest digits that read back as the value.
+fn shortest(value: f64, text: &mut String) -> &str {
+    text.clear();
+    let is_plain = value == 0.0 || (1e-4..1e16).contains(&value.abs());
+    if is_plain { write!(text, "{value}") } else { write!(text, "{value:e}") }
+        .expect("a string takes any text");
+    text
+}
+
+fn written(word: &str) -> Result<String> {
+    let cell = marked(word);
+    if unmarked(trimmed(&cell)) == word && Content::of(&cell) == Content::Text && !cell.contains('\0') {
+        return Ok(cell);
+    }
+    let cause = format!("the name or label {} would not read back as it is", quoted(word));
+    Err(Error::new(ErrorKind::Value, cause, "give it a letter, and no NUL or space at its end; or write npy"))
+}
+
+fn check_distinct(labels: &[String]) -> Result<()> {
+    let mut seen = BTreeMap::new();
+    let twins = labels.iter().find_map(|label| Some((seen.insert(folded(label), label)?, label)));
+    twins.map_or(Ok(()), |(one, other)| {
+        let cause = format!("the labels {} and {} would read back as one", quoted(one), quoted(other));
+        Err(Error::new(ErrorKind::Value, cause, "make them differ in more than letter case and spacing"))
+    })
+}

@@ -1,0 +1,143 @@
+//! Writing tables.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use efh_runtime::nalgebra::{Dim, Matrix, RawStorage};
+use efh_runtime::{Dataset, Error, ErrorKind, Float, Record, Result};
+use flate2::{Compression, write::GzEncoder};
+
+use super::array::npy;
+use super::csv::Words;
+use crate::atomic::{self, unwritable};
+
+/// Writes a [`Dataset`], a matrix of features or a slice of [`Record`]s to a file, which is gzipped if its
+/// name ends in `.gz`. The file appears whole or not at all. The weights of rows are not written.
+///
+/// ```no_run
+/// use efh::prelude::*;
+///
+/// Dataset::from_csv("penguins.csv")?.complete_rows()?.write_csv("complete.tsv.gz")?;
+/// # Ok::<(), efh::Error>(())
+/// ```
+pub trait TableFiles: sealed::Sealed {
+    /// Writes the names if there are any, then the rows: numbers exactly, labels as text, and `NA` for a
+    /// missing cell or a matrix's NaN. Tabs separate the cells if the name ends in `.tsv` or `.tsv.gz`.
+    ///
+    /// A name or label that would be taken for a formula, a number or a missing cell gets an apostrophe in
+    /// front, which [`Csv`](super::Csv) takes off again.
+    ///
+    /// # Errors
+    /// The file cannot be written, or would not read back as the same table.
+    fn write_csv(&self, path: impl AsRef<Path>) -> Result<()>;
+
+    /// Writes a two-dimensional NumPy array of `float64`, or `float32` for a matrix of `f32`. A missing cell
+    /// is NaN. A text column holds its codes, and names and labels are left out.
+    ///
+    /// # Errors
+    /// The file cannot be written, the table is empty, or a value is infinite.
+    fn write_npy(&self, path: impl AsRef<Path>) -> Result<()>;
+}
+
+impl TableFiles for Dataset {
+    fn write_csv(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_data(path.as_ref(), self, &|row, column| cell(self, row, column))
+    }
+
+    fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
+        let shape = (self.rows(), self.columns());
+        write(path.as_ref(), &|file| {
+            npy::write(file, shape, |row, column| cell(self, row, column)).map_err(unwritable)
+        })
+    }
+}
+
+impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> TableFiles for Matrix<T, R, C, S> {
+    fn write_csv(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (path, cell) = (path.as_ref(), |row, column| self[(row, column)].to_f64());
+        write(path, &|file| {
+            check_matrix(self.shape(), &cell)?;
+            Words::default().write(file, delimiter(path), self.shape(), &cell)
+        })
+    }
+
+    fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
+        let cell = |row, column| self[(row, column)].to_f64();
+        write(path.as_ref(), &|file| {
+            check_matrix(self.shape(), &cell)?;
+            let written = match size_of::<T>() {
+                4 => npy::write(file, self.shape(), |row, column| cell(row, column) as f32),
+                _ => npy::write(file, self.shape(), cell),
+            };
+            written.map_err(unwritable)
+        })
+    }
+}
+
+impl<R: Record> TableFiles for [R] {
+    /// An `f32` field is written as 39.1 rather than 39.099998474121094, as it reads back the same.
+    fn write_csv(&self, path: impl AsRef<Path>) -> Result<()> {
+        let exact = Dataset::from_records(self)?;
+        let short = exact.map(|value| match value.fract() != 0.0 && f64::from(value as f32) == value {
+            true => (value as f32).to_string().parse().unwrap_or(value),
+            false => value,
+        })?;
+        let read_back = Dataset::from_records(&short.to_exact_records::<R>()?)?;
+        write_data(path.as_ref(), &exact, &|row, column| {
+            let is_same = read_back.get(row, column) == exact.get(row, column);
+            cell(if is_same { &short } else { &exact }, row, column)
+        })
+    }
+
+    fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
+        Dataset::from_records(self)?.write_npy(path)
+    }
+}
+
+fn cell(data: &Dataset, row: usize, column: usize) -> f64 {
+    data.get(row, column).unwrap_or(f64::NAN)
+}
+
+fn write_data(path: &Path, data: &Dataset, cell: &dyn Fn(usize, usize) -> f64) -> Result<()> {
+    write(path, &|file| Words::of(data)?.write(file, delimiter(path), (data.rows(), data.columns()), cell))
+}
+
+fn check_matrix((rows, columns): (usize, usize), cell: &dyn Fn(usize, usize) -> f64) -> Result<()> {
+    if rows == 0 || columns == 0 {
+        return Err(Error::new(ErrorKind::Shape, "the matrix is empty", "give at least one row and column"));
+    }
+    let mut places = (0..columns).flat_map(|column| (0..rows).map(move |row| (row, column)));
+    places.find(|&(row, column)| cell(row, column).is_infinite()).map_or(Ok(()), |(row, column)| {
+        let error =
+            Error::new(ErrorKind::Value, "the value is infinite", "replace it; NaN is a missing cell");
+        Err(error.at_row(row).at_column(column, None))
+    })
+}
+
+fn write(path: &Path, fill: &dyn Fn(&mut dyn Write) -> Result<()>) -> Result<()> {
+    atomic::write(path, |file| {
+        if !lower_case_name(path).ends_with(".gz") {
+            return fill(file);
+        }
+        let mut zipped = BufWriter::new(GzEncoder::new(file, Compression::default()));
+        fill(&mut zipped)?;
+        zipped.into_inner().map_err(Into::into).and_then(GzEncoder::finish).map(drop).map_err(unwritable)
+    })
+}
+
+fn delimiter(path: &Path) -> u8 {
+    if lower_case_name(path).trim_end_matches(".gz").ends_with(".tsv") { b'\t' } else { b',' }
+}
+
+fn lower_case_name(path: &Path) -> String {
+    path.to_string_lossy().to_lowercase()
+}
+
+mod sealed {
+    use super::{Dataset, Matrix, Record};
+
+    pub trait Sealed {}
+    impl Sealed for Dataset {}
+    impl<T, R, C, S> Sealed for Matrix<T, R, C, S> {}
+    impl<R: Record> Sealed for [R] {}
+}
