@@ -19,6 +19,8 @@ mod progress;
 mod record;
 mod retrieval;
 mod sampling;
+#[doc(hidden)]
+pub mod saved;
 mod state;
 mod threads;
 mod train;

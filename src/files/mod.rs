@@ -4,6 +4,7 @@ mod array;
 mod bytes;
 mod csv;
 mod lines;
+mod model;
 mod rows;
 mod sklearn;
 mod svmlight;
@@ -14,6 +15,7 @@ use std::path::Path;
 use efh_runtime::{Chunks, Dataset, Float, Harmonium, Model, Record, Result};
 
 pub use self::csv::Csv;
+pub use self::model::{LoadModel, SaveModel};
 pub use self::svmlight::Svmlight;
 pub use self::write::TableFiles;
 

@@ -119,7 +119,7 @@ fn stepwise_em_without_forgetting_averages_equal_chunks() {
         (bundled("iris.csv", 4), Full::new(4, 1).unwrap(), Full::new(4, 1).unwrap());
     for chunk in 0..3 {
         stream
-            .fit(&data.select_rows(50 * chunk..50 * chunk + 50).unwrap(), &plain_em().stepwise(1.0))
+            .partial_fit(&data.select_rows(50 * chunk..50 * chunk + 50).unwrap(), &plain_em().forgetting(1.0))
             .unwrap();
     }
     whole.fit(&data, &plain_em()).unwrap();
@@ -131,8 +131,7 @@ fn stepwise_em_without_forgetting_averages_equal_chunks() {
 fn stepwise_em_learns_a_mixture_from_small_chunks() {
     let (planted, mut model) = (three_clusters(), Diagonal::new(2, 3).unwrap());
     let draw = |rows, seed| planted.sample(rows, &Sampling::default().seed(seed)).unwrap().visible;
-    (0..100)
-        .for_each(|seed| _ = model.fit(&draw(40, seed), &Em::default().restarts(5).stepwise(0.7)).unwrap());
+    (0..100).for_each(|seed| _ = model.partial_fit(&draw(40, seed), &Em::default().restarts(5)).unwrap());
     let held_out = draw(2000, 100);
     assert_near(
         &[model.log_likelihood(&held_out).unwrap()],

@@ -1,14 +1,18 @@
 //! More rows than memory holds.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use super::Dataset;
-use crate::Result;
+use super::{Dataset, folded};
+use crate::{Error, ErrorKind, Result};
 
 type Pass<'a> = Box<dyn Iterator<Item = Result<Dataset>> + 'a>;
 
 /// A stream of rows that is read a [`Dataset`] at a time, and can be read again from its start.
+///
+/// [`fit`](crate::Model::fit) and [`log_likelihood`](crate::Model::log_likelihood) take one in place of a
+/// data set, and hold one chunk at a time.
 ///
 /// ```
 /// # use efh_runtime::{Chunks, Dataset};
@@ -30,6 +34,34 @@ impl<'a> Chunks<'a> {
     /// One pass over the chunks.
     pub fn iter(&self) -> impl Iterator<Item = Result<Dataset>> + use<'a> {
         self.0()
+    }
+
+    /// The number of columns in the first chunk.
+    ///
+    /// # Errors
+    /// There is no chunk, or it cannot be read.
+    pub fn columns(&self) -> Result<usize> {
+        Ok(self.iter().next().ok_or_else(no_chunks)??.columns())
+    }
+
+    /// [`Dataset::category_counts`] of all the chunks together, which takes one pass.
+    ///
+    /// # Errors
+    /// There is no chunk, or one cannot be read or lacks a named text column of another's.
+    pub fn category_counts(&self) -> Result<Vec<usize>> {
+        let (mut names, mut labels) = (None, BTreeMap::<usize, BTreeSet<String>>::new());
+        each_chunk(self.supply(), &mut |chunk| {
+            let names = names.get_or_insert_with(|| chunk.names().map(<[String]>::to_vec));
+            for (&column, own) in &chunk.header.labels {
+                let place = match (&names, chunk.header.name(column)) {
+                    (Some(names), Some(name)) => super::ColumnKey::find(name, Some(names), names.len())?,
+                    _ => column,
+                };
+                labels.entry(place).or_default().extend(own.iter().map(|label| folded(label)));
+            }
+            Ok(())
+        })?;
+        Ok(labels.values().map(BTreeSet::len).collect())
     }
 }
 
@@ -79,4 +111,43 @@ impl<D: Data> Data for &D {
     fn supply(&self) -> Supply<'_> {
         D::supply(self)
     }
+}
+
+/// Visits each chunk, and says in a visitor's error which of a stream's it was.
+pub(crate) fn each_chunk(supply: Supply<'_>, visit: &mut dyn FnMut(&Dataset) -> Result<()>) -> Result<()> {
+    let chunks = match supply {
+        Supply::Whole(data) => return visit(data),
+        Supply::Stream(chunks) => chunks,
+    };
+    let mut outcome = Err(no_chunks());
+    for (index, chunk) in chunks.reopen().enumerate() {
+        visit(&chunk?).map_err(|error| match error.kind() {
+            ErrorKind::Shape | ErrorKind::Value | ErrorKind::Limit => {
+                error.concerning(&format!("chunk {index}"))
+            }
+            _ => error,
+        })?;
+        outcome = Ok(());
+    }
+    outcome
+}
+
+impl Supply<'_> {
+    /// The mean over all the rows of what `mean` gives for each chunk, and their total weight.
+    pub(crate) fn mean(self, mean: &dyn Fn(&Dataset) -> Result<f64>) -> Result<(f64, f64)> {
+        if let Self::Whole(data) = self {
+            return Ok((mean(data)?, data.total_weight()));
+        }
+        let (mut sum, mut weight) = (0.0, 0.0);
+        each_chunk(self, &mut |chunk| {
+            sum += chunk.total_weight() * mean(chunk)?;
+            weight += chunk.total_weight();
+            Ok(())
+        })?;
+        Ok((sum / weight, weight))
+    }
+}
+
+fn no_chunks() -> Error {
+    Error::new(ErrorKind::Shape, "the stream has no chunks", "give at least one, on every pass")
 }

@@ -19,6 +19,7 @@ pub use builder::DatasetBuilder;
 pub(crate) use builder::exactly;
 pub use cell::Cell;
 pub use chunks::{Chunks, Data};
+pub(crate) use chunks::{Reopen, Supply, each_chunk};
 pub use dataset::Dataset;
 pub(crate) use summary::ColumnSummary;
 pub use words::{ColumnKey, folded, without_underscore};

@@ -33,14 +33,15 @@ impl Regression {
         let size = hidden.layout.columns;
         let (mut root, mut base_slope) = (vec![0.0; size * size], vec![0.0; size]);
         let (mut own, mut means) = (root.clone(), vec![0.0; hidden.layout.width]);
-        hidden.write_means::<H::Hidden>(&hidden.bias, &mut means);
+        // With no coupled bias, the rounding does not depend on where a run is resumed.
+        let mut bias = hidden.bias.clone();
+        bias[..hidden.layout.coupled].fill(0.0);
+        hidden.write_means::<H::Hidden>(&bias, &mut means);
         for unit in &hidden.layout.units {
             unit.precision(|position| hidden.bias[position], &mut own);
-            for ((j, position), row) in
-                unit.columns.clone().zip(unit.linear()).zip(own.chunks_exact(unit.columns.len()))
-            {
+            for (j, row) in unit.columns.clone().zip(own.chunks_exact(unit.columns.len())) {
                 root[j * size..][unit.columns.clone()].copy_from_slice(row);
-                base_slope[j] = dot(row, &means[unit.linear()]) - hidden.bias[position];
+                base_slope[j] = dot(row, &means[unit.linear()]);
             }
         }
         // Valid parameters have a positive definite precision; others fail the check after the step.

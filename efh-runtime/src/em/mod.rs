@@ -8,6 +8,8 @@ mod run;
 mod seeding;
 mod settings;
 mod shared;
+mod standing;
+mod steps;
 
 pub use report::{EmReport, Floor};
 pub use settings::{Em, Start};

@@ -4,6 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fmt;
 
+use crate::Result;
+use crate::saved::Ledger;
+
 /// The state of one run of EM. `fit` returns that of the run which it kept.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -59,10 +62,50 @@ impl EmReport {
         columns.collect::<BTreeSet<_>>().len()
     }
 
+    /// `clone_from` without an allocation.
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        self.floors.clone_from(&other.floors);
+        *self = Self { floors: std::mem::take(&mut self.floors), ..*other };
+    }
+
+    pub(super) fn exchange(&mut self, prefix: &str, ledger: &mut Ledger<'_>) -> Result<()> {
+        let name = |field: &str| format!("{prefix}{field}");
+        ledger.count(&name("restart"), &mut self.restart)?;
+        ledger.count(&name("iterations"), &mut self.iterations)?;
+        ledger.number(&name("log_likelihood"), &mut self.log_likelihood)?;
+        ledger.flag(&name("converged"), &mut self.converged)?;
+        let mut floors = Vec::from_iter(self.floors.iter().flat_map(|floor| floor.numbers()));
+        ledger.list(&name("floors"), &mut floors)?;
+        self.floors.clear();
+        self.floors.extend(floors.as_chunks().0.iter().copied().map(Floor::of_numbers));
+        Ok(())
+    }
+
     /// Whether this run is to be kept rather than `other`.
     pub(super) fn beats(&self, other: &Self) -> bool {
         let rank = |report: &Self| (Reverse(report.collapsed_columns()), report.log_likelihood);
         rank(self) > rank(other)
+    }
+}
+
+impl Floor {
+    /// The kind, the component or −1, and the column, as a checkpoint holds them.
+    fn numbers(self) -> [f64; 3] {
+        let (kind, component, column) = match self {
+            Self::EmptyComponent { component } => (0.0, Some(component), 0),
+            Self::Variance { component, column } => (1.0, component, column),
+            Self::Domain { component, column } => (2.0, component, column),
+        };
+        [kind, component.map_or(-1.0, |component| component as f64), column as f64]
+    }
+
+    fn of_numbers([kind, component, column]: [f64; 3]) -> Self {
+        let (component, column) = ((component >= 0.0).then_some(component as usize), column as usize);
+        match kind as usize {
+            0 => Self::EmptyComponent { component: component.unwrap_or(0) },
+            1 => Self::Variance { component, column },
+            _ => Self::Domain { component, column },
+        }
     }
 }
 

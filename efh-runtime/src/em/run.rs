@@ -2,19 +2,16 @@
 
 use std::ops::ControlFlow;
 
-use super::components::Components;
-use super::factors::Regression;
-use super::matching::Matcher;
-use super::seeding::Sample;
+use super::standing::Standing;
+use super::steps::{Steps, failed, most_floors};
 use super::{Em, EmReport, Start};
-use crate::constraints::Keeper;
 use crate::contract::Harmonium;
-use crate::data::Dataset;
-use crate::exact::{Hybrid, MOST_TERMS, Summation};
-use crate::model::Model;
+use crate::model::{Model, Storage};
 use crate::numeric::Float;
-use crate::state::{Parameters, Picked, Purpose, Source, Sums};
-use crate::train::{Baseline, Callback, Sealed, Trainer};
+use crate::progress::{Task, Work};
+use crate::saved::{Ledger, Run, State, invalid_run};
+use crate::state::Feed;
+use crate::train::{Callback, Mode, Sealed, Trainer};
 use crate::{Error, ErrorKind, Result};
 
 impl Sealed for Em {}
@@ -29,215 +26,137 @@ impl Trainer for Em {
     fn train<H: Harmonium, T: Float>(
         &self,
         model: &mut Model<H, T>,
-        data: &Dataset,
+        feed: &Feed<'_>,
+        mode: Mode,
         callback: Callback<'_, EmReport, H, T>,
     ) -> Result<EmReport> {
         self.check()?;
-        let source = Source::for_training(data, &model.schema, &model.parameters.visible)?;
-        let start = self.start.unwrap_or(if model.given.w && self.restarts == 1 {
-            Start::Given
-        } else {
-            Start::KMeans
-        });
+        // The model itself changes only once a run is chosen.
+        let mut current = model.clone();
+        current.schema = feed.schema.clone();
+        let report = match mode == Mode::Partial && model.given.w {
+            true => self.take_in(&mut current, feed)?,
+            false => self.run(&mut current, (feed, mode), callback)?,
+        };
+        *model = current;
+        Ok(report)
+    }
+}
+
+impl Em {
+    /// One step on the model's own moments, moved part of the way to those of the rows.
+    fn take_in<H: Harmonium, T: Float>(&self, model: &mut Model<H, T>, feed: &Feed<'_>) -> Result<EmReport> {
+        let weight = feed.census.weight;
+        // A model that was given or trained otherwise counts as one chunk like this.
+        let earlier = if model.streamed > 0.0 { model.streamed } else { weight };
+        let share = (1.0 + earlier / weight).powf(-self.forgetting);
+        let (mut steps, mut parameters) = Steps::new(model, (feed, Mode::Partial), self, share)?;
+        let mut report =
+            EmReport { log_likelihood: steps.expect::<H>(&parameters, 0)?, ..EmReport::default() };
+        steps.add_own_moments::<H>(&parameters, share)?;
+        steps.step(&mut parameters, model, &mut report)?;
+        model.streamed = earlier + weight;
+        Ok(report)
+    }
+
+    fn run<H: Harmonium, T: Float>(
+        &self,
+        model: &mut Model<H, T>,
+        (feed, mode): (&Feed<'_>, Mode),
+        callback: Callback<'_, EmReport, H, T>,
+    ) -> Result<EmReport> {
+        let goes_on = model.given.w && self.restarts == 1;
+        let start = self.start.unwrap_or(if goes_on { Start::Given } else { Start::KMeans });
         if start == Start::Given && !model.given.w {
             let cause = "EM is to start from given parameters, and the model has no weights yet";
             return Err(Error::new(ErrorKind::Setting, cause, "give it components, or choose another start"));
         }
-        // A model that was given or trained otherwise counts as one chunk like this.
-        let earlier = if model.streamed > 0.0 { model.streamed } else { data.total_weight() };
-        let share = self
-            .forgetting
-            .filter(|_| model.given.w)
-            .map(|forgetting| (1.0 + earlier / data.total_weight()).powf(-forgetting));
-        let mut run = Run::new(model, &source, self, data.total_weight(), share.unwrap_or(1.0))?;
-        // The model itself changes only once a run is chosen.
-        let mut current = model.clone();
-        current.schema = model.schema.completed_from(data, &model.parameters.visible.layout);
-        current.streamed = data.total_weight() + if share.is_some() { earlier } else { 0.0 };
-        if let Some(share) = share {
-            let report = run.step_towards(&mut current, share)?;
-            _ = callback(&report, &current)?;
-            *model = current;
-            return Ok(report);
+        let (mut steps, mut standing) = self.open(model, (feed, mode))?;
+        model.streamed = feed.census.weight;
+        let mut report = standing.report.clone();
+        for report in [&mut report, &mut standing.report] {
+            report.floors.reserve(most_floors(&standing.parameters));
         }
-        let mut best: Result<(EmReport, Model<H, T>)> = Err(failed(0, "there was no run"));
-        for restart in 0..if start == Start::Given { 1 } else { self.restarts } {
-            run.begin::<H>(start, restart);
-            let (report, flow) = match run.iterate(&mut current, restart, callback) {
-                Err(error) if error.kind() == ErrorKind::Diverged => {
-                    best = best.or(Err(error));
-                    continue;
-                }
-                outcome => outcome?,
-            };
-            if best.as_ref().ok().is_none_or(|(best, _)| report.beats(best)) {
-                best = Ok((report, current.clone()));
-            }
-            if flow.is_break() {
-                break;
-            }
-        }
-        let (report, kept) = best?;
-        *model = kept;
-        Ok(report)
-    }
-}
-
-enum Maximiser {
-    Mixture(Components),
-    Factors(Box<Regression>),
-}
-
-struct Run<'a> {
-    settings: &'a Em,
-    source: &'a Source<'a>,
-    parameters: Parameters<f64>,
-    independent: Parameters<f64>,
-    maximiser: Maximiser,
-    matcher: Matcher,
-    hybrid: Hybrid,
-    summation: Summation,
-    sums: Sums,
-    keeper: Keeper,
-}
-
-impl<'a> Run<'a> {
-    fn new<H: Harmonium, T: Float>(
-        model: &Model<H, T>,
-        source: &'a Source<'a>,
-        settings: &'a Em,
-        rows: f64,
-        share: f64,
-    ) -> Result<Self> {
-        let mut parameters = model.parameters.converted::<f64>();
-        let (visible, hidden) = (parameters.visible.layout.clone(), parameters.hidden.layout.clone());
-        let has_shared_mean = visible
-            .blocks
-            .iter()
-            .any(|block| block.family.support.has_vectors() && !block.family.statistics[0].coupled);
-        let maximiser = if hidden.is_one_category() && !has_shared_mean {
-            Maximiser::Mixture(Components::new(&parameters))
-        } else if visible.is_quadratic() && hidden.is_quadratic() && settings.forgetting.is_none() {
-            Maximiser::Factors(Box::new(Regression::new::<H>(&parameters)))
+        let (mut flow, mut failure) = (ControlFlow::Continue(()), failed(0, "there was no run"));
+        let restarts = if standing.is_over {
+            0
+        } else if start == Start::Given {
+            1
         } else {
-            let cause = "EM has an M-step for a mixture whose vector units have their x coupled, and, except stepwise, for two quadratic layers";
-            return Err(Error::new(ErrorKind::Unavailable, cause, "train this model with `Pcd` or `Exact`"));
+            self.restarts
         };
-        let independent = Baseline::of::<H, _>(&model.parameters, source)?.independent;
-        Hybrid::expect_exact::<H, _>(&parameters, source)?;
-        parameters.move_origin(&independent.visible.origin);
-        Ok(Self {
-            settings,
-            source,
-            maximiser,
-            matcher: Matcher::new::<H::Visible>(&independent.visible, settings, rows, share),
-            hybrid: Hybrid::new::<H>(&parameters),
-            summation: Summation::new::<H>(&parameters, MOST_TERMS)?,
-            sums: Sums::new(&visible, &hidden),
-            keeper: Keeper::new(&parameters, H::CONSTRAINTS),
-            parameters,
-            independent,
-        })
-    }
-
-    fn begin<H: Harmonium>(&mut self, start: Start, restart: usize) {
-        if start == Start::Given {
-            return;
-        }
-        let Self { parameters, matcher, source, .. } = self;
-        let stream = &mut Purpose::Start.stream(self.settings.seed, restart, 0);
-        parameters.visible.bias.copy_from_slice(&self.independent.visible.bias);
-        match &mut self.maximiser {
-            Maximiser::Factors(regression) => regression.start::<H>(parameters, matcher, stream),
-            Maximiser::Mixture(components) => {
-                parameters.copy_from(&self.independent);
-                let (half, hidden) = (&parameters.visible, &*parameters.hidden.layout);
-                let sample =
-                    Sample::new::<H::Visible>(source, half, matcher, hidden.coupled_order.len(), stream);
-                let labels = sample.clusters(hidden.coupled_order.len(), start == Start::KMeans, stream);
-                let sums = sample.moments::<H::Visible>(source, (half, hidden), matcher, &labels);
-                components.maximise::<H>(parameters, &sums, matcher);
+        let most_steps = restarts.saturating_sub(report.restart).saturating_mul(self.iterations);
+        let (task, mut done) = (Task::begin::<H>(Work::Em, most_steps.saturating_sub(report.iterations) as u64), 0);
+        _ = task.advance(0, None);
+        for restart in report.restart..restarts {
+            // Only a run that is resumed has had steps.
+            if restart > report.restart || report.iterations == 0 {
+                steps.begin::<H>(&mut standing.parameters, start, restart);
+                report.copy_from(&EmReport { restart, ..EmReport::default() });
+            }
+            let mut outcome = steps
+                .expect::<H>(&standing.parameters, report.iterations)
+                .map(|score| report.log_likelihood = score);
+            while outcome.is_ok()
+                && flow.is_continue()
+                && !report.converged
+                && report.iterations < self.iterations
+            {
+                outcome = steps.step(&mut standing.parameters, model, &mut report);
+                if outcome.is_ok() {
+                    standing.report.copy_from(&report);
+                    let verdict;
+                    (standing, verdict) = model.carrying(standing, |model| callback(&report, model));
+                    done += 1;
+                    let watched = task.advance(done, Some(("log-likelihood", report.log_likelihood)));
+                    flow = if verdict?.is_break() { ControlFlow::Break(()) } else { watched };
+                }
+            }
+            match outcome {
+                Err(error) if error.kind() == ErrorKind::Diverged => failure = error,
+                Err(error) => return Err(error),
+                Ok(()) if flow.is_break() => break,
+                Ok(()) => {
+                    let (parameters, report) = standing.leader();
+                    standing.best = Some((parameters.clone(), report.clone()));
+                }
             }
         }
-    }
-
-    fn iterate<H: Harmonium, T: Float>(
-        &mut self,
-        model: &mut Model<H, T>,
-        restart: usize,
-        callback: Callback<'_, EmReport, H, T>,
-    ) -> Result<(EmReport, ControlFlow<()>)> {
-        let mut report = EmReport { restart, log_likelihood: self.expect::<H>(0)?, ..EmReport::default() };
-        // Room for every floor at once, so that a later step need not allocate.
-        let most_floors =
-            (self.parameters.visible.layout.units.len() + 1) * self.parameters.hidden.layout.coupled;
-        report.floors.reserve(most_floors);
-        self.matcher.floors.reserve(most_floors);
-        loop {
-            self.step(model, &mut report)?;
-            let flow = callback(&report, model)?;
-            if flow.is_break() || report.converged || report.iterations == self.settings.iterations {
-                return Ok((report, flow));
-            }
+        if flow.is_continue() && !standing.is_over {
+            (standing.parameters, standing.report) = standing.best.take().ok_or(failure)?;
+            standing.is_over = true;
         }
-    }
-
-    /// One step on the model's own moments, moved `share` of the way to those of the rows.
-    fn step_towards<H: Harmonium, T: Float>(
-        &mut self,
-        model: &mut Model<H, T>,
-        share: f64,
-    ) -> Result<EmReport> {
-        let mut report = EmReport { log_likelihood: self.expect::<H>(0)?, ..EmReport::default() };
-        self.summation.total = self.source.mean_total(&self.parameters.visible.layout).round().max(1.0);
-        self.summation.add_moments::<H>(
-            &self.parameters,
-            self.sums.mass * (1.0 - share) / share,
-            &mut self.sums,
-        )?;
-        self.step(model, &mut report)?;
+        let (parameters, kept) = standing.leader();
+        model.adopt(parameters);
+        report.copy_from(kept);
+        model.run = Run::kept(&mut *standing);
         Ok(report)
     }
 
-    /// An M-step on the present sums, and the E-step that scores it.
-    fn step<H: Harmonium, T: Float>(&mut self, model: &mut Model<H, T>, report: &mut EmReport) -> Result<()> {
-        self.matcher.floors.clear();
-        match &mut self.maximiser {
-            Maximiser::Mixture(components) => {
-                components.maximise::<H>(&mut self.parameters, &self.sums, &mut self.matcher)
-            }
-            Maximiser::Factors(regression) => {
-                regression.maximise::<H>(&mut self.parameters, &self.sums, &mut self.matcher)
-            }
-        }
-        report.iterations += 1;
-        report.floors.clone_from(&self.matcher.floors);
-        model.adopt(&self.parameters);
-        self.keeper.check(&model.parameters).map_err(|error| failed(report.iterations, error.cause()))?;
-        let score = self.expect::<H>(report.iterations)?;
-        report.converged = (score - report.log_likelihood).abs() < self.settings.tolerance;
-        report.log_likelihood = score;
-        Ok(())
-    }
-
-    /// The E-step: sums the hybrid moments unless no step can follow, and returns the mean log-likelihood.
-    fn expect<H: Harmonium>(&mut self, step: usize) -> Result<f64> {
-        let share = 1.0 / self.source.counted() as f64;
-        self.sums.clear();
-        let log_z =
-            self.summation.log_z::<H>(&self.parameters).map_err(|error| failed(step, error.cause()))?;
-        let Self { hybrid, parameters, source, sums, .. } = self;
-        let total = match step == self.settings.iterations {
-            true => hybrid.score(parameters, source, sums),
-            false => hybrid.add_moments(parameters, source, Picked::Counted, share, sums),
-        };
-        Some(share * total - log_z)
-            .filter(|score| score.is_finite())
-            .ok_or_else(|| failed(step, "the likelihood is not finite"))
-    }
+    /// Checks the data, and begins a run or takes up the model's.
+    fn open<'a, H: Harmonium, T: Float>(
+        &'a self,
+        model: &Model<H, T>,
+        (feed, mode): (&'a Feed<'a>, Mode),
+    ) -> Result<(Steps<'a>, Box<Standing>)> {
+        let mut settings = self.named();
+        settings.extend([("precision", T::NAME.into()), ("data", feed.description())]);
+        let saved = if mode == Mode::Resume { model.run_to_resume()? } else { None };
+        saved.iter().try_for_each(|saved| saved.expect_settings(&settings))?;
+        let (mut steps, parameters) = Steps::new(model, (feed, mode), self, 1.0)?;
+        let mut standing = Box::new(Standing {
+            parameters,
+            report: EmReport::default(),
+            best: None,
+            is_over: false,
+            settings,
+        });
+        if let Some(saved) = saved {
+            standing.exchange(&mut Ledger::Restoring(&saved.tensors))?;
+            for parameters in standing.best.iter().map(|(best, _)| best).chain([&standing.parameters]) {
+                steps.keeper.check(&parameters.converted::<Storage<H, T>>()).map_err(invalid_run)?;
 }
-
-fn failed(step: usize, symptom: &str) -> Error {
-    let cause = format!("EM failed at step {step} ({symptom}), and the model is as it was before");
-    Error::new(ErrorKind::Diverged, cause, "use a larger ridge, fewer components or a model in f64")
+        }
+        Ok((steps, standing))
+    }
 }

@@ -15,7 +15,7 @@ pub struct Em {
     pub(super) ridge: Option<f64>,
     pub(super) smoothing: f64,
     pub(super) seed: u64,
-    pub(super) forgetting: Option<f64>,
+    pub(super) forgetting: f64,
 }
 
 /// Where EM starts. Factor analysis takes random loadings for all but [`Given`](Self::Given).
@@ -40,7 +40,7 @@ impl Default for Em {
             ridge: None,
             smoothing: 0.1,
             seed: 0,
-            forgetting: None,
+            forgetting: 0.7,
         }
     }
 }
@@ -92,13 +92,31 @@ impl Em {
         Self { seed, ..self }
     }
 
-    /// Stepwise EM for a mixture (Cappé and Moulines, 2009): each `fit` is one chunk of a stream. The first is
-    /// fitted as usual, and each later one moves the model's moments towards its own, by its share
-    /// of all the rows so far to the power `forgetting`.
-    /// `forgetting` is from 0.5 to 1; 0.7 is a common choice.
+    /// How [`partial_fit`](crate::Model::partial_fit) weighs a chunk, by stepwise EM (Cappé and Moulines, 2009):
+    /// it moves the model's moments towards the chunk's by the chunk's share of all the rows so far, to the
+    /// power `forgetting`. That is from 0.5 to 1, where all rows count alike; 0.7 by default.
     #[must_use]
-    pub fn stepwise(self, forgetting: f64) -> Self {
-        Self { forgetting: Some(forgetting), ..self }
+    pub fn forgetting(self, forgetting: f64) -> Self {
+        Self { forgetting, ..self }
+    }
+
+    /// What decides where a run goes. Checkpoints hold these words.
+    pub(super) fn named(&self) -> Vec<(&'static str, String)> {
+        let start = self.start.map_or("automatic", |start| match start {
+            Start::KMeans => "k-means",
+            Start::Random => "random",
+            Start::Given => "given",
+        });
+        vec![
+            ("trainer", "Em".into()),
+            ("iterations", self.iterations.to_string()),
+            ("tolerance", self.tolerance.to_string()),
+            ("restarts", self.restarts.to_string()),
+            ("start", start.into()),
+            ("ridge", self.ridge.map_or("automatic".into(), |ridge| ridge.to_string())),
+            ("smoothing", self.smoothing.to_string()),
+            ("seed", self.seed.to_string()),
+        ]
     }
 
     pub(super) fn check(&self) -> Result<()> {
@@ -111,7 +129,7 @@ impl Em {
         ] {
             require(value >= 0.0 && value.is_finite(), name, value, "use 0 or a positive number")?;
         }
-        let forgetting = self.forgetting.unwrap_or(1.0);
+        let forgetting = self.forgetting;
         require(
             (0.5..=1.0).contains(&forgetting),
             "the forgetting rate",

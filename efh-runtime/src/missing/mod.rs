@@ -18,7 +18,7 @@ pub(crate) use gaps::Gaps;
 pub(crate) use moments::StateSums;
 pub(crate) use posterior::Posterior;
 pub use route::Inference;
-pub(crate) use route::{Job, Route};
+pub(crate) use route::{Gapped, Job, Route};
 pub(crate) use summary::{Means, add_probabilities};
 
 use crate::state::Source;

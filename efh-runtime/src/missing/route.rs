@@ -72,22 +72,20 @@ impl Route {
     }
 }
 
-/// The incomplete rows of a data set, as far as they decide the route.
-pub(crate) struct Job<'p> {
-    visible: &'p Layout,
-    hidden: &'p Layout,
+/// The incomplete rows of some data, as far as they decide the route.
+#[derive(Clone, Copy)]
+pub(crate) struct Gapped {
     rows: usize,
     /// Every missing cell belongs to a normal unit whose mean alone is coupled.
     normal: bool,
-    /// The epochs and the updates, in training.
-    training: Option<(f64, f64)>,
 }
 
-impl<'p> Job<'p> {
+impl Gapped {
+    pub const NONE: Self = Self { rows: 0, normal: true };
+
     /// Gaps in the `ignored` column do not count.
-    pub fn of<T: Float>(parameters: &'p Parameters<T>, source: &Source<'_>, ignored: Option<usize>) -> Self {
-        let (visible, hidden) = (&*parameters.visible.layout, &*parameters.hidden.layout);
-        let mut job = Self { visible, hidden, rows: 0, normal: true, training: None };
+    pub fn of(visible: &Layout, source: &Source<'_>, ignored: Option<usize>) -> Self {
+        let mut gapped = Self::NONE;
         with_scratch(visible.columns, |cells| {
             for row in (0..source.rows()).take_while(|_| source.has_gaps()) {
                 source.read_cells(row, cells);
@@ -95,11 +93,40 @@ impl<'p> Job<'p> {
                 let blocks = visible.blocks.iter();
                 let mut hit =
                     blocks.filter(|b| cells[b.columns.clone()].iter().any(|x| x.is_nan())).peekable();
-                job.rows += usize::from(hit.peek().is_some());
-                job.normal &= hit.all(|block| block.family.quadratic && block.family.is_normal());
+                gapped.rows += usize::from(hit.peek().is_some());
+                gapped.normal &= hit.all(|block| block.family.quadratic && block.family.is_normal());
             }
         });
-        job
+        gapped
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self { rows: self.rows + other.rows, normal: self.normal && other.normal }
+    }
+}
+
+/// Incomplete rows, and the model that is to infer them.
+pub(crate) struct Job<'p> {
+    visible: &'p Layout,
+    hidden: &'p Layout,
+    gapped: Gapped,
+    /// The epochs and the updates, in training.
+    training: Option<(f64, f64)>,
+}
+
+impl<'p> Job<'p> {
+    pub fn new<T: Float>(parameters: &'p Parameters<T>, gapped: Gapped) -> Self {
+        Self {
+            visible: &parameters.visible.layout,
+            hidden: &parameters.hidden.layout,
+            gapped,
+            training: None,
+        }
+    }
+
+    /// Gaps in the `ignored` column do not count.
+    pub fn of<T: Float>(parameters: &'p Parameters<T>, source: &Source<'_>, ignored: Option<usize>) -> Self {
+        Self::new(parameters, Gapped::of(&parameters.visible.layout, source, ignored))
     }
 
     pub fn in_training(self, epochs: usize, updates_in_each: usize) -> Self {
@@ -109,16 +136,16 @@ impl<'p> Job<'p> {
     /// `None` if every row is complete.
     pub fn route<H: Harmonium>(&self, inference: Inference) -> Result<Option<Route>> {
         Ok(Some(match inference {
-            _ if self.rows == 0 => return Ok(None),
+            _ if self.gapped.rows == 0 => return Ok(None),
             Inference::Chains { seed, sweeps } => Route::Chains { seed, sweeps },
             Inference::Exact => {
                 require_proper::<H>("exact inference")?;
-                self.exact(self.rows as f64, MOST_TERMS as f64).ok_or_else(|| self.refusal())?
+                self.exact(self.gapped.rows as f64, MOST_TERMS as f64).ok_or_else(|| self.refusal())?
             }
             Inference::Automatic => {
                 let (epochs, tables) = self.training.unwrap_or((1.0, 1.0));
                 let sweeps = if self.training.is_some() { TRAINING_SWEEPS } else { SWEEPS };
-                let exact = self.exact(self.rows as f64 * epochs + tables, AFFORDABLE_TERMS);
+                let exact = self.exact(self.gapped.rows as f64 * epochs + tables, AFFORDABLE_TERMS);
                 exact.filter(|_| H::IS_PROPER).unwrap_or(Route::Chains { seed: 0, sweeps })
             }
         }))
@@ -126,7 +153,7 @@ impl<'p> Job<'p> {
 
     fn exact(&self, passes: f64, most_terms: f64) -> Option<Route> {
         let Some(states) = self.hidden.states() else {
-            return (self.normal && self.hidden.is_quadratic()).then_some(Route::Normal);
+            return (self.gapped.normal && self.hidden.is_quadratic()).then_some(Route::Normal);
         };
         let table = states * (self.visible.width + self.hidden.width) as f64;
         let few = states <= FEW_STATES || self.hidden.is_one_category();
@@ -140,7 +167,7 @@ impl<'p> Job<'p> {
         };
         Error::new(
             kind,
-            format!("{} of the rows have missing cells, and {reason}", self.rows),
+            format!("{} of the rows have missing cells, and {reason}", self.gapped.rows),
             "use `Inference::Automatic`, with `score` for an estimate of the likelihood and `Pcd` to train",
         )
     }

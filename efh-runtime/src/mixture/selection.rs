@@ -1,7 +1,7 @@
 //! Information criteria, and the choice of a model's size.
 
 use crate::contract::{Harmonium, Support};
-use crate::data::Dataset;
+use crate::data::{Data, Dataset};
 use crate::layer::Layout;
 use crate::model::Model;
 use crate::numeric::Float;
@@ -34,20 +34,22 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     ///
     /// # Errors
     /// As for [`log_likelihood`](Self::log_likelihood).
-    pub fn aic(&self, data: &Dataset) -> Result<f64> {
-        self.penalised(data, 2.0)
+    pub fn aic(&self, data: &impl Data) -> Result<f64> {
+        self.penalised(data, |_| 2.0)
     }
 
     /// The Bayesian criterion, free parameters × ln(rows) − 2 × log-likelihood of all rows. Low is good.
     ///
     /// # Errors
     /// As for [`log_likelihood`](Self::log_likelihood).
-    pub fn bic(&self, data: &Dataset) -> Result<f64> {
-        self.penalised(data, data.total_weight().ln())
+    pub fn bic(&self, data: &impl Data) -> Result<f64> {
+        self.penalised(data, f64::ln)
     }
 
-    fn penalised(&self, data: &Dataset, each: f64) -> Result<f64> {
-        Ok(each * self.free_parameters() as f64 - 2.0 * data.total_weight() * self.log_likelihood(data)?)
+    /// `each` is the cost of a parameter for rows of some total weight.
+    fn penalised(&self, data: &impl Data, each: fn(f64) -> f64) -> Result<f64> {
+        let (mean, weight) = self.log_likelihood_and_weight(data.supply())?;
+        Ok(each(weight) * self.free_parameters() as f64 - 2.0 * weight * mean)
     }
 }
 
@@ -104,7 +106,7 @@ impl<H: Harmonium, T: Float, R: std::fmt::Debug> std::fmt::Debug for Selection<H
 pub fn select_size<H: Harmonium, T: Float, M: Trainer>(
     sizes: impl IntoIterator<Item = usize>,
     mut new: impl FnMut(usize) -> Result<Model<H, T>>,
-    data: &Dataset,
+    data: &impl Data,
     trainer: &M,
     criterion: Criterion<'_>,
 ) -> Result<Selection<H, T, M::Report>> {

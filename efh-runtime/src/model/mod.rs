@@ -29,7 +29,7 @@ pub use incomplete::Score;
 pub use moments::Moments;
 pub use natural::StatisticLabel;
 pub(crate) use natural::{expect_shape, exponent_offset};
-pub use new::{New0, New1, New2, New3, New4, New5, New6, New7, New8};
+pub use new::{Constructible, New0, New1, New2, New3, New4, New5, New6, New7, New8};
 pub use terms::Terms;
 
 use self::normalisers::Normalisers;
@@ -38,6 +38,7 @@ use crate::contract::{Harmonium, Side};
 use crate::data::ColumnKey;
 use crate::missing::Inference;
 use crate::numeric::Float;
+use crate::saved::Run;
 use crate::state::{OddValues, Parameters, Raw, Schema, Source, on_side};
 
 /// The precision in which a `Model<H, T>` keeps its parameters.
@@ -62,13 +63,15 @@ pub struct Model<H: Harmonium, T: Float = f32> {
     pub(crate) parameters: Parameters<Storage<H, T>>,
     pub(crate) schema: Schema,
     pub(crate) given: Given,
-    /// The epochs trained so far, which number the random streams of the next `fit`.
-    pub(crate) epochs: usize,
-    /// The total weight of the rows that stepwise EM has taken in.
+    /// The epochs and chunks trained on so far, which number the random streams of the next.
+    pub(crate) rounds: u32,
+    /// The total weight of the rows that EM has taken in.
     pub(crate) streamed: f64,
+    /// The last run of training, unless the parameters have changed since.
+    pub(crate) run: Run,
     /// The total for whatever does not start from a visible row.
-    total: Option<f64>,
-    odd_values: OddValues,
+    pub(crate) total: Option<f64>,
+    pub(crate) odd_values: OddValues,
     pub(crate) inference: Inference,
     normalisers: Normalisers,
     declaration: PhantomData<fn() -> (H, T)>,
@@ -106,6 +109,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     pub(crate) fn adopt<U: Float>(&mut self, parameters: &Parameters<U>) {
         self.parameters.copy_from(parameters);
         self.given = Given::ALL;
+        self.run = Run::None;
         self.normalisers.known().clear();
     }
 
@@ -127,6 +131,7 @@ impl<H: Harmonium, T: Float> Clone for Model<H, T> {
         Self {
             parameters: self.parameters.clone(),
             schema: self.schema.clone(),
+            run: self.run.clone(),
             normalisers: self.normalisers.clone(),
             ..*self
         }

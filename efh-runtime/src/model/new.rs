@@ -40,7 +40,9 @@ impl<A: AsRef<[usize]>> SizeArgument<CountList> for A {
 
 /// A declaration, or a model of one: the things that `new` is called on.
 pub trait Constructible {
+    /// The struct that declares the model.
     type Declaration: Harmonium;
+    /// `f32` or `f64`.
     type Precision: Float;
 }
 
@@ -88,6 +90,11 @@ new_traits! {
 
 impl<H: Harmonium, T: Float> Model<H, T> {
     pub(crate) fn with_sizes(arguments: &[&[usize]]) -> Result<Self> {
+        Self::layouts(arguments).map(Self::of_layouts)
+    }
+
+    /// The visible layer's, then the hidden one's.
+    pub(crate) fn layouts(arguments: &[&[usize]]) -> Result<[Layout; 2]> {
         let mut arguments = arguments.iter().copied();
         let (visible, rows) = extents::<H::Visible>(Side::Visible, H::VISIBLE, &mut arguments)?;
         let (hidden, columns) = extents::<H::Hidden>(Side::Hidden, H::HIDDEN, &mut arguments)?;
@@ -105,18 +112,23 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             visible.confine();
             hidden.confine();
         }
-        Ok(Self {
+        Ok([visible, hidden])
+    }
+
+    pub(crate) fn of_layouts([visible, hidden]: [Layout; 2]) -> Self {
+        Self {
             parameters: Parameters::neutral(Arc::new(visible), Arc::new(hidden)),
             schema: Schema::of_record(&record_columns::<H>()),
             given: Given::default(),
-            epochs: 0,
+            rounds: 0,
+            run: crate::saved::Run::None,
             streamed: 0.0,
             total: None,
             inference: crate::Inference::default(),
             odd_values: crate::OddValues::default(),
             normalisers: Normalisers::default(),
             declaration: PhantomData,
-        })
+        }
     }
 }
 

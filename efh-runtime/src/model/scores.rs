@@ -6,7 +6,7 @@ use super::Model;
 use super::workers::Out;
 use crate::Result;
 use crate::contract::{Harmonium, Side};
-use crate::data::Dataset;
+use crate::data::{Data, Dataset, Supply};
 
 use crate::numeric::Float;
 use crate::state::Input;
@@ -30,8 +30,12 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     ///
     /// # Errors
     /// As for [`log_z`](Self::log_z) and [`free_energies`](Self::free_energies).
-    pub fn log_likelihood(&self, data: &Dataset) -> Result<f64> {
-        Ok(data.mean_of(self.log_probabilities(Side::Visible, data)?.as_slice()))
+    pub fn log_likelihood(&self, data: &impl Data) -> Result<f64> {
+        Ok(self.log_likelihood_and_weight(data.supply())?.0)
+    }
+
+    pub(crate) fn log_likelihood_and_weight(&self, rows: Supply<'_>) -> Result<(f64, f64)> {
+        rows.mean(&|data| Ok(data.mean_of(self.log_probabilities(Side::Visible, data)?.as_slice())))
     }
 
     /// The exact log-probability of each row of `side`, with the other layer summed out.
@@ -68,8 +72,10 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     ///
     /// # Errors
     /// A visible unit has infinitely many values, or the rows do not suit the model.
-    pub fn pseudo_likelihood(&self, data: &Dataset) -> Result<f64> {
-        Ok(data.mean_of(vector(data, |scores| self.evaluator().pseudo_likelihoods(data, scores))?.as_slice()))
+    pub fn pseudo_likelihood(&self, data: &impl Data) -> Result<f64> {
+        let scores =
+            |data: &Dataset| vector(data, |scores| self.evaluator().pseudo_likelihoods(data, scores));
+        Ok(data.supply().mean(&|data| Ok(data.mean_of(scores(data)?.as_slice())))?.0)
     }
 
     /// The number of features, which is the number of columns of W.

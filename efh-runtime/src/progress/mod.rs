@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub use bar::{BARS, Bar, Bars, show_progress_bars};
 pub(crate) use context::Context;
-#[allow(unused_imports, reason = "for the trainers")]
+
 pub(crate) use task::{NamedScore, Task, suspend};
 pub use watch::watch;
 

@@ -22,7 +22,8 @@ pub(crate) struct Ladder<T: Float> {
     crossed: Rows<T>,
     /// ln of each state's marginal on its own rung and on its partner's, and λ·g under the model.
     sums: [Vec<f64>; 3],
-    sweeps: usize,
+    /// The sweeps so far, whose parity says which rungs are paired.
+    pub sweeps: usize,
     /// The swaps accepted and offered between each rung and the next.
     swaps: Vec<(u64, u64)>,
 }

@@ -25,6 +25,7 @@ pub(crate) enum Purpose {
     Completion,
     Annealing,
     SecondShard,
+    Reservoir,
 }
 
 impl Purpose {

@@ -2,6 +2,7 @@
 
 mod band;
 mod batch;
+mod feed;
 mod half;
 mod input;
 mod mixture;
@@ -10,6 +11,7 @@ mod odd;
 mod pair;
 mod parameters;
 mod pieces;
+mod reservoir;
 mod schema;
 mod slices;
 mod source;
@@ -17,6 +19,8 @@ mod translation;
 
 pub(crate) use band::Band;
 pub(crate) use batch::{Batch, CHUNK, Purpose, chunks, streams};
+pub use feed::Feed;
+pub(crate) use feed::Passes;
 pub(crate) use half::{Half, dot};
 pub use input::Input;
 pub(crate) use input::Raw;

@@ -1,11 +1,12 @@
 //! The names and labels of a model's columns, and how a data set's columns are matched to them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::translation::{Takes, Translation, spare_label};
 use crate::data::{Dataset, DatasetBuilder, folded, listed, without_underscore};
 use crate::layer::Layout;
 use crate::record::RecordColumn;
+use crate::saved::damaged;
 use crate::{Error, ErrorKind, Result};
 
 /// What a model remembers of its record type, or of the columns that it was first trained on.
@@ -13,7 +14,7 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) struct Schema {
     pub names: Option<Vec<String>>,
     /// The labels of each categorical column that has any. `None` until a record or training settles them.
-    labels: Option<BTreeMap<usize, Vec<String>>>,
+    pub labels: Option<BTreeMap<usize, Vec<String>>>,
 }
 
 /// Where a layer's columns are in a data set, and what their cells mean.
@@ -63,6 +64,69 @@ impl Schema {
             names: self.names.clone().or_else(|| data.names().map(<[String]>::to_vec)),
             labels: self.labels.clone().or_else(|| Some(labels.collect())),
         }
+    }
+
+    /// Takes the names from a stream's first chunk and, while the labels are `open`, new ones from each.
+    pub fn take_in(&mut self, data: &Dataset, layout: &Layout, open: bool) -> Result<()> {
+        let binding = self.bind(data, layout, NewLabels::Pass)?;
+        self.names = self.names.take().or_else(|| data.names().map(<[String]>::to_vec));
+        let labels = self.labels.get_or_insert_default();
+        for (own, takes) in takes(layout).enumerate().filter(|_| open) {
+            let column = binding.column(own);
+            if let (Takes::Categories(categories), Some(theirs)) = (takes, data.labels(column)) {
+                let known = labels.entry(own).or_default();
+                let seen: BTreeSet<_> = known.iter().map(|label| folded(label)).collect();
+                known.extend(theirs.iter().filter(|label| !seen.contains(&folded(label))).cloned());
+                expect_room(data, column, known, categories)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the names and labels from a file. A record's own must agree with them.
+    pub fn restore(
+        &mut self,
+        names: Option<Vec<String>>,
+        labels: Option<BTreeMap<usize, Vec<String>>>,
+        layout: &Layout,
+    ) -> Result<()> {
+        if let Some(names) = names.as_ref().filter(|names| names.len() != layout.columns) {
+            let cause = format!("there are {} names for {} columns", names.len(), layout.columns);
+            return Err(damaged(ErrorKind::Shape, cause));
+        }
+        let takes = Vec::from_iter(takes(layout));
+        for (&column, labels) in labels.iter().flatten() {
+            let room = match takes.get(column) {
+                Some(&Takes::Categories(count)) => count,
+                Some(Takes::TwoValues(_)) => 2,
+                _ => 0,
+            };
+            if labels.len() > room || room == 0 {
+                let cause = format!("there are {} labels for {room} categories", labels.len());
+                return Err(damaged(ErrorKind::Shape, cause).at_column(column, None));
+            }
+        }
+        let Some(fields) = &self.names else {
+            *self = Self { names, labels };
+            return Ok(());
+        };
+        let differs = |what, saved: &[String], own: &[String]| {
+            let cause =
+                format!("the {what} are {} in the file, and {} in the record", listed(saved), listed(own));
+            Error::new(ErrorKind::Shape, cause, "load the file with the record that it was saved with")
+        };
+        if let Some(names) = names
+            && !match_names(fields, &names).is_ok_and(|columns| columns.is_sorted())
+        {
+            return Err(differs("columns", &names, fields));
+        }
+        for (column, saved) in labels.into_iter().flatten() {
+            let own = self.labels(column).unwrap_or_default();
+            if !saved.iter().map(|label| folded(label)).eq(own.iter().map(|label| folded(label))) {
+                return Err(differs("labels", &saved, own).at_column(column, Some(&fields[column])));
+            }
+        }
+        Ok(())
     }
 
     /// The same with a label for each category that has none in a labelled column.

@@ -13,6 +13,7 @@ use crate::constraints::{Centres, Keeper};
 use crate::contract::{Harmonium, Side};
 use crate::kernels::{Segment, Tile, View, ViewMut};
 use crate::numeric::{Draws, Float, LANES, Vector, on_lanes};
+use crate::saved::{Ledger, Places};
 use crate::state::{Parameters, Purpose};
 use crate::{Result, threads};
 
@@ -109,6 +110,29 @@ impl<T: Float> Ascent<T> {
             ascent.hidden.scales.set_floor();
         }
         Ok(ascent)
+    }
+
+    pub fn exchange(&mut self, ledger: &mut Ledger<'_>, parameters: &Parameters<T>) -> Result<()> {
+        let places = Places::of_both(parameters);
+        ledger.count("updates", &mut self.updates)?;
+        let wings =
+            [(&mut self.visible, &mut self.centres.visible), (&mut self.hidden, &mut self.centres.hidden)];
+        for ((side, places), (wing, centre)) in Side::BOTH.into_iter().zip(&places).zip(wings) {
+            ledger.row(&format!("{side}.centre"), &places.state, centre)?;
+            if self.weight_step.is_none() {
+                continue;
+            }
+            wing.scales.exchange(side, &parameters.halves(side).0.layout, ledger)?;
+            for (kind, name) in ["velocity", "square"].into_iter().enumerate() {
+                ledger.table(&format!("{side}.{name}"), &[places.statistics.len()], |entries| {
+                    for (index, position) in places.statistics.iter().enumerate() {
+                        entries.trade(index, &mut wing.memory[position / LANES][kind][position % LANES]);
+                    }
+                })?;
+            }
+        }
+        self.weight_step.iter_mut().try_for_each(|step| step.exchange(&places, ledger))?;
+        self.freezer.iter_mut().try_for_each(|freezer| ledger.parameters("last_valid.", &mut freezer.valid))
     }
 
     pub fn keeper(&mut self) -> &mut Keeper {

@@ -12,10 +12,12 @@ use super::shard::Shard;
 use super::tempered::Replicas;
 use crate::contract::Harmonium;
 use crate::kernels::{Rows, Tile, View};
+use crate::layer::{LARGEST_TOTAL, Layout};
 use crate::missing::Route;
 use crate::numeric::{Draws, Float};
+use crate::saved::{Ledger, Places, damaged};
 use crate::state::{Batch, Parameters, Purpose, Source, chunks};
-use crate::{Result, threads};
+use crate::{ErrorKind, Result, threads};
 
 /// Threads that share a shard each need all its weights, which fewer passes of a row than this do not repay.
 const FEWEST_PASSES: usize = 48;
@@ -35,6 +37,7 @@ pub(super) struct Chaining {
 /// A batch's rows followed by the chains, so that one product gives the difference of their moments.
 pub(super) struct Contrast<T: Float> {
     chaining: Chaining,
+    route: Option<Route>,
     threads: usize,
     shards: Vec<Shard<T>>,
     /// Each row's posterior.
@@ -48,7 +51,9 @@ pub(super) struct Contrast<T: Float> {
     theta: Vec<T>,
     weights: Vec<f64>,
     data_rows: usize,
-    epoch: usize,
+    /// The persistent chains have states.
+    is_started: bool,
+    round: usize,
 }
 
 type Mover<T> = (Option<Jumps<T>>, Option<Replicas<T>>);
@@ -90,6 +95,7 @@ impl<T: Float> Contrast<T> {
         let share = chains.div_ceil(threads).next_multiple_of(2);
         Self {
             chaining,
+            route,
             threads,
             shards: windows.into_iter().map(|window| Shard::new(parameters, window, sizes, route)).collect(),
             hidden: Batch::new(rows, hidden),
@@ -99,7 +105,8 @@ impl<T: Float> Contrast<T> {
             theta: vec![T::ZERO; visible.width],
             weights: Vec::with_capacity(rows),
             data_rows: 0,
-            epoch: 0,
+            is_started: false,
+            round: 0,
         }
     }
 
@@ -112,7 +119,7 @@ impl<T: Float> Contrast<T> {
         wanted: Wanted,
     ) {
         let (round, readings) =
-            ((self.chaining.seed, self.epoch), self.shards.iter_mut().flat_map(|shard| shard.readings(rows)));
+            ((self.chaining.seed, self.round), self.shards.iter_mut().flat_map(|shard| shard.readings(rows)));
         threads::for_each(self.threads, readings, |((mut piece, rows), reader)| {
             piece.read::<H>(parameters, (source, rows), reader, round);
         });
@@ -210,25 +217,77 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         self.threads
     }
 
-    fn begin_epoch<H: Harmonium>(
+    fn settings(&self) -> [Vec<(&'static str, String)>; 2] {
+        let Chaining { chains, sweeps, temperatures, persists, jumps, .. } = self.chaining;
+        let mut shaping = vec![(
+            "trainer",
+            if !persists {
+                "Cd"
+            } else if temperatures > 1 {
+                "Tempered"
+            } else {
+                "Pcd"
+            }
+            .into(),
+        )];
+        if persists {
+            shaping.extend([("chains", chains.to_string()), ("temperatures", temperatures.to_string())]);
+        }
+        let inference = match self.route {
+            None => "none".into(),
+            Some(Route::Chains { sweeps, .. }) => format!("{sweeps} sweeps"),
+            Some(_) => "exact".into(),
+        };
+        [
+            shaping,
+            vec![("sweeps", sweeps.to_string()), ("jumps", jumps.to_string()), ("inference", inference)],
+        ]
+    }
+
+    /// The streams are not saved, as each round has its own.
+    fn exchange(&mut self, ledger: &mut Ledger<'_>, parameters: &Parameters<T>) -> Result<()> {
+        let Chaining { chains, temperatures, persists, .. } = self.chaining;
+        if !persists {
+            return Ok(());
+        }
+        let (layout, mut are_states) = (&parameters.hidden.layout, true);
+        let positions = Places::of(layout).state;
+        ledger.table("chains", &[temperatures, chains, positions.len()], |entries| {
+            for chain in 0..chains {
+                entries.trade_row(chain * positions.len(), &positions, self.states.row_mut(chain));
+            }
+            self.replicas().for_each(|replicas| replicas.trade(entries, &positions));
+            are_states = entries.values().chunks_exact(positions.len()).all(|row| is_in_range(layout, row));
+        })?;
+        if ledger.is_restoring() && !are_states {
+            return Err(damaged(
+                ErrorKind::Value,
+                "`chains` holds a state that the hidden layer cannot have",
+            ));
+        }
+        self.is_started = true;
+        self.replicas().try_for_each(|replicas| ledger.count("ladder_sweeps", &mut replicas.ladder.sweeps))
+    }
+
+    fn begin_round<H: Harmonium>(
         &mut self,
         parameters: &Parameters<T>,
         source: &Source<'_>,
         rows: &[usize],
-        epoch: usize,
+        round: usize,
     ) {
         let Chaining { seed, chains, persists, .. } = self.chaining;
-        self.epoch = epoch;
+        self.round = round;
         for (shard, purpose) in self.shards.iter_mut().zip([Purpose::Training, Purpose::SecondShard]) {
             shard
                 .streams
                 .iter_mut()
                 .enumerate()
-                .for_each(|(chain, stream)| *stream = purpose.stream(seed, epoch, chain));
+                .for_each(|(chain, stream)| *stream = purpose.stream(seed, round, chain));
         }
-        self.replicas().for_each(|replicas| replicas.reseed(seed, epoch));
-        // No batch was seen yet, so the chains start at random rows.
-        if persists && self.data_rows == 0 {
+        self.replicas().for_each(|replicas| replicas.reseed(seed, round));
+        // The chains start at random rows.
+        if persists && !std::mem::replace(&mut self.is_started, true) {
             let streams = self.shards[0].streams[..chains].iter_mut();
             let picked: Vec<_> =
                 streams.map(|stream| rows[(stream.uniform() * rows.len() as f64) as usize]).collect();
@@ -293,4 +352,15 @@ impl<T: Float> Slope<T> for Contrast<T> {
     fn hidden_means(&self) -> View<'_, T> {
         self.hidden.statistics.view(0..self.data_rows)
     }
+}
+
+/// Whether a state, in the users' order and followed by any total, is within each statistic's range.
+fn is_in_range<T: Float>(layout: &Layout, state: &[T]) -> bool {
+    let statistics =
+        layout.units.iter().flat_map(|unit| unit.entries()).map(|(_, statistic)| statistic.range);
+    let ranges = statistics.map(|range| T::from_f64(range.0)..=T::from_f64(range.1));
+    ranges
+        .chain([T::ZERO..=T::from_f64(LARGEST_TOTAL)])
+        .zip(state)
+        .all(|(range, value)| range.contains(value))
 }

@@ -2,15 +2,15 @@
 
 use super::contrast::{Chaining, Contrast};
 use super::settings::{Settings, require, shared_setters};
-use super::{Callback, Report, Trainer, epochs};
+use super::{Callback, Mode, Report, Trainer, epochs};
 use crate::Result;
 use crate::contract::Harmonium;
-use crate::data::Dataset;
+
 use crate::exact::require_proper;
 use crate::missing::Job;
 use crate::model::{Model, Storage};
 use crate::numeric::Float;
-use crate::state::Source;
+use crate::state::Feed;
 
 /// The updates that a run makes at least, by default.
 const DEFAULT_UPDATES: usize = 10_000;
@@ -33,6 +33,30 @@ pub struct Cd {
     sweeps: usize,
 }
 
+/// Gives a trainer with persistent chains their setters.
+macro_rules! chain_setters {
+    ($trainer:ty) => {
+        impl $trainer {
+            /// The number of chains, at each temperature if there are several. By default as many as a batch
+            /// has rows, and at least 32.
+            #[must_use]
+            pub fn chains(self, chains: usize) -> Self {
+                Self { chains: Some(chains), ..self }
+            }
+
+            /// Whether each update also offers each of the model's chains a Metropolis–Hastings jump to the
+            /// posterior of a row of the batch; true by default. It costs about one sweep, and lets chains
+            /// cross between distant clusters.
+            #[must_use]
+            pub fn jumps(self, jumps: bool) -> Self {
+                Self { jumps, ..self }
+            }
+        }
+    };
+}
+pub(super) use chain_setters;
+
+chain_setters!(Pcd);
 shared_setters!(Pcd);
 shared_setters!(Cd);
 
@@ -40,19 +64,6 @@ impl Pcd {
     /// PCD-k, with `sweeps` Gibbs sweeps for each update. The default is 5.
     pub fn new(sweeps: usize) -> Self {
         Self { settings: Settings::default(), sweeps, chains: None, jumps: true }
-    }
-
-    /// The number of chains; by default as many as a batch has rows, and at least 32.
-    #[must_use]
-    pub fn chains(self, chains: usize) -> Self {
-        Self { chains: Some(chains), ..self }
-    }
-
-    /// Whether each update also offers every chain a Metropolis–Hastings jump to the posterior of a row of
-    /// the batch; true by default. It costs about one sweep, and lets chains cross between distant clusters.
-    #[must_use]
-    pub fn jumps(self, jumps: bool) -> Self {
-        Self { jumps, ..self }
     }
 }
 
@@ -81,12 +92,13 @@ impl Trainer for Pcd {
     fn train<H: Harmonium, T: Float>(
         &self,
         model: &mut Model<H, T>,
-        data: &Dataset,
+        feed: &Feed<'_>,
+        mode: Mode,
         callback: Callback<'_, Report, H, T>,
     ) -> Result<Report> {
         train(
             model,
-            data,
+            (feed, mode),
             &self.settings,
             self.sweeps,
             Start::Persistent { chains: self.chains, jumps: self.jumps, temperatures: 1 },
@@ -101,10 +113,11 @@ impl Trainer for Cd {
     fn train<H: Harmonium, T: Float>(
         &self,
         model: &mut Model<H, T>,
-        data: &Dataset,
+        feed: &Feed<'_>,
+        mode: Mode,
         callback: Callback<'_, Report, H, T>,
     ) -> Result<Report> {
-        train(model, data, &self.settings, self.sweeps, Start::AtData, callback)
+        train(model, (feed, mode), &self.settings, self.sweeps, Start::AtData, callback)
     }
 }
 
@@ -117,7 +130,7 @@ pub(super) enum Start {
 
 pub(super) fn train<H: Harmonium, T: Float>(
     model: &mut Model<H, T>,
-    data: &Dataset,
+    (feed, mode): (&Feed<'_>, Mode),
     settings: &Settings,
     sweeps: usize,
     start: Start,
@@ -131,19 +144,22 @@ pub(super) fn train<H: Harmonium, T: Float>(
         return Err(crate::Error::new(crate::ErrorKind::Unavailable, cause, "train it with `Em` or `Exact`"));
     }
     require(sweeps > 0, "the number of sweeps", 0, "use at least 1")?;
-    let batch_size = (data.counted_rows() / 40).clamp(32, 100);
-    let plan = settings.plan(data.counted_rows(), model.parameters.weights(), batch_size, DEFAULT_UPDATES)?;
+    // With `partial_fit`, the chains must not depend on the size of a chunk.
+    let rows = feed.census.counted;
+    let batch_size = if mode == Mode::Partial { 32 } else { (rows / 40).clamp(32, 100) };
+    let plan = settings.plan((rows, mode), model.parameters.weights(), batch_size, DEFAULT_UPDATES)?;
+    let full_batch =
+        if mode == Mode::Partial { settings.batch_size.unwrap_or(batch_size) } else { plan.batch_size };
     let (chains, jumps, temperatures) = match start {
         Start::Persistent { chains, jumps, temperatures } => {
-            (chains.unwrap_or(plan.batch_size.max(32)), jumps, temperatures)
+            (chains.unwrap_or(full_batch.max(32)), jumps, temperatures)
         }
         Start::AtData => (plan.batch_size, false, 1),
     };
     model.expect_room("rows in a batch", plan.batch_size)?;
     model.expect_room("chains", chains.saturating_mul(temperatures))?;
-    let source = Source::for_training(data, &model.schema, &model.parameters.visible)?;
-    let job = Job::of(&model.parameters, &source, None);
-    let job = job.in_training(plan.epochs, source.counted().div_ceil(plan.batch_size));
+    let job =
+        Job::new(&model.parameters, feed.gapped).in_training(plan.epochs, rows.div_ceil(plan.batch_size));
     let chaining = Chaining {
         chains,
         sweeps,
@@ -154,5 +170,5 @@ pub(super) fn train<H: Harmonium, T: Float>(
     };
     let estimator =
         Contrast::new::<H>(&model.parameters, plan.batch_size, chaining, job.route::<H>(model.inference)?);
-    epochs::run::<H, T, Storage<H, T>>(model, data, (settings, plan), estimator, callback)
+    epochs::run::<H, T, Storage<H, T>>(model, (feed, mode), (settings, plan), estimator, callback)
 }

@@ -3,15 +3,16 @@
 use super::ascent::Slope;
 use super::epochs::{self, Estimator};
 use super::settings::{Settings, shared_setters};
-use super::{Callback, Report, Trainer};
+use super::{Callback, Mode, Report, Trainer};
 use crate::Result;
 use crate::contract::Harmonium;
-use crate::data::Dataset;
-use crate::exact::{Difference, Hybrid, MOST_REPEATED_TERMS};
+
+use crate::exact::{Difference, MOST_REPEATED_TERMS};
 use crate::kernels::{Tile, View};
+use crate::missing::{Inference, Job};
 use crate::model::Model;
 use crate::numeric::Float;
-use crate::state::{Parameters, Picked, Source};
+use crate::state::{Feed, Parameters, Picked, Source};
 
 /// The updates that a run makes at least, by default.
 const DEFAULT_UPDATES: usize = 2000;
@@ -35,26 +36,27 @@ impl Trainer for Exact {
     fn train<H: Harmonium, T: Float>(
         &self,
         model: &mut Model<H, T>,
-        data: &Dataset,
+        feed: &Feed<'_>,
+        mode: Mode,
         callback: Callback<'_, Report, H, T>,
     ) -> Result<Report> {
         let plan = self.settings.plan(
-            data.counted_rows(),
+            (feed.census.counted, mode),
             model.parameters.weights(),
             DEFAULT_BATCH,
             DEFAULT_UPDATES,
         )?;
-        let visible = &model.parameters.visible;
-        let source = Source::for_training(data, &model.schema, visible)?;
-        Hybrid::expect_exact::<H, _>(&model.parameters, &source)?;
-        let totals = source.distinct_totals(&visible.layout);
+        Job::new(&model.parameters, feed.gapped).route::<H>(Inference::Exact)?;
+        let totals = feed.sample.distinct_totals(&model.parameters.visible.layout);
         let estimator = Difference::new::<H>(&model.parameters.converted(), MOST_REPEATED_TERMS / totals)?;
-        epochs::run(model, data, (&self.settings, plan), estimator, callback)
+        epochs::run(model, (feed, mode), (&self.settings, plan), estimator, callback)
     }
 }
 
 impl Estimator<f64> for Difference {
-    fn begin_epoch<H: Harmonium>(&mut self, _: &Parameters<f64>, _: &Source<'_>, _: &[usize], _: usize) {}
+    fn settings(&self) -> [Vec<(&'static str, String)>; 2] {
+        [vec![("trainer", "Exact".into())], Vec::new()]
+    }
 
     fn estimate<H: Harmonium>(
         &mut self,

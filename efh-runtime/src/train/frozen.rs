@@ -22,6 +22,16 @@ pub enum Frozen {
 }
 
 impl Frozen {
+    /// As a checkpoint names it.
+    pub(super) fn description(self) -> String {
+        match self {
+            Self::Biases(side) => format!("{side} biases"),
+            Self::Uncoupled(side) => format!("{side} uncoupled"),
+            Self::Weights => "weights".into(),
+            Self::Unit(side, column) => format!("{side} unit {column}"),
+        }
+    }
+
     /// An origin moves part of W into λ, so λ can only be held still without one.
     pub(super) fn holds_lambda(self) -> bool {
         matches!(self, Self::Biases(Side::Hidden) | Self::Unit(Side::Hidden, _))
@@ -39,7 +49,7 @@ pub(super) struct Freezer<T: Float> {
     pub visible: Held,
     pub hidden: Held,
     /// The parameters after the last step.
-    valid: Parameters<T>,
+    pub valid: Parameters<T>,
 }
 
 impl<T: Float> Freezer<T> {

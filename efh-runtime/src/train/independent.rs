@@ -1,13 +1,14 @@
 //! The baseline that training starts from.
 
 use super::start::{Baseline, check_start};
-use super::{Callback, Sealed, Trainer};
-use crate::Result;
+use super::{Callback, Mode, Sealed, Trainer};
+use crate::{Error, ErrorKind, Result};
+
 use crate::contract::Harmonium;
-use crate::data::Dataset;
+
 use crate::model::Model;
 use crate::numeric::Float;
-use crate::state::Source;
+use crate::state::Feed;
 
 /// Sets W to zero, and each visible unit to match its column's moments: the baseline that a model must beat.
 ///
@@ -24,16 +25,19 @@ impl Trainer for Independent {
     fn train<H: Harmonium, T: Float>(
         &self,
         model: &mut Model<H, T>,
-        data: &Dataset,
+        feed: &Feed<'_>,
+        mode: Mode,
         _: Callback<'_, (), H, T>,
     ) -> Result<()> {
-        let schema = model.schema.completed_from(data, &model.parameters.visible.layout);
-        let source = Source::for_training(data, &schema, &model.parameters.visible)?;
-        let baseline = Baseline::of::<H, _>(&model.parameters, &source)?;
-        check_start::<H, T>(&baseline.independent, &source)?;
+        if mode == Mode::Partial {
+            let cause = "`Independent` needs all the rows, and `partial_fit` has one chunk";
+            return Err(Error::new(ErrorKind::Unavailable, cause, "give `fit` a stream of `Chunks`"));
+        }
+        let baseline = Baseline::of::<H, _>(&model.parameters, feed)?;
+        check_start::<H, T>(&baseline.independent, &feed.sample)?;
         model.adopt(&baseline.independent);
         // Weights of zero are a saddle, which a later `fit` must break.
-        (model.schema, model.given.w) = (schema, false);
+        (model.schema, model.given.w) = (feed.schema.clone(), false);
         Ok(())
     }
 }

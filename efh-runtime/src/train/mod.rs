@@ -3,9 +3,10 @@
 mod ascent;
 mod contrast;
 mod contrastive;
-
+mod course;
 mod epochs;
 mod exact;
+mod fit;
 mod frozen;
 mod independent;
 mod jumps;
@@ -13,6 +14,7 @@ mod monitor;
 mod optimiser;
 mod report;
 mod scales;
+mod session;
 mod settings;
 mod shard;
 mod start;
@@ -37,12 +39,24 @@ use std::ops::ControlFlow;
 
 use crate::Result;
 use crate::contract::Harmonium;
-use crate::data::Dataset;
+
 use crate::model::Model;
 use crate::numeric::Float;
+use crate::state::Feed;
 
 /// What is called after each epoch.
 pub type Callback<'c, R, H, T> = &'c mut dyn FnMut(&R, &Model<H, T>) -> Result<ControlFlow<()>>;
+
+/// What a call does with the run that the model carries.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// It begins another.
+    Begin,
+    /// It takes the run up where it stopped.
+    Resume,
+    /// It adds one chunk to the run.
+    Partial,
+}
 
 /// Programs cannot name this, and so cannot implement the traits that need it.
 pub trait Sealed {}
@@ -57,7 +71,8 @@ pub trait Trainer: Sealed {
     fn train<H: Harmonium, T: Float>(
         &self,
         model: &mut Model<H, T>,
-        data: &Dataset,
+        feed: &Feed<'_>,
+        mode: Mode,
         callback: Callback<'_, Self::Report, H, T>,
     ) -> Result<Self::Report>;
 
@@ -65,34 +80,5 @@ pub trait Trainer: Sealed {
     #[doc(hidden)]
     fn collapsed_columns(_: &Self::Report) -> usize {
         0
-    }
-}
-
-impl<H: Harmonium, T: Float> Model<H, T> {
-    /// Trains on the data, and returns the last report.
-    ///
-    /// The first `fit` after `new` starts from the data's moments. A model that was given parameters, or
-    /// trained before, continues from where it is.
-    ///
-    /// # Errors
-    /// A setting is out of range, or the data does not suit the model; the model then stays as it was. If
-    /// training leaves the finite numbers, the error names the step and the model holds its last good epoch.
-    pub fn fit<M: Trainer>(&mut self, data: &Dataset, trainer: &M) -> Result<M::Report> {
-        self.fit_with(data, trainer, |_, _| ())
-    }
-
-    /// The same, calling back with a report and the model after each epoch. The callback returns `()`, or a
-    /// [`ControlFlow`] whose `Break` stops training and keeps the model, or a `Result` of either, whose
-    /// error also stops it and is passed on.
-    ///
-    /// # Errors
-    /// As for [`fit`](Self::fit).
-    pub fn fit_with<M: Trainer, V: Verdict>(
-        &mut self,
-        data: &Dataset,
-        trainer: &M,
-        mut callback: impl FnMut(&M::Report, &Self) -> V,
-    ) -> Result<M::Report> {
-        trainer.train(self, data, &mut |report, model| callback(report, model).flow())
     }
 }

@@ -6,7 +6,11 @@ use crate::missing::{Completer, Gaps, Route};
 use crate::numeric::Float;
 use crate::state::{CHUNK, Pair, Parameters, Source};
 
-pub(super) struct Monitor<T: Float> {
+pub(super) struct Monitor<'a, T: Float> {
+    source: &'a Source<'a>,
+    picked: Vec<usize>,
+    /// Draws the missing cells from each epoch's own model, so that a resumed run reports the same.
+    completer: Option<Completer>,
     rows: Rows<T>,
     /// For each row, the positions that depend on no missing cell.
     known: Vec<Vec<bool>>,
@@ -15,17 +19,18 @@ pub(super) struct Monitor<T: Float> {
     pair: Pair<T>,
 }
 
-impl<T: Float> Monitor<T> {
-    pub fn new<H: Harmonium>(parameters: &Parameters<T>, source: &Source<'_>) -> Self {
+impl<'a, T: Float> Monitor<'a, T> {
+    pub fn new<H: Harmonium>(parameters: &Parameters<T>, source: &'a Source<'a>) -> Self {
         let (half, count) = (&parameters.visible, source.counted().min(CHUNK));
         let mut rows = Rows::new(count, half.layout.width);
         let picked: Vec<_> = source.counted_rows().step_by(source.counted() / count).take(count).collect();
         let mut cells = vec![0.0; half.layout.columns];
         source.read::<H::Visible, T>(half, picked.iter().copied(), &mut cells, rows.view_mut(0..count));
         let mut known = vec![vec![true; half.layout.width]; count];
-        if source.has_gaps() {
-            // Missing cells keep one draw from the starting model, and count towards no error.
-            let mut completer = Completer::new(parameters, Route::Chains { seed: 0, sweeps: 2 });
+        let mut completer =
+            source.has_gaps().then(|| Completer::new(parameters, Route::Chains { seed: 0, sweeps: 2 }));
+        if let Some(completer) = &mut completer {
+            // Missing cells count towards no error.
             completer.fill::<H, T>(parameters, source, &picked, (0, 0), rows.view_mut(0..count));
             let (half, mut gaps) = (half.converted(), Gaps::new(&half.layout));
             for (known, &row) in known.iter_mut().zip(&picked) {
@@ -41,12 +46,21 @@ impl<T: Float> Monitor<T> {
             values().map(|value| (value - mean).powi(2)).sum()
         };
         let variations = (0..half.layout.coupled).map(variation).collect();
-        Self { rows, known, variations, pair: Pair::new(count, parameters) }
+        Self { source, picked, completer, rows, known, variations, pair: Pair::new(count, parameters) }
     }
 
     /// The share of the variance that reconstructions leave unexplained, unless a row's score is not finite.
     pub fn reconstruction_error<H: Harmonium>(&mut self, parameters: &Parameters<T>) -> Option<f64> {
         let rows = 0..self.rows.rows();
+        if let Some(completer) = &mut self.completer {
+            completer.fill::<H, T>(
+                parameters,
+                self.source,
+                &self.picked,
+                (0, 0),
+                self.rows.view_mut(rows.clone()),
+            );
+        }
         self.pair.visible.statistics.values_mut().copy_from_slice(self.rows.values());
         let mut scores = [0.0; CHUNK];
         self.pair.add_log_marginals::<H>(parameters, Side::Visible, &mut scores[rows.clone()]);

@@ -57,6 +57,14 @@ impl Optimiser {
         if self.squares.is_some() { 1.0 } else { 3.0 * (1.0 - self.momentum) }
     }
 
+    /// As a checkpoint names it.
+    pub(super) fn description(self) -> String {
+        match self.squares {
+            Some(squares) => format!("adam {} {squares}", self.momentum),
+            None => format!("momentum {}", self.momentum),
+        }
+    }
+
     pub(super) fn has_memory(self) -> bool {
         self != Self::sgd()
     }

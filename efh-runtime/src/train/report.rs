@@ -3,8 +3,10 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use super::Sealed;
+use super::{Sealed, Validation};
 use crate::Result;
+use crate::progress::NamedScore;
+use crate::saved::Ledger;
 
 /// The state of gradient training at the end of an epoch.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,10 +28,48 @@ pub struct Report {
     /// The mean log-likelihood of the epoch's rows, each as it was met. Only [`Exact`](super::Exact) has it.
     pub log_likelihood: Option<f64>,
     /// The score on the rows given to `early_stopping`.
-    pub validation: Option<super::Validation>,
+    pub validation: Option<Validation>,
     /// The share of the epoch's swaps accepted between each temperature and the next, from the model's on.
     /// Only [`Tempered`](super::Tempered) has them.
     pub swap_rates: Vec<f64>,
+}
+
+impl Report {
+    /// The most telling score that there is so far.
+    pub(super) fn named_score(&self) -> Option<NamedScore> {
+        let validation = self.validation.map(|score| ("validation", score.value()));
+        let exact = self.log_likelihood.map(|score| ("log-likelihood", score));
+        validation.or(exact).or((self.epoch > 0).then_some(("reconstruction error", self.reconstruction_error)))
+    }
+
+    /// `clone_from` without an allocation.
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        self.swap_rates.clone_from(&other.swap_rates);
+        *self = Self { swap_rates: std::mem::take(&mut self.swap_rates), ..*other };
+    }
+
+    pub(super) fn exchange(&mut self, prefix: &str, ledger: &mut Ledger<'_>) -> Result<()> {
+        let name = |field: &str| format!("{prefix}{field}");
+        ledger.count(&name("epoch"), &mut self.epoch)?;
+        ledger.count(&name("epochs"), &mut self.epochs)?;
+        ledger.count(&name("updates"), &mut self.updates)?;
+        ledger.count(&name("rows"), &mut self.rows)?;
+        ledger.number(&name("learning_rate"), &mut self.learning_rate)?;
+        ledger.number(&name("reconstruction_error"), &mut self.reconstruction_error)?;
+        ledger.optional(&name("log_likelihood"), &mut self.log_likelihood)?;
+        let kinds: [(_, fn(f64) -> Validation); 3] = [
+            ("validation_log_likelihood", Validation::LogLikelihood),
+            ("validation_pseudo_likelihood", Validation::PseudoLikelihood),
+            ("validation_reconstruction", Validation::Reconstruction),
+        ];
+        for (field, kind) in kinds {
+            let own = self.validation.filter(|&score| score == kind(score.value()));
+            let mut value = own.map(Validation::value);
+            ledger.optional(&name(field), &mut value)?;
+            self.validation = value.map(kind).or(self.validation);
+        }
+        ledger.list(&name("swap_rates"), &mut self.swap_rates)
+    }
 }
 
 impl fmt::Display for Report {

@@ -4,11 +4,13 @@
 //! suit every column. The spread is the model's own, at the other layer's mean: as a variance shrinks, its
 //! parameters grow, and their steps grow with them.
 
+use crate::Result;
 use crate::constraints::Centres;
 use crate::contract::{Harmonium, Side};
 use crate::kernels::{Segment, View, ViewMut};
-use crate::layer::{Layer, MAX_STATISTICS};
+use crate::layer::{Layer, Layout, MAX_STATISTICS};
 use crate::numeric::Float;
+use crate::saved::Ledger;
 use crate::state::{Half, Parameters, on_side};
 
 /// How far a spread may fall below the data's. A constant column would otherwise shrink until it overflowed.
@@ -51,6 +53,32 @@ impl<T: Float> Scales<T> {
             eta: half.bias.clone(),
             unit: [(); 2].map(|()| vec![0.0; layout.largest_unit]),
         }
+    }
+
+    pub fn exchange(&mut self, side: Side, layout: &Layout, ledger: &mut Ledger<'_>) -> Result<()> {
+        let positions = Vec::from_iter(layout.positions());
+        ledger.row(&format!("{side}.spread"), &positions, &mut self.spread)?;
+        ledger.row(&format!("{side}.inverse_spread"), &positions, &mut self.inverse)?;
+        ledger.row(&format!("{side}.least_spread"), &positions, &mut self.floor)?;
+        let [mut slopes, mut inverses] = [(); 2].map(|()| vec![T::ZERO; layout.width]);
+        for residual in &self.residuals {
+            (slopes[residual.position], inverses[residual.position]) =
+                (residual.slope, residual.inverse_spread);
+        }
+        ledger.row(&format!("{side}.residual_slope"), &positions, &mut slopes)?;
+        ledger.row(&format!("{side}.residual_inverse_spread"), &positions, &mut inverses)?;
+        if ledger.is_restoring() {
+            let later = layout.units.iter().flat_map(|unit| {
+                unit.positions().skip(1).map(|position| Residual {
+                    position,
+                    first: unit.parts[0].start,
+                    slope: slopes[position],
+                    inverse_spread: inverses[position],
+                })
+            });
+            self.residuals = later.filter(|residual| residual.inverse_spread != T::ZERO).collect();
+        }
+        Ok(())
     }
 
     /// Makes the present spreads the reference for the floor.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::stopping::EarlyStopping;
-use super::{Frozen, Optimiser};
+use super::{Frozen, Mode, Optimiser};
 use crate::{Error, ErrorKind, Result};
 
 /// How the learning rate changes over a run.
@@ -93,22 +93,40 @@ pub(super) struct Plan {
     pub epochs: usize,
     pub batch_size: usize,
     pub learning_rate: f64,
+    pub schedule: Schedule,
 }
 
 impl Settings {
     /// A step adds the gradient to the parameters as it is.
     pub fn is_plain(&self) -> bool {
-        let is_penalised =
-            self.weight_decay > 0.0 || self.l1 > 0.0 || self.penalty.is_some() || self.sparsity.is_some();
-        !(self.centred || self.scaled || self.optimiser.has_memory() || is_penalised)
+        !(self.centred || self.scaled || self.optimiser.has_memory() || self.is_penalised())
             && self.frozen.is_empty()
     }
 
+    pub fn is_penalised(&self) -> bool {
+        self.weight_decay > 0.0 || self.l1 > 0.0 || self.penalty.is_some() || self.sparsity.is_some()
+    }
+
     /// `batch_size` and `updates` are the trainer's defaults.
-    pub fn plan(&self, rows: usize, weights: usize, batch_size: usize, updates: usize) -> Result<Plan> {
+    pub fn plan(
+        &self,
+        (rows, mode): (usize, Mode),
+        weights: usize,
+        batch_size: usize,
+        updates: usize,
+    ) -> Result<Plan> {
         let batch_size = self.batch_size.unwrap_or(batch_size).min(rows);
         require(batch_size > 0, "the batch size", 0, "use at least 1")?;
-        let epochs = self.epochs.unwrap_or_else(|| updates.div_ceil(rows.div_ceil(batch_size)).max(10));
+        let is_partial = mode == Mode::Partial;
+        let needs_end = self.averaging > 0.0 || self.early_stopping.is_some();
+        require(
+            !(is_partial && needs_end),
+            "averaging or early stopping",
+            "set for `partial_fit`",
+            "leave it out, or give `fit` a stream of `Chunks`",
+        )?;
+        let automatic = if is_partial { 1 } else { updates.div_ceil(rows.div_ceil(batch_size)).max(10) };
+        let epochs = self.epochs.unwrap_or(automatic);
         require(epochs > 0, "the number of epochs", 0, "use at least 1")?;
         // All the weights of a unit move at once, so a larger model takes smaller steps.
         let automatic = (0.6 / (weights as f64).sqrt()).min(0.03) * self.optimiser.rate_factor();
@@ -143,7 +161,8 @@ impl Settings {
             )?;
         }
         self.optimiser.check()?;
-        Ok(Plan { epochs, batch_size, learning_rate: rate })
+        let schedule = if is_partial { Schedule::Constant } else { self.schedule };
+        Ok(Plan { epochs, batch_size, learning_rate: rate, schedule })
     }
 }
 
@@ -156,7 +175,7 @@ pub(crate) fn require(valid: bool, name: &str, value: impl std::fmt::Display, re
 macro_rules! shared_setters {
     ($trainer:ty) => {
         $crate::train::settings::shared_setters! { @each $trainer;
-            /// The passes over the data. By default at least 10, and more for a small data set.
+            /// The passes over the data. By default at least 10, more for a small data set, and 1 in `partial_fit`.
             epochs(epochs: usize) = Some(epochs);
             /// The rows in one update. The last batch of an epoch may be smaller.
             batch_size(rows: usize) = Some(rows);

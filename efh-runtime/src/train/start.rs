@@ -7,7 +7,7 @@ use crate::layer::{Layer, Unit};
 use crate::missing::Gaps;
 use crate::model::Storage;
 use crate::numeric::Float;
-use crate::state::{Half, Parameters, Source};
+use crate::state::{Half, Parameters, Passes, Source};
 use crate::{Error, ErrorKind, Result};
 
 /// What training takes from the data before its first step.
@@ -20,17 +20,26 @@ pub(crate) struct Baseline {
 
 impl Baseline {
     /// Also checks that the rows suit a model of this shape and precision.
-    pub fn of<H: Harmonium, T: Float>(shape: &Parameters<T>, source: &Source<'_>) -> Result<Self> {
+    pub fn of<H: Harmonium, T: Float>(shape: &Parameters<T>, rows: &dyn Passes) -> Result<Self> {
         let mut independent = Parameters::neutral(shape.visible.layout.clone(), shape.hidden.layout.clone());
         let visible = &mut independent.visible;
-        let survey = Survey::of(source, visible.layout.columns);
+        let survey = Survey::of(rows, visible.layout.columns)?;
         survey.set_origins(visible);
-        source.check::<H::Visible, T>(&visible.converted())?;
-        let means = if source.has_gaps() {
-            observed_means::<H::Visible>(source, visible, &survey)
-        } else {
-            survey.mean_statistics::<H::Visible>(source, visible)
-        };
+        let rounded = visible.converted();
+        let (mut means, mut squares) = (vec![0.0; visible.layout.width], vec![0.0; visible.layout.columns]);
+        rows.each(&mut |source, share| {
+            source.check::<H::Visible, T>(&rounded)?;
+            if survey.has_gaps {
+                add_observed::<H::Visible>((source, share), visible, &survey, &mut means, &mut squares);
+            } else {
+                let own = survey.mean_statistics::<H::Visible>(source, visible);
+                means.iter_mut().zip(own).for_each(|(mean, own)| *mean += share * own);
+            }
+            Ok(())
+        })?;
+        if survey.has_gaps {
+            observed_means::<H::Visible>(visible, &survey, &mut means, &squares);
+        }
         match_moments::<H::Visible>(visible, &means, &survey);
         Ok(Self { independent, means })
     }
@@ -77,17 +86,22 @@ impl Survey {
     }
 }
 
-/// The mean of each statistic over the rows that observe its unit, or its neutral mean if none does.
+/// Adds a chunk's part of each statistic's mean, and of each vector column's variance.
 ///
 /// Within a vector, a missing cell counts as independent of the others, with its column's mean and variance.
 /// Unlike moments taken pair by pair, that keeps the covariance positive definite.
-fn observed_means<L: Layer>(source: &Source<'_>, half: &Half<f64>, survey: &Survey) -> Vec<f64> {
+fn add_observed<L: Layer>(
+    (source, share): (&Source<'_>, f64),
+    half: &Half<f64>,
+    survey: &Survey,
+    means: &mut [f64],
+    squares: &mut [f64],
+) {
     let layout = &half.layout;
     let vectors = || layout.units.iter().filter(|unit| unit.family.support == Support::Vector);
     let (mut cells, mut gaps) = (vec![0.0; layout.columns], Gaps::new(layout));
-    let (mut means, mut squares) = (vec![0.0; layout.width], vec![0.0; layout.columns]);
     for row in source.counted_rows() {
-        let share = source.weight(row) / source.counted() as f64;
+        let share = share * source.weight(row) / source.counted() as f64;
         source.read_cells(row, &mut cells);
         for column in vectors().flat_map(|unit| unit.columns.clone()) {
             if cells[column].is_nan() {
@@ -98,6 +112,11 @@ fn observed_means<L: Layer>(source: &Source<'_>, half: &Half<f64>, survey: &Surv
         gaps.set::<L>(half, &cells);
         means.iter_mut().zip(&gaps.observed).for_each(|(mean, statistic)| *mean += share * statistic);
     }
+}
+
+/// Turns those sums into means over the rows that observe each unit, or its neutral mean if none does.
+fn observed_means<L: Layer>(half: &Half<f64>, survey: &Survey, means: &mut [f64], squares: &[f64]) {
+    let layout = &half.layout;
     let [mut eta, mut neutral] = [(); 2].map(|()| vec![0.0; layout.largest_unit]);
     for unit in &layout.units {
         let first = unit.columns.start;
@@ -110,12 +129,11 @@ fn observed_means<L: Layer>(source: &Source<'_>, half: &Half<f64>, survey: &Surv
             });
         } else if survey.counts[first] == 0 {
             L::unit_mean(unit.block, unit, unit.gather(&half.bias, &mut eta), &mut neutral);
-            unit.scatter(&neutral, &mut means);
+            unit.scatter(&neutral, means);
         } else {
             unit.positions().for_each(|position| means[position] /= survey.shares[first]);
         }
     }
-    means
 }
 
 /// Sets the biases to those of independent units with the given mean statistics.

@@ -1,6 +1,6 @@
-//! Early stopping: the score on validation rows, and the best model so far.
+//! Early stopping: the score on validation rows.
 
-use super::{Report, require};
+use super::require;
 use crate::contract::Harmonium;
 use crate::data::Dataset;
 use crate::exact::{MOST_REPEATED_TERMS, Summation};
@@ -35,32 +35,26 @@ pub(super) struct EarlyStopping {
     pub patience: usize,
 }
 
-pub(super) struct Best<'s, H: Harmonium, T: Float> {
+pub(super) struct Judge<'s> {
     stopping: &'s EarlyStopping,
     is_exact: bool,
     is_finite: bool,
-    kept: Option<(Model<H, T>, Report)>,
 }
 
-impl<'s, H: Harmonium, T: Float> Best<'s, H, T> {
+impl<'s> Judge<'s> {
     /// `model` has the names and labels that training will give it.
-    pub fn new(model: &Model<H, T>, stopping: &'s EarlyStopping) -> Result<Self> {
+    pub fn new<H: Harmonium, T: Float>(model: &Model<H, T>, stopping: &'s EarlyStopping) -> Result<Self> {
         let source = model.source(Side::Visible, stopping.rows.raw())?;
         let (layout, parameters) = (&model.parameters.visible.layout, model.parameters.converted());
         let is_exact = Summation::new::<H>(&parameters, MOST_REPEATED_TERMS / source.distinct_totals(layout))
             .is_ok()
             && (!source.has_gaps() || model.log_likelihood(&stopping.rows).is_ok());
-        let best = Self {
-            stopping,
-            is_exact,
-            is_finite: layout.states().is_some() && !source.has_gaps(),
-            kept: None,
-        };
+        let judge = Self { stopping, is_exact, is_finite: layout.states().is_some() && !source.has_gaps() };
         // Rows that cannot be scored are refused before training changes anything.
-        best.score(model).map(|_| best)
+        judge.score(model).map(|_| judge)
     }
 
-    fn score(&self, model: &Model<H, T>) -> Result<Validation> {
+    pub fn score<H: Harmonium, T: Float>(&self, model: &Model<H, T>) -> Result<Validation> {
         let rows = &self.stopping.rows;
         let score = if self.is_exact {
             Validation::LogLikelihood(model.log_likelihood(rows)?)
@@ -78,23 +72,9 @@ impl<'s, H: Harmonium, T: Float> Best<'s, H, T> {
         Ok(score)
     }
 
-    /// Scores the epoch, and tells whether patience has run out.
-    pub fn consider(&mut self, model: &Model<H, T>, report: &mut Report) -> Result<bool> {
-        let score = self.score(model)?;
-        report.validation = Some(score);
-        match &self.kept {
-            Some((_, best)) if best.validation.is_some_and(|best| best.value() >= score.value()) => {
-                Ok(report.epoch - best.epoch >= self.stopping.patience)
-            }
-            _ => {
-                self.kept = Some((model.clone(), report.clone()));
-                Ok(false)
-            }
-        }
-    }
-
-    pub fn into_kept(self) -> Option<(Model<H, T>, Report)> {
-        self.kept
+    /// Whether so many epochs without a better score end the run.
+    pub fn is_out_of_patience(&self, epochs: usize) -> bool {
+        epochs >= self.stopping.patience.max(1)
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use crate::Result;
 use crate::contract::{Interval, Support};
 use crate::kernels::ViewMut;
 use crate::layer::Layer;
 use crate::mixture::lanes::{Features, Formulas, Pass};
 use crate::numeric::on_lanes;
-use crate::state::{Half, Picked, Pieces, Source, runs};
+use crate::state::{Half, Passes, Picked, Pieces, Source, runs};
 
 /// The fewest rows in a piece.
 const SHORTEST: usize = 1024;
@@ -21,30 +22,36 @@ pub(super) struct Survey {
     pub shares: Vec<f64>,
     pub means: Vec<f64>,
     pub ranges: Vec<Interval>,
+    pub has_gaps: bool,
 }
 
 impl Survey {
-    pub fn of(source: &Source<'_>, columns: usize) -> Self {
-        let mut survey = Self::empty(columns);
-        let pieces = Pieces::new(source.rows(), WORK_FOR_A_VALUE * columns, SHORTEST);
-        let mut parts: Vec<_> = (0..pieces.parts()).map(|_| Self::empty(0)).collect();
-        let work = |(): &mut (), part: &mut Self, rows| *part = Self::of_rows(source, columns, rows);
-        pieces.sum(&mut vec![(); pieces.threads], &mut parts, work, |part| {
-            for column in 0..columns {
-                let (own, other) = (survey.ranges[column], part.ranges[column]);
-                survey.counts[column] += part.counts[column];
-                survey.shares[column] += part.shares[column];
-                survey.means[column] += part.means[column];
-                survey.ranges[column] = Interval(own.0.min(other.0), own.1.max(other.1));
-            }
-        });
-        for column in (0..columns).filter(|&column| survey.counts[column] < source.counted()) {
+    pub fn of(rows: &dyn Passes, columns: usize) -> Result<Self> {
+        let (mut survey, mut counted) = (Self::empty(columns), 0);
+        rows.each(&mut |source, share| {
+            let pieces = Pieces::new(source.rows(), WORK_FOR_A_VALUE * columns, SHORTEST);
+            let mut parts: Vec<_> = (0..pieces.parts()).map(|_| Self::empty(0)).collect();
+            let work = |(): &mut (), part: &mut Self, rows| *part = Self::of_rows(source, columns, rows);
+            pieces.sum(&mut vec![(); pieces.threads], &mut parts, work, |part| {
+                for column in 0..columns {
+                    let (own, other) = (survey.ranges[column], part.ranges[column]);
+                    survey.counts[column] += part.counts[column];
+                    survey.shares[column] += share * part.shares[column];
+                    survey.means[column] += share * part.means[column];
+                    survey.ranges[column] = Interval(own.0.min(other.0), own.1.max(other.1));
+                }
+            });
+            counted += source.counted();
+            survey.has_gaps |= source.has_gaps();
+            Ok(())
+        })?;
+        for column in (0..columns).filter(|&column| survey.counts[column] < counted) {
             match survey.counts[column] {
                 0 => survey.ranges[column] = Interval(-1.0, 1.0),
                 _ => survey.means[column] /= survey.shares[column],
             }
         }
-        survey
+        Ok(survey)
     }
 
     fn empty(columns: usize) -> Self {
@@ -53,6 +60,7 @@ impl Survey {
             shares: vec![0.0; columns],
             means: vec![0.0; columns],
             ranges: vec![Interval(f64::INFINITY, f64::NEG_INFINITY); columns],
+            has_gaps: false,
         }
     }
 
@@ -88,7 +96,7 @@ impl Survey {
         survey
     }
 
-    /// The mean of each statistic over rows that have no gaps.
+    /// The mean of each statistic over a chunk that has no gaps, or over all the rows where that is known.
     pub fn mean_statistics<L: Layer>(&self, source: &Source<'_>, half: &Half<f64>) -> Vec<f64> {
         let (layout, each) = (&half.layout, 1.0 / source.counted() as f64);
         if layout.is_plain() && half.origin.iter().all(|&origin| origin == 0.0) {

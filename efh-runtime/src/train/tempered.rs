@@ -3,17 +3,18 @@
 use std::ops::Range;
 
 use super::contrast::Chaining;
-use super::contrastive::{Start, train};
+use super::contrastive::{Start, chain_setters, train};
 use super::settings::{Settings, require, shared_setters};
-use super::{Callback, Report, Trainer};
+use super::{Callback, Mode, Report, Trainer};
 use crate::Result;
 use crate::contract::{Harmonium, Side};
-use crate::data::Dataset;
+
 use crate::kernels::{View, ViewMut};
 use crate::model::Model;
 use crate::numeric::{Float, Stream};
 use crate::sampling::Ladder;
-use crate::state::{Pair, Parameters, Purpose, streams};
+use crate::saved::Entries;
+use crate::state::{Feed, Pair, Parameters, Purpose, streams};
 
 /// Parallel tempering (Desjardins and others, 2010): each persistent chain swaps states with copies of itself
 /// that run on models ever closer to independent units, and so crosses between modes.
@@ -29,6 +30,7 @@ pub struct Tempered {
 }
 
 shared_setters!(Tempered);
+chain_setters!(Tempered);
 
 impl Tempered {
     /// With `sweeps` Gibbs sweeps of every temperature for each update. The default is 1.
@@ -40,18 +42,6 @@ impl Tempered {
     #[must_use]
     pub fn temperatures(self, temperatures: usize) -> Self {
         Self { temperatures, ..self }
-    }
-
-    /// The number of chains at each temperature; by default as many as a batch has rows, and at least 32.
-    #[must_use]
-    pub fn chains(self, chains: usize) -> Self {
-        Self { chains: Some(chains), ..self }
-    }
-
-    /// Whether the model's own chains also get the jumps of [`Pcd::jumps`](super::Pcd::jumps); true by default.
-    #[must_use]
-    pub fn jumps(self, jumps: bool) -> Self {
-        Self { jumps, ..self }
     }
 }
 
@@ -67,13 +57,14 @@ impl Trainer for Tempered {
     fn train<H: Harmonium, T: Float>(
         &self,
         model: &mut Model<H, T>,
-        data: &Dataset,
+        feed: &Feed<'_>,
+        mode: Mode,
         callback: Callback<'_, Report, H, T>,
     ) -> Result<Report> {
         let Self { chains, jumps, temperatures, .. } = *self;
         require(temperatures > 1, "the number of temperatures", temperatures, "use at least 2, or `Pcd`")?;
         let start = Start::Persistent { chains, jumps, temperatures };
-        train(model, data, &self.settings, self.sweeps, start, callback)
+        train(model, (feed, mode), &self.settings, self.sweeps, start, callback)
     }
 }
 
@@ -99,13 +90,13 @@ impl<T: Float> Replicas<T> {
         }
     }
 
-    pub fn reseed(&mut self, seed: u64, epoch: usize) {
+    pub fn reseed(&mut self, seed: u64, round: usize) {
         let Chaining { chains, temperatures, .. } = self.chaining;
         // The trainer's own chains have the lower numbers.
         let numbers =
             (temperatures..).flat_map(|rung| self.own.clone().map(move |chain| rung * chains + chain));
         for (stream, number) in self.streams.iter_mut().zip(numbers) {
-            *stream = Purpose::Training.stream(seed, epoch, number);
+            *stream = Purpose::Training.stream(seed, round, number);
         }
     }
 
@@ -113,6 +104,16 @@ impl<T: Float> Replicas<T> {
     pub fn start(&mut self, states: View<'_, T>) {
         let rungs = self.pair.hidden.statistics.values_mut().chunks_exact_mut(states.values.len());
         rungs.for_each(|rung| rung.copy_from_slice(states.values));
+    }
+
+    /// Trades the hidden states of the hotter rungs, in a table of temperatures, chains and `positions`.
+    pub fn trade(&mut self, entries: &mut Entries<T>, positions: &[usize]) {
+        for rung in 1..self.chaining.temperatures {
+            for (place, chain) in self.own.clone().enumerate() {
+                let state = self.pair.hidden.statistics.row_mut(rung * self.own.len() + place);
+                entries.trade_row((rung * self.chaining.chains + chain) * positions.len(), positions, state);
+            }
+        }
     }
 
     /// Sweeps the ladder, with `states` as the hidden states on the model's rung.

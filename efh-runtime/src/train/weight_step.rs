@@ -5,7 +5,8 @@ use super::optimiser::{Memory, Rule};
 use super::settings::Settings;
 use crate::kernels::{Panels, Rows, Tile};
 use crate::numeric::{Float, LANES, Real, Vector, on_lanes};
-use crate::threads;
+use crate::saved::{Ledger, Places};
+use crate::{Result, threads};
 
 /// What one tile of W keeps between steps, and what a step in it does to the biases.
 pub(super) struct Patch<T: Float> {
@@ -42,6 +43,29 @@ impl<T: Float> WeightStep<T> {
             patches: w.panels_mut().map(|panel| panel.tiles().map(patch).collect()).collect(),
             gradients: vec![Rows::new(1, largest); threads],
         }
+    }
+
+    /// The optimiser's memory, as two matrices in the order of the users' W.
+    pub fn exchange(&mut self, [rows, columns]: &[Places; 2], ledger: &mut Ledger<'_>) -> Result<()> {
+        for (kind, name) in ["w.velocity", "w.square"].into_iter().enumerate() {
+            ledger.table(name, &[rows.coupled, columns.coupled], |entries| {
+                for Patch { memory, drifts: [(first_row, _), (first_column, width)] } in
+                    self.patches.iter_mut().flatten()
+                {
+                    for (i, vectors) in
+                        rows.in_w[*first_row..].iter().zip(memory.chunks_exact_mut(width.len() / LANES))
+                    {
+                        let values = vectors.iter_mut().flat_map(|vector| &mut vector[kind]);
+                        for (j, value) in columns.in_w[*first_column..].iter().zip(values) {
+                            if let (Some(i), Some(j)) = (i, j) {
+                                entries.trade(i * columns.coupled + j, value);
+                            }
+                        }
+                    }
+                }
+            })?;
+        }
+        Ok(())
     }
 
     /// Steps `w`, and sets each wing's drift.

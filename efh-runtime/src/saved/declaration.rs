@@ -1,0 +1,169 @@
+//! What a file says about a block, and whether a declaration means the same.
+//!
+//! Names and formulas are for people. A family is recognised by its support and by the values of its
+//! formulas, so it may be renamed or rewritten, but not redefined.
+
+use crate::contract::{Family, Form, Interval, Side, Size, Support};
+use crate::layer::{Block, Layer, Layout, MAX_STATISTICS};
+use crate::{Error, ErrorKind, Result};
+
+/// Formulas that differ only in their rounding agree this well.
+const AGREEMENT: f64 = 1e-9;
+
+/// One block of a layer.
+#[derive(Clone, Debug)]
+pub struct SavedBlock {
+    /// The family's name and arguments.
+    pub family: String,
+    /// The values that a unit takes.
+    pub support: String,
+    /// The formula of each free statistic.
+    pub statistics: Vec<String>,
+    /// Whether W touches each.
+    pub coupled: Vec<bool>,
+    /// The number of columns.
+    pub columns: usize,
+    /// The number of categories in each column, in a categorical block.
+    pub categories: Vec<usize>,
+    /// For a few values x of a scalar family: x, ln r(x) and each statistic.
+    pub probes: Vec<Vec<f64>>,
+}
+
+impl SavedBlock {
+    pub(super) fn all<L: Layer>(layout: &Layout) -> Vec<Self> {
+        layout.blocks.iter().enumerate().map(|(index, block)| Self::of::<L>(index, block, layout)).collect()
+    }
+
+    fn of<L: Layer>(index: usize, block: &Block, layout: &Layout) -> Self {
+        let (family, units) = (block.family, &layout.units[block.units.clone()]);
+        let probe = |x: f64| {
+            let mut statistics = [0.0; MAX_STATISTICS];
+            L::unit_statistics(index, &units[0], &[x], &mut statistics);
+            [&[x, L::log_base(index, &[x])], &statistics[..family.statistics.len()]].concat()
+        };
+        let probes = probed_values(family.support).into_iter().map(probe);
+        let is_categorical = family.support == Support::Categories;
+        Self {
+            family: family.name.into(),
+            support: support(family),
+            statistics: family.statistics.iter().map(|statistic| statistic.formula.into()).collect(),
+            coupled: family.statistics.iter().map(|statistic| statistic.coupled).collect(),
+            columns: block.columns.len(),
+            categories: units.iter().filter(|_| is_categorical).map(|unit| unit.len()).collect(),
+            probes: probes.filter(|probe| probe.iter().all(|value| value.is_finite())).collect(),
+        }
+    }
+
+    /// The arguments of `new` for the saved `blocks`, and the number of statistics that they would have.
+    pub(super) fn sizes<'s, L: Layer>(
+        side: Side,
+        blocks: &'s [Self],
+        declared: &[Size],
+    ) -> Result<(Vec<&'s [usize]>, usize)> {
+        let families = || (0..declared.len()).map(L::family);
+        let is_like = |(block, family): (&Self, &Family)| {
+            block.support == support(family) && block.coupled.len() == family.statistics.len()
+        };
+        if blocks.len() != declared.len() || !blocks.iter().zip(families()).all(is_like) {
+            let saved: Vec<_> = blocks.iter().map(|block| block.family.as_str()).collect();
+            let own: Vec<_> = families().map(|family| family.name).collect();
+            return Err(differs(format!("the {side} layer"), saved.join(" + "), own.join(" + ")));
+        }
+        let (mut arguments, mut statistics) = (Vec::new(), 0_usize);
+        for ((block, size), family) in blocks.iter().zip(declared).zip(families()) {
+            let is_categorical = family.support == Support::Categories;
+            let categories = &block.categories;
+            if size.columns.is_some_and(|columns| columns != block.columns)
+                || size.categories.is_some_and(|each| categories.iter().any(|&count| count != each))
+                || categories.len() != if is_categorical { block.columns } else { 0 }
+            {
+                let columns = size.columns.unwrap_or(block.columns);
+                let own = extent(columns, &Vec::from_iter(size.categories));
+                let what = format!("the {side} block of {}", family.name);
+                return Err(differs(what, extent(block.columns, categories), own));
+            }
+            match (is_categorical && size.categories.is_none(), size.columns) {
+                (true, _) => arguments.push(&categories[..]),
+                (false, None) => arguments.push(std::slice::from_ref(&block.columns)),
+                (false, Some(_)) => {}
+            }
+            let length = categories.iter().copied().reduce(usize::saturating_add).unwrap_or(block.columns);
+            let lengths = family.statistics.iter().map(|statistic| statistic.form.length(length));
+            statistics = lengths.fold(statistics, usize::saturating_add);
+        }
+        Ok((arguments, statistics))
+    }
+
+    /// Compares the rest, once a layer of the saved sizes exists.
+    pub(super) fn expect_same<L: Layer>(side: Side, blocks: &[Self], layout: &Layout) -> Result<()> {
+        for (saved, own) in blocks.iter().zip(Self::all::<L>(layout)) {
+            let what = format!("the {side} block of {}", own.family);
+            if saved.coupled != own.coupled {
+                return Err(differs(what, saved.coupling(), own.coupling()));
+            }
+            let [left, right] = [saved, &own].map(|block| block.probes.concat());
+            let agree = |(a, b): (&f64, &f64)| (a - b).abs() <= AGREEMENT * (1.0 + b.abs());
+            if left.len() != right.len() || !left.iter().zip(&right).all(agree) {
+                let [saved, own] =
+                    [saved, &own].map(|block| format!("{} of {}", block.family, block.statistics.join(", ")));
+                return Err(differs(what, saved, own + ", with other statistics or another base measure"));
+            }
+        }
+        Ok(())
+    }
+
+    fn coupling(&self) -> String {
+        let coupled = self.statistics.iter().zip(&self.coupled).filter(|(_, coupled)| **coupled);
+        format!("coupled in [{}]", Vec::from_iter(coupled.map(|(formula, _)| formula.as_str())).join(", "))
+    }
+}
+
+pub(super) fn differs(what: String, saved: String, declared: String) -> Error {
+    let cause = format!("{what} is {saved} in the file, and {declared} in the declaration");
+    Error::new(ErrorKind::Shape, cause, "load the file with the declaration that it was saved with")
+}
+
+fn extent(columns: usize, categories: &[usize]) -> String {
+    match categories {
+        [] => format!("{columns} wide"),
+        _ => format!("{columns} wide with {categories:?} categories"),
+    }
+}
+
+/// These words are part of the file format.
+fn support(family: &Family) -> String {
+    match family.support {
+        Support::Reals(Interval(low, high)) => format!("reals from {low} to {high}"),
+        Support::Integers(Interval(low, high)) => format!("integers from {low} to {high}"),
+        Support::List(values) => {
+            format!("one of {}", Vec::from_iter(values.iter().map(f64::to_string)).join(", "))
+        }
+        Support::Circle => "circle".into(),
+        Support::Categories => "categories".into(),
+        Support::Counts => "counts".into(),
+        Support::Vector => match family.statistics[1].form {
+            Form::Outer => "vector with products".into(),
+            Form::SquaredNorm => "vector with squared norm".into(),
+            _ => "vector with squares".into(),
+        },
+    }
+}
+
+/// So are these values.
+fn probed_values(support: Support) -> Vec<f64> {
+    let spread = |Interval(low, high)| {
+        [0.25, 1.5, 6.0].map(|step: f64| match (low.is_finite(), high.is_finite()) {
+            (true, true) => low + (high - low) * step / 8.0,
+            (true, false) => low + step,
+            (false, true) => high - step,
+            (false, false) => step - 2.0,
+        })
+    };
+    match support {
+        Support::Reals(interval) => spread(interval).into(),
+        Support::Integers(interval) => spread(interval).map(f64::round).into(),
+        Support::Circle => spread(Interval(0.0, 3.0)).into(),
+        Support::List(values) => values.iter().copied().take(8).collect(),
+        Support::Categories | Support::Counts | Support::Vector => Vec::new(),
+    }
+}

@@ -1,0 +1,111 @@
+//! The run of training that a model carries, so that it can be saved and taken up again.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{Ledger, Tensors};
+use crate::contract::Harmonium;
+use crate::model::Model;
+use crate::numeric::Float;
+use crate::{Error, ErrorKind, Result};
+
+/// A run between two of its epochs or steps.
+#[derive(Clone, Debug)]
+pub struct SavedRun {
+    /// All that decides how the run goes on, and is not in the tensors.
+    pub settings: BTreeMap<String, String>,
+    /// The optimiser, the chains and the counters.
+    pub tensors: Tensors,
+}
+
+/// What a trainer keeps from one epoch or step to the next.
+pub(crate) trait State: Any + Send {
+    fn settings(&self) -> &[(&'static str, String)];
+
+    fn exchange(&mut self, ledger: &mut Ledger<'_>) -> Result<()>;
+}
+
+impl SavedRun {
+    fn of(state: &mut dyn State) -> Arc<Self> {
+        let mut tensors = Tensors::new();
+        state.exchange(&mut Ledger::Saving(&mut tensors)).expect("only restoring can fail");
+        let settings = state.settings().iter().map(|(name, value)| (name.to_string(), value.clone()));
+        Arc::new(Self { settings: settings.collect(), tensors })
+    }
+
+    /// Refuses to go on under other `settings`.
+    pub(crate) fn expect_settings(&self, settings: &[(&'static str, String)]) -> Result<()> {
+        for (name, value) in settings {
+            let saved = self.settings.get(*name).map_or("unknown", String::as_str);
+            if saved != value {
+                return Err(Error::new(
+                    ErrorKind::Setting,
+                    format!("the run to resume has {name} = {saved}, and this call has {name} = {value}"),
+                    "give `resume` the data and the trainer that began the run, or begin another with `fit`",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub(crate) enum Run {
+    #[default]
+    None,
+    /// The trainer's own state, while its callback runs. Nothing is copied unless the callback asks.
+    Lent(Mutex<Box<dyn State>>),
+    Kept(Arc<SavedRun>),
+}
+
+impl Run {
+    pub fn kept(state: &mut dyn State) -> Self {
+        Self::Kept(SavedRun::of(state))
+    }
+
+    pub fn saved(&self) -> Option<Arc<SavedRun>> {
+        match self {
+            Self::None => None,
+            Self::Lent(state) => {
+                Some(SavedRun::of(&mut **state.lock().unwrap_or_else(PoisonError::into_inner)))
+            }
+            Self::Kept(saved) => Some(saved.clone()),
+        }
+    }
+}
+
+impl Clone for Run {
+    fn clone(&self) -> Self {
+        self.saved().map_or(Self::None, Self::Kept)
+    }
+}
+
+impl<H: Harmonium, T: Float> Model<H, T> {
+    /// Calls `visit` while the model carries `state`.
+    pub(crate) fn carrying<S: State, R>(
+        &mut self,
+        state: Box<S>,
+        visit: impl FnOnce(&Self) -> R,
+    ) -> (Box<S>, R) {
+        self.run = Run::Lent(Mutex::new(state));
+        let result = visit(self);
+        let Run::Lent(state) = std::mem::take(&mut self.run) else {
+            unreachable!("a shared reference cannot change the model")
+        };
+        let state: Box<dyn Any> = state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        (state.downcast().expect("the state is the one that was lent"), result)
+    }
+
+    /// The run for `resume`. A model without weights has none yet, and begins one.
+    pub(crate) fn run_to_resume(&self) -> Result<Option<Arc<SavedRun>>> {
+        match self.run.saved() {
+            None if self.given.w => Err(Error::new(
+                ErrorKind::Unavailable,
+                "the model carries no run to resume",
+                "load a file from `save_checkpoint`, or begin a run from these parameters with `fit`",
+            )),
+            saved => Ok(saved),
+        }
+    }
+}

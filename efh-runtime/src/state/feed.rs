@@ -1,0 +1,156 @@
+//! The rows that training reads, whether they are in memory or come as a stream.
+
+use super::reservoir::Reservoir;
+use super::{Half, Schema, Source};
+
+use crate::contract::Harmonium;
+use crate::data::{Dataset, Reopen, Supply, each_chunk};
+use crate::kernels::Panels;
+use crate::missing::Gapped;
+use crate::model::Model;
+use crate::numeric::Float;
+use crate::{Error, ErrorKind, Result};
+
+/// About how many cells of each chunk go into the fingerprint.
+const HASHED_CELLS: usize = 1 << 16;
+
+/// Receives a chunk, and the share of all the weight that its rows have.
+pub(crate) type Visit<'v> = &'v mut dyn FnMut(&Source<'_>, f64) -> Result<()>;
+
+/// Rows that can be read from the start, a chunk at a time.
+pub(crate) trait Passes {
+    fn each(&self, visit: Visit<'_>) -> Result<()>;
+}
+
+impl Passes for Source<'_> {
+    fn each(&self, visit: Visit<'_>) -> Result<()> {
+        visit(self, 1.0)
+    }
+}
+
+/// What one pass finds out about all the rows.
+#[derive(Default)]
+pub(crate) struct Census {
+    /// The rows whose weight is not zero.
+    pub counted: usize,
+    pub weight: f64,
+    /// A hash of evenly spaced rows, as the model reads them.
+    pub fingerprint: u64,
+}
+
+/// It is named by [`Trainer`](crate::Trainer), and is no more public than that trait's hidden method.
+pub struct Feed<'a> {
+    /// All the rows if they are in memory, and otherwise a bounded sample from all over the stream.
+    pub(crate) sample: Source<'a>,
+    /// The names and labels that the model has once it is trained.
+    pub(crate) schema: Schema,
+    pub(crate) census: Census,
+    pub(crate) gapped: Gapped,
+    stream: Option<(&'a dyn Reopen, Reader)>,
+}
+
+/// Checks a stream's chunks on every pass, as nothing guarantees that they stay the same.
+struct Reader {
+    /// The visible layer, without parameters.
+    half: Half<f64>,
+    check: fn(&Source<'_>, &Half<f64>) -> Result<()>,
+}
+
+impl<'a> Feed<'a> {
+    /// A stream is read once, and its sample is left in `room`.
+    pub(crate) fn new<H: Harmonium, T: Float>(
+        model: &Model<H, T>,
+        supply: Supply<'a>,
+        room: &'a mut Option<Dataset>,
+    ) -> Result<Self> {
+        let layout = model.parameters.visible.layout.clone();
+        let half =
+            Half { origin: vec![0.0; layout.columns], layout, bias: Vec::new(), incoming: Panels::new(0, 0) };
+        let reader = Reader { half, check: |source, half| source.check::<H::Visible, f64>(half) };
+        Self::read(&model.schema, reader, supply, room)
+    }
+
+    fn read(
+        known: &Schema,
+        reader: Reader,
+        supply: Supply<'a>,
+        room: &'a mut Option<Dataset>,
+    ) -> Result<Self> {
+        let (layout, mut census) = (reader.half.layout.clone(), Census::default());
+        let chunks = match supply {
+            Supply::Stream(chunks) => chunks,
+            Supply::Whole(data) => {
+                let sample = Source::for_training(data, known, &reader.half)?;
+                census.add(data, &sample, layout.columns);
+                let (schema, gapped) =
+                    (known.completed_from(data, &layout), Gapped::of(&layout, &sample, None));
+                return Ok(Self { sample, schema, census, gapped, stream: None });
+            }
+        };
+        let (mut schema, mut gapped, mut reservoir) = (known.clone(), Gapped::NONE, Reservoir::default());
+        each_chunk(supply, &mut |data| {
+            schema.take_in(data, &layout, known.labels.is_none())?;
+            let source = reader.source(data, &schema)?;
+            census.add(data, &source, layout.columns);
+            gapped = gapped.and(Gapped::of(&layout, &source, None));
+            reservoir.offer(data, &source, layout.columns);
+            Ok(())
+        })?;
+        let sample = room.insert(reservoir.into_dataset(layout.columns)?);
+        let sample = Source::for_training(sample, &Schema::default(), &reader.half)?;
+        Ok(Self { sample, schema, census, gapped, stream: Some((chunks, reader)) })
+    }
+
+    /// The rows, as a run's settings name them.
+    pub(crate) fn description(&self) -> String {
+        format!("{} rows with the fingerprint {:016x}", self.census.counted, self.census.fingerprint)
+    }
+}
+
+impl Passes for Feed<'_> {
+    fn each(&self, visit: Visit<'_>) -> Result<()> {
+        let Some((chunks, reader)) = &self.stream else { return self.sample.each(visit) };
+        let mut counted = 0;
+        each_chunk(Supply::Stream(*chunks), &mut |data| {
+            counted += data.counted_rows();
+            if counted > self.census.counted {
+                return Err(changed());
+            }
+            visit(&reader.source(data, &self.schema)?, data.total_weight() / self.census.weight)
+        })?;
+        if counted < self.census.counted { Err(changed()) } else { Ok(()) }
+    }
+}
+
+impl Reader {
+    fn source<'d>(&self, data: &'d Dataset, schema: &Schema) -> Result<Source<'d>> {
+        let source = Source::for_training(data, schema, &self.half)?;
+        (self.check)(&source, &self.half).map(|()| source)
+    }
+}
+
+impl Census {
+    fn add(&mut self, data: &Dataset, source: &Source<'_>, columns: usize) {
+        self.counted += data.counted_rows();
+        self.weight += data.total_weight();
+        let mut cells = vec![0.0; columns];
+        for row in (0..data.rows()).step_by(data.rows().div_ceil(HASHED_CELLS.div_ceil(columns))) {
+            source.read_cells(row, &mut cells);
+            for &value in cells.iter().chain([&source.weight(row)]) {
+                // Checkpoints hold this hash. Adding zero turns −0 into 0.
+                let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+                self.fingerprint =
+                    ((self.fingerprint ^ bits).rotate_left(23) ^ 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            }
+        }
+    }
+}
+
+fn changed() -> Error {
+    let cause = "the stream has another number of rows than on its first pass";
+    Error::new(
+        ErrorKind::Shape,
+        cause,
+        "give the same rows on every pass, or use `partial_fit` for each chunk",
+    )
+}

@@ -1,0 +1,131 @@
+//! The way through the rows: chunks, batches and the learning rate of each update.
+
+use rand::seq::SliceRandom;
+
+use super::Report;
+use super::epochs::Estimator;
+use super::session::Session;
+use super::settings::{Plan, Settings};
+use crate::contract::Harmonium;
+use crate::numeric::Float;
+use crate::progress::{NamedScore, Task, Work};
+use crate::state::{Feed, Passes, Purpose, Source};
+use crate::{Error, ErrorKind, Result, threads};
+
+/// A run is measured in full batches, of which a stream may have fewer than it has updates.
+pub(super) struct Course<'a> {
+    feed: &'a Feed<'a>,
+    settings: &'a Settings,
+    plan: Plan,
+    /// The present chunk's rows, in the order of their batches.
+    order: Vec<usize>,
+    pub rounds: u32,
+    task: Task,
+    /// The batches that were done before this call.
+    first: f64,
+    score: Option<NamedScore>,
+    /// A watcher has asked to stop. The chunk is finished first, since a run can only resume between two.
+    pub is_stopped: bool,
+}
+
+impl<'a> Course<'a> {
+    pub fn new<H: Harmonium>(
+        feed: &'a Feed<'a>,
+        (settings, plan): (&'a Settings, Plan),
+        rounds: u32,
+        (report, rows_done): (&Report, usize),
+    ) -> Self {
+        let batches = feed.census.counted.div_ceil(plan.batch_size) as f64;
+        let first = report.epoch as f64 * batches + (rows_done / plan.batch_size) as f64;
+        let task = Task::begin::<H>(Work::Training, (report.epochs as f64 * batches - first) as u64);
+        _ = task.advance(0, None);
+        Self { feed, settings, plan, order: Vec::new(), rounds, task, first, score: None, is_stopped: false }
+    }
+
+    /// Does the rest of an epoch, unless it is stopped. Then the session's `rows_done` says where.
+    pub fn epoch<H: Harmonium, P: Float, E: Estimator<P>>(
+        &mut self,
+        session: &mut Session<P, E>,
+        report: &mut Report,
+    ) -> Result<()> {
+        let (feed, mut passed) = (self.feed, 0);
+        if session.rows_done == 0 {
+            (self.score, report.log_likelihood) = (report.named_score(), None);
+        }
+        let mut left_early = false;
+        let pass = feed.each(&mut |source, share| {
+            passed += source.counted();
+            if passed > session.rows_done {
+                self.chunk::<H, P, E>(session, (source, share), report)?;
+                left_early = self.is_stopped && passed < feed.census.counted;
+            }
+            // The error only ends the pass.
+ if left_early { Err(Error::new(ErrorKind::Stopped, "", "")) } else { Ok(()) }
+        });
+        if left_early { Ok(()) } else { pass.map(|()| session.rows_done = 0) }
+    }
+
+    fn chunk<H: Harmonium, P: Float, E: Estimator<P>>(
+        &mut self,
+        session: &mut Session<P, E>,
+        (source, share): (&Source<'_>, f64),
+        report: &mut Report,
+    ) -> Result<()> {
+        let (rows, round) = (self.feed.census.counted, self.rounds as usize);
+        let Self { settings, plan, order, task, first, score, is_stopped, .. } = self;
+        let Session { parameters, ascent, estimator, average, rows_done, .. } = session;
+        order.clear();
+        order.extend(source.counted_rows());
+        if settings.shuffled {
+            order.shuffle(&mut Purpose::Shuffle.stream(settings.seed, round, 0));
+        }
+        estimator.begin_round::<H>(parameters, source, order, round);
+        self.rounds = self.rounds.wrapping_add(1);
+        let batches = rows.div_ceil(plan.batch_size) as f64;
+        let (earlier, all) = (report.epoch as f64 * batches, report.epochs as f64 * batches);
+        // The chunk's mean weight, over the stream's.
+        let (weight, threads) = (share * rows as f64 / order.len() as f64, estimator.threads());
+        let update = |batch: &[usize]| {
+            let done = earlier + *rows_done as f64 / plan.batch_size as f64;
+            let rate = plan.learning_rate * plan.schedule.factor(done / all);
+            *rows_done += batch.len();
+            (report.updates, report.rows, report.learning_rate) = (report.updates + 1, report.rows + batch.len(), rate);
+            let sum = estimator
+                .estimate::<H>(parameters, source, batch, weight * ascent.gain(rate))
+                .map_err(|error| diverged(report, error.cause()))?;
+            let (theta, lambda) = estimator.biases();
+            let finite = theta.iter().chain(lambda).fold(true, |all, value| all & value.to_f64().is_finite());
+            if !finite {
+                return Err(diverged(report, "the gradient is not finite"));
+            }
+            if let Some(sum) = sum {
+                *report.log_likelihood.get_or_insert(0.0) += weight * sum / rows as f64;
+            }
+            ascent.step::<H>(parameters, estimator, rate);
+            if let Some((mean, count)) = average.as_mut().filter(|_| done + 1.0 > (1.0 - settings.averaging) * all) {
+                *count += 1;
+                mean.move_towards(parameters, 1.0 / *count as f64);
+            }
+            let done = earlier - *first + rows_done.div_ceil(plan.batch_size) as f64;
+            *is_stopped |= task.advance(done as u64, *score).is_break();
+            Ok(())
+        };
+        threads::in_pool(threads, || order.chunks(plan.batch_size).try_for_each(update))
+    }
+}
+
+pub(super) fn diverged(report: &Report, symptom: &str) -> Error {
+    let kept = match report.epoch {
+        0 => "the model is as it was before".to_owned(),
+        epoch => format!("the model is that of epoch {epoch}"),
+    };
+    Error::new(
+        ErrorKind::Diverged,
+        format!(
+            "training diverged at step {}, in epoch {} ({symptom}), and {kept}",
+            report.updates,
+            report.epoch + 1
+        ),
+        format!("use a learning rate well below {:e}", report.learning_rate),
+    )
+}

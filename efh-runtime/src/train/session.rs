@@ -1,0 +1,194 @@
+//! All that a run of a gradient trainer keeps from one epoch to the next.
+
+use super::ascent::Ascent;
+use super::epochs::Estimator;
+use super::settings::{Plan, Settings};
+use super::start::{Baseline, check_start};
+use super::{Mode, Report, Schedule, require};
+use crate::constraints::Keeper;
+use crate::contract::Harmonium;
+use crate::model::{Given, Model};
+use crate::numeric::Float;
+use crate::saved::{Ledger, State, Tensors, invalid_run};
+use crate::state::{Feed, Parameters, Passes};
+use crate::Result;
+
+pub(super) struct Session<P: Float, E> {
+    pub parameters: Parameters<P>,
+    pub ascent: Ascent<P>,
+    pub estimator: E,
+    /// The mean of the parameters over so many updates.
+    pub average: Option<(Parameters<P>, usize)>,
+    /// The epoch with the best validation score.
+    pub best: Option<(Parameters<P>, Report)>,
+    pub report: Report,
+ /// The rows of the next epoch that are done, in a run that was stopped between two chunks.
+ pub rows_done: usize,
+ settings: Vec<(&'static str, String)>,
+}
+
+impl<P: Float, E: Estimator<P>> Session<P, E> {
+    /// Checks the data, and begins a run or takes up the model's.
+    pub fn open<H: Harmonium, T: Float>(
+        model: &Model<H, T>,
+        (feed, mode): (&Feed<'_>, Mode),
+        (settings, plan): (&Settings, Plan),
+        estimator: E,
+    ) -> Result<Box<Self>> {
+        let mut parameters = model.parameters.converted();
+        check_sparsity(&parameters, settings)?;
+        let [mut named, later] = estimator.settings();
+        named.push(("precision", T::NAME.into()));
+        named.extend(settings.of_state());
+        let shaping = named.len();
+        named.extend(later);
+        named.extend(settings.of_course(plan, feed, mode));
+        let saved = match mode {
+            Mode::Begin => None,
+            Mode::Resume => model.run_to_resume()?,
+            Mode::Partial => model.run.saved().filter(|run| run.expect_settings(&named[..shaping]).is_ok()),
+        };
+        let needs_nothing = model.given == Given::ALL
+            && settings.is_plain()
+            && Keeper::new(&parameters, H::CONSTRAINTS).is_idle();
+        let ascent = if saved.is_some() || needs_nothing {
+            feed.each(&mut |source, _| source.check::<H::Visible, _>(&model.parameters.visible))?;
+            Ascent::new::<H>(estimator.threads(), &mut parameters, settings, None)?
+        } else {
+            start::<H, T, P>(estimator.threads(), model, feed, settings, &mut parameters)?
+        };
+        let average = (settings.averaging > 0.0).then(|| (parameters.clone(), 0));
+        let (best, report) = (None, Report::default());
+        let mut session =
+            Box::new(Self { parameters, ascent, estimator, average, best, report, rows_done: 0, settings: named });
+        if let Some(saved) = saved {
+            if mode == Mode::Resume {
+                saved.expect_settings(&session.settings)?;
+            }
+            session.restore(&saved.tensors)?;
+            match mode {
+                Mode::Partial => session.rows_done = 0,
+                _ => require(
+                    session.report.epoch <= plan.epochs,
+                    "the number of epochs",
+                    plan.epochs,
+                    "use at least as many as the run has had",
+                )?,
+            }
+        }
+        Ok(session)
+    }
+
+    fn restore(&mut self, tensors: &Tensors) -> Result<()> {
+        self.exchange(&mut Ledger::Restoring(tensors))?;
+        let others = self.average.iter().map(|(mean, _)| mean).chain(self.best.iter().map(|(best, _)| best));
+        others.chain([&self.parameters]).try_for_each(|own| self.ascent.keeper().check(own).map_err(invalid_run))
+    }
+}
+
+impl<P: Float, E: Estimator<P>> State for Session<P, E> {
+    fn settings(&self) -> &[(&'static str, String)] {
+        &self.settings
+    }
+
+    fn exchange(&mut self, ledger: &mut Ledger<'_>) -> Result<()> {
+        ledger.parameters("", &mut self.parameters)?;
+        self.report.exchange("report.", ledger)?;
+        ledger.count("rows_done", &mut self.rows_done)?;
+self.ascent.exchange(ledger, &self.parameters)?;
+        self.estimator.exchange(ledger, &self.parameters)?;
+        if let Some((mean, updates)) = &mut self.average {
+            ledger.parameters("average.", mean)?;
+            ledger.count("average.updates", updates)?;
+        }
+        if ledger.includes("best.w", self.best.is_some()) {
+            let (best, report) =
+                self.best.get_or_insert_with(|| (self.parameters.clone(), Report::default()));
+            ledger.parameters("best.", best)?;
+            report.exchange("best.report.", ledger)?;
+        }
+        Ok(())
+    }
+}
+
+/// The words of these two lists are part of the file format.
+impl Settings {
+    /// What decides the form of a run's state. `partial_fit` keeps the state while these stay.
+    fn of_state(&self) -> Vec<(&'static str, String)> {
+        let frozen = Vec::from_iter(self.frozen.iter().map(|part| part.description()));
+        let stopping = self.early_stopping.as_ref();
+        let stopping =
+            stopping.map(|stopping| format!("{} rows, patience {}", stopping.rows.rows(), stopping.patience));
+        vec![
+            ("optimiser", self.optimiser.description()),
+            ("centred", self.centred.to_string()),
+            ("scaled", self.scaled.to_string()),
+            ("frozen", format!("[{}]", frozen.join(", "))),
+            ("averaging", self.averaging.to_string()),
+            ("early_stopping", stopping.unwrap_or("none".into())),
+            ("penalised", self.is_penalised().to_string()),
+        ]
+    }
+
+    /// The rest of what decides where a run goes.
+    fn of_course(&self, plan: Plan, feed: &Feed<'_>, mode: Mode) -> Vec<(&'static str, String)> {
+        let schedule = match self.schedule {
+            Schedule::Constant => "constant".into(),
+            Schedule::Linear => "linear".into(),
+            Schedule::Cosine => "cosine".into(),
+            Schedule::Exponential(last) => format!("exponential to {last}"),
+        };
+        // Then the first epochs of a longer run are the same.
+        let is_open_ended = self.schedule == Schedule::Constant && self.averaging == 0.0;
+        let (target, cost) = self.sparsity.unwrap_or_default();
+        vec![
+            ("method", if mode == Mode::Partial { "partial_fit" } else { "fit" }.into()),
+            ("data", feed.description()),
+            ("schedule", schedule),
+            ("epochs", if is_open_ended { "any".into() } else { plan.epochs.to_string() }),
+            ("batch_size", plan.batch_size.to_string()),
+            ("learning_rate", plan.learning_rate.to_string()),
+            ("weight_decay", self.weight_decay.to_string()),
+            ("l1", self.l1.to_string()),
+            ("penalty", self.penalty.is_some().to_string()),
+            ("sparsity", format!("{target} at a cost of {cost}")),
+            ("seed", self.seed.to_string()),
+            ("shuffled", self.shuffled.to_string()),
+        ]
+    }
+}
+
+fn check_sparsity<P: Float>(parameters: &Parameters<P>, settings: &Settings) -> Result<()> {
+    let Some((target, _)) = settings.sparsity else { return Ok(()) };
+    let statistics = parameters.hidden.layout.blocks.iter().flat_map(|block| block.family.statistics);
+    let is_possible =
+        statistics.filter(|statistic| statistic.coupled).all(|statistic| statistic.range.holds(target));
+    require(is_possible, "the sparsity target", target, "use a mean that the hidden units can have")
+}
+
+/// Sets the `parameters` that a run begins with, from the model's and the data's moments.
+fn start<H: Harmonium, T: Float, P: Float>(
+    threads: usize,
+    model: &Model<H, T>,
+    feed: &Feed<'_>,
+    settings: &Settings,
+    parameters: &mut Parameters<P>,
+) -> Result<Ascent<P>> {
+    let mut baseline = Baseline::of::<H, _>(&model.parameters, feed)?;
+    if settings.frozen.iter().any(|part| part.holds_lambda()) {
+        baseline.independent.visible.restore_moments(&mut baseline.means, 1.0);
+        baseline.independent.move_origin(&vec![0.0; model.parameters.visible.origin.len()]);
+    }
+    let mut start = model.parameters.converted();
+    if !model.given.theta {
+        start.visible.copy_from(&baseline.independent.visible);
+    }
+    start.move_origin(&baseline.independent.visible.origin);
+    check_start::<H, T>(&start, &feed.sample)?;
+    parameters.copy_from(&start);
+    let mut ascent = Ascent::new::<H>(threads, parameters, settings, Some(&baseline))?;
+    if !model.given.w {
+        ascent.break_symmetry::<H>(parameters);
+    }
+    Ok(ascent)
+}

@@ -1,0 +1,162 @@
+//! The JSON that describes a saved model. These types are the format, as `docs/model-format.md` states it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use efh_runtime::saved::{Saved, SavedBlock, SavedRun, Tensors, damaged};
+use efh_runtime::{Error, ErrorKind, Inference, OddValues, Result};
+use serde::{Deserialize, Serialize};
+
+/// The version that is written. Every earlier one stays readable.
+const FORMAT: u64 = 1;
+const TENSORS: [&str; 4] = ["lambda", "origins", "theta", "w"];
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Description {
+    format: u64,
+    model: String,
+    visible: Vec<Block>,
+    hidden: Vec<Block>,
+    improper: bool,
+    names: Option<Vec<String>>,
+    labels: Option<BTreeMap<usize, Vec<String>>>,
+    has_theta: bool,
+    has_weights: bool,
+    rounds: u32,
+    rows_seen: f64,
+    total: Option<usize>,
+    odd_values: OddValuesForm,
+    inference: InferenceForm,
+    run: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Block {
+    family: String,
+    support: String,
+    statistics: Vec<String>,
+    coupled: Vec<bool>,
+    columns: usize,
+    categories: Vec<usize>,
+    probes: Vec<Vec<f64>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum OddValuesForm {
+    Refuse,
+    Missing,
+    Impossible,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum InferenceForm {
+    Automatic,
+    Exact,
+    Chains { seed: u64, sweeps: usize },
+}
+
+impl Description {
+    pub fn of(saved: &Saved) -> Self {
+        let [visible, hidden] =
+            saved.layers.clone().map(|blocks| blocks.into_iter().map(Block::from).collect());
+        Self {
+            format: FORMAT,
+            model: saved.name.clone(),
+            visible,
+            hidden,
+            improper: saved.improper,
+            names: saved.names.clone(),
+            labels: saved.labels.clone(),
+            has_theta: saved.has_theta,
+            has_weights: saved.has_weights,
+            rounds: saved.rounds,
+            rows_seen: saved.rows_seen,
+            total: saved.total,
+            odd_values: match saved.odd_values {
+                OddValues::Refuse => OddValuesForm::Refuse,
+                OddValues::Missing => OddValuesForm::Missing,
+                OddValues::Impossible => OddValuesForm::Impossible,
+                other => unreachable!("the format has no word for {other:?}"),
+            },
+            inference: match saved.inference {
+                Inference::Automatic => InferenceForm::Automatic,
+                Inference::Exact => InferenceForm::Exact,
+                Inference::Chains { seed, sweeps, .. } => InferenceForm::Chains { seed, sweeps },
+                other => unreachable!("the format has no word for {other:?}"),
+            },
+            run: saved.run.as_ref().map(|run| run.settings.clone()),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("it is plain data")
+    }
+
+    pub fn from_json(json: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+        let unreadable = |error| damaged(ErrorKind::Format, format!("the description is damaged: {error}"));
+        match serde_json::from_str::<Version>(json).map_err(unreadable)?.format {
+            FORMAT => serde_json::from_str(json).map_err(unreadable),
+            other => {
+                let cause = format!("the file has format {other}, and this efh reads up to format {FORMAT}");
+                Err(Error::new(ErrorKind::Format, cause, "use a later version of efh"))
+            }
+        }
+    }
+
+    pub fn with_tensors(self, tensors: Tensors, run: Tensors) -> Result<Saved> {
+        let strays = tensors.keys().filter(|name| !TENSORS.contains(&name.as_str()));
+        if let Some(stray) = strays.chain(run.keys().filter(|_| self.run.is_none())).next() {
+            return Err(damaged(
+                ErrorKind::Format,
+                format!("the format has no place for a tensor {stray:?}"),
+            ));
+        }
+        Ok(Saved {
+            name: self.model,
+            layers: [self.visible, self.hidden]
+                .map(|blocks| blocks.into_iter().map(SavedBlock::from).collect()),
+            improper: self.improper,
+            names: self.names,
+            labels: self.labels,
+            has_theta: self.has_theta,
+            has_weights: self.has_weights,
+            rounds: self.rounds,
+            rows_seen: self.rows_seen,
+            total: self.total,
+            odd_values: match self.odd_values {
+                OddValuesForm::Refuse => OddValues::Refuse,
+                OddValuesForm::Missing => OddValues::Missing,
+                OddValuesForm::Impossible => OddValues::Impossible,
+            },
+            inference: match self.inference {
+                InferenceForm::Automatic => Inference::Automatic,
+                InferenceForm::Exact => Inference::Exact,
+                InferenceForm::Chains { seed, sweeps } => Inference::Chains { seed, sweeps },
+            },
+            tensors,
+            run: self.run.map(|settings| Arc::new(SavedRun { settings, tensors: run })),
+        })
+    }
+}
+
+impl From<SavedBlock> for Block {
+    fn from(
+        SavedBlock { family, support, statistics, coupled, columns, categories, probes }: SavedBlock,
+    ) -> Self {
+        Self { family, support, statistics, coupled, columns, categories, probes }
+    }
+}
+
+impl From<Block> for SavedBlock {
+    fn from(Block { family, support, statistics, coupled, columns, categories, probes }: Block) -> Self {
+        Self { family, support, statistics, coupled, columns, categories, probes }
+    }
+}
