@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
+use super::words::Key;
 use super::{Dataset, folded};
 use crate::{Error, ErrorKind, Result};
 
@@ -54,7 +55,7 @@ impl<'a> Chunks<'a> {
             let names = names.get_or_insert_with(|| chunk.names().map(<[String]>::to_vec));
             for (&column, own) in &chunk.header.labels {
                 let place = match (&names, chunk.header.name(column)) {
-                    (Some(names), Some(name)) => super::ColumnKey::find(name, Some(names), names.len())?,
+                    (Some(names), Some(name)) => Key::Name(name.into()).find(Some(names), names.len())?,
                     _ => column,
                 };
                 labels.entry(place).or_default().extend(own.iter().map(|label| folded(label)));

@@ -86,7 +86,8 @@ impl Em {
             self.restarts
         };
         let most_steps = restarts.saturating_sub(report.restart).saturating_mul(self.iterations);
-        let (task, mut done) = (Task::begin::<H>(Work::Em, most_steps.saturating_sub(report.iterations) as u64), 0);
+        let (task, mut done) =
+            (Task::begin::<H>(Work::Em, most_steps.saturating_sub(report.iterations) as u64), 0);
         _ = task.advance(0, None);
         for restart in report.restart..restarts {
             // Only a run that is resumed has had steps.
@@ -155,7 +156,7 @@ impl Em {
             standing.exchange(&mut Ledger::Restoring(&saved.tensors))?;
             for parameters in standing.best.iter().map(|(best, _)| best).chain([&standing.parameters]) {
                 steps.keeper.check(&parameters.converted::<Storage<H, T>>()).map_err(invalid_run)?;
-}
+            }
         }
         Ok((steps, standing))
     }

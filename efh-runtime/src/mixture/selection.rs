@@ -5,6 +5,7 @@ use crate::data::{Data, Dataset};
 use crate::layer::Layout;
 use crate::model::Model;
 use crate::numeric::Float;
+use crate::progress::unless_stopped;
 use crate::train::Trainer;
 use crate::{Error, ErrorKind, Result};
 
@@ -102,7 +103,7 @@ impl<H: Harmonium, T: Float, R: std::fmt::Debug> std::fmt::Debug for Selection<H
 /// those with the fewest collapsed variances.
 ///
 /// # Errors
-/// There are no sizes, or making, training or scoring one of the models fails.
+/// There are no sizes, making, training or scoring one of the models fails, or [`watch`](crate::watch) stops one.
 pub fn select_size<H: Harmonium, T: Float, M: Trainer>(
     sizes: impl IntoIterator<Item = usize>,
     mut new: impl FnMut(usize) -> Result<Model<H, T>>,
@@ -114,7 +115,7 @@ pub fn select_size<H: Harmonium, T: Float, M: Trainer>(
     let mut best_rank = (usize::MAX, f64::INFINITY);
     for size in sizes {
         let mut model = new(size)?;
-        let report = model.fit(data, trainer)?;
+        let report = unless_stopped(|| model.fit(data, trainer))?;
         let score = match criterion {
             Criterion::Bic => model.bic(data)?,
             Criterion::Aic => model.aic(data)?,

@@ -14,6 +14,7 @@ pub use bar::{BARS, Bar, Bars, show_progress_bars};
 pub(crate) use context::Context;
 
 pub(crate) use task::{NamedScore, Task, suspend};
+pub(crate) use watch::unless_stopped;
 pub use watch::watch;
 
 /// A kind of long work.

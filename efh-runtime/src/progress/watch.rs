@@ -4,6 +4,7 @@
 //! lives on a scoped thread, and the storage holds the channels to it.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{panic, thread};
@@ -11,15 +12,34 @@ use std::{panic, thread};
 use super::{Context, Progress};
 use crate::{Error, ErrorKind, Result, Verdict};
 
-pub(super) struct Watcher(Mutex<(SyncSender<Progress>, Receiver<ControlFlow<()>>)>);
+pub(super) struct Watcher {
+    channels: Mutex<(SyncSender<Progress>, Receiver<ControlFlow<()>>)>,
+    stops: AtomicUsize,
+}
 
 impl Watcher {
     /// A callback that has failed or panicked stops all further work.
     pub fn ask(&self, progress: &Progress) -> ControlFlow<()> {
-        let (reports, verdicts) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (reports, verdicts) = &*self.channels.lock().unwrap_or_else(PoisonError::into_inner);
         let verdict = reports.send(progress.clone()).ok().and_then(|()| verdicts.recv().ok());
-        verdict.unwrap_or(ControlFlow::Break(()))
+        let verdict = verdict.unwrap_or(ControlFlow::Break(()));
+        self.stops.fetch_add(usize::from(verdict.is_break()), Relaxed);
+        verdict
     }
+}
+
+/// Fails if the watcher stops any part of `work`, for a result that needs all its parts whole.
+pub(crate) fn unless_stopped<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
+    let stops = || Context::current().watcher.map_or(0, |watcher| watcher.stops.load(Relaxed));
+    let (before, result) = (stops(), work()?);
+    if stops() == before {
+        return Ok(result);
+    }
+    Err(Error::new(
+        ErrorKind::Stopped,
+        "the callback of `watch` stopped a part of the work",
+        "let it run to its end for a result",
+    ))
 }
 
 /// Runs `work`, and reports its training, EM, annealing and enumeration to `callback` instead of to bars.
@@ -51,7 +71,8 @@ pub fn watch<R, V: Verdict>(
             Error::new(ErrorKind::Setting, cause, "use fewer threads elsewhere")
         })?;
         // The context holds the only sender, so the listener ends when the work does.
-        let watcher = Some(Arc::new(Watcher(Mutex::new((report, verdicts)))));
+        let watcher =
+            Some(Arc::new(Watcher { channels: Mutex::new((report, verdicts)), stops: AtomicUsize::new(0) }));
         let result = Context { watcher, ..Context::NONE }.run(work);
         listener.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?;
         result

@@ -60,7 +60,7 @@ impl<'a> Course<'a> {
                 left_early = self.is_stopped && passed < feed.census.counted;
             }
             // The error only ends the pass.
- if left_early { Err(Error::new(ErrorKind::Stopped, "", "")) } else { Ok(()) }
+            if left_early { Err(Error::new(ErrorKind::Stopped, "", "")) } else { Ok(()) }
         });
         if left_early { Ok(()) } else { pass.map(|()| session.rows_done = 0) }
     }
@@ -89,7 +89,8 @@ impl<'a> Course<'a> {
             let done = earlier + *rows_done as f64 / plan.batch_size as f64;
             let rate = plan.learning_rate * plan.schedule.factor(done / all);
             *rows_done += batch.len();
-            (report.updates, report.rows, report.learning_rate) = (report.updates + 1, report.rows + batch.len(), rate);
+            (report.updates, report.rows, report.learning_rate) =
+                (report.updates + 1, report.rows + batch.len(), rate);
             let sum = estimator
                 .estimate::<H>(parameters, source, batch, weight * ascent.gain(rate))
                 .map_err(|error| diverged(report, error.cause()))?;
@@ -102,7 +103,9 @@ impl<'a> Course<'a> {
                 *report.log_likelihood.get_or_insert(0.0) += weight * sum / rows as f64;
             }
             ascent.step::<H>(parameters, estimator, rate);
-            if let Some((mean, count)) = average.as_mut().filter(|_| done + 1.0 > (1.0 - settings.averaging) * all) {
+            if let Some((mean, count)) =
+                average.as_mut().filter(|_| done + 1.0 > (1.0 - settings.averaging) * all)
+            {
                 *count += 1;
                 mean.move_towards(parameters, 1.0 / *count as f64);
             }

@@ -9,12 +9,12 @@ use super::session::Session;
 use super::settings::{Plan, Settings};
 use super::stopping::Judge;
 use super::{Callback, Mode, Report};
+use crate::Result;
 use crate::contract::Harmonium;
 use crate::model::{Model, Storage};
 use crate::numeric::Float;
 use crate::saved::{Ledger, Run};
 use crate::state::{Feed, Parameters, Source};
-use crate::Result;
 
 /// One way to the model's moments.
 pub(super) trait Estimator<T: Float>: Slope<T> + Send + 'static {
@@ -66,6 +66,9 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
     let mut monitor = Monitor::new::<H>(&session.parameters, &feed.sample);
     // What the model will hold must be checked as it will hold it.
     let mut rounded = (size_of::<P>() != size_of::<Storage<H, T>>()).then(|| model.parameters.clone());
+    let mut report = session.report.clone();
+    report.epochs = plan.epochs.saturating_add(if mode == Mode::Partial { report.epoch } else { 0 });
+    let mut course = Course::new::<H>(feed, (settings, plan), model.rounds, (&report, session.rows_done));
     let judge = settings.early_stopping.as_ref().map(|stopping| {
         let mut named = model.clone();
         named.schema = feed.schema.clone();
@@ -73,11 +76,11 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
         Judge::new(&named, stopping)
     });
     let judge = judge.transpose()?;
-    let mut report = session.report.clone();
-    report.epochs = plan.epochs.saturating_add(if mode == Mode::Partial { report.epoch } else { 0 });
-    let mut course = Course::new::<H>(feed, (settings, plan), model.rounds, (&report, session.rows_done));
     let (mut schema, mut verdict) = (Some(feed.schema.clone()), Ok(ControlFlow::Continue(())));
-    while report.epoch < report.epochs && !course.is_stopped && verdict.as_ref().is_ok_and(|flow| flow.is_continue()) {
+    while report.epoch < report.epochs
+        && !course.is_stopped
+        && verdict.as_ref().is_ok_and(|flow| flow.is_continue())
+    {
         if let (Some(judge), Some((_, best))) = (&judge, &session.best)
             && judge.is_out_of_patience(report.epoch.saturating_sub(best.epoch))
         {

@@ -19,7 +19,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// A setting is out of range, or the data does not suit the model; the model then stays as it was. If
     /// training leaves the finite numbers, the error names the step and the model holds its last good epoch.
     pub fn fit<M: Trainer>(&mut self, data: &impl Data, trainer: &M) -> Result<M::Report> {
-        self.fit_with(data, trainer, |_, _| ())
+        self.train(data.supply(), trainer, Mode::Begin, &mut |_, _| ().flow())
     }
 
     /// The same, calling back with a report and the model after each epoch. The callback returns `()`, or a
@@ -34,7 +34,9 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         trainer: &M,
         mut callback: impl FnMut(&M::Report, &Self) -> V,
     ) -> Result<M::Report> {
-        self.train(data.supply(), trainer, Mode::Begin, &mut |report, model| suspend(|| callback(report, model)).flow())
+        self.train(data.supply(), trainer, Mode::Begin, &mut |report, model| {
+            suspend(|| callback(report, model)).flow()
+        })
     }
 
     /// Finishes the run that a callback stopped, or that a checkpoint holds. The result has the same bits as
@@ -43,7 +45,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// # Errors
     /// The model has weights and no run, the data or the trainer is not the run's, or as for `fit`.
     pub fn resume<M: Trainer>(&mut self, data: &impl Data, trainer: &M) -> Result<M::Report> {
-        self.resume_with(data, trainer, |_, _| ())
+        self.train(data.supply(), trainer, Mode::Resume, &mut |_, _| ().flow())
     }
 
     /// The same, with the callback of [`fit_with`](Self::fit_with).
@@ -56,7 +58,9 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         trainer: &M,
         mut callback: impl FnMut(&M::Report, &Self) -> V,
     ) -> Result<M::Report> {
-        self.train(data.supply(), trainer, Mode::Resume, &mut |report, model| suspend(|| callback(report, model)).flow())
+        self.train(data.supply(), trainer, Mode::Resume, &mut |report, model| {
+            suspend(|| callback(report, model)).flow()
+        })
     }
 
     /// Learns from one more chunk of rows that will not come again.

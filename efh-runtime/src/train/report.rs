@@ -39,7 +39,9 @@ impl Report {
     pub(super) fn named_score(&self) -> Option<NamedScore> {
         let validation = self.validation.map(|score| ("validation", score.value()));
         let exact = self.log_likelihood.map(|score| ("log-likelihood", score));
-        validation.or(exact).or((self.epoch > 0).then_some(("reconstruction error", self.reconstruction_error)))
+        validation
+            .or(exact)
+            .or((self.epoch > 0).then_some(("reconstruction error", self.reconstruction_error)))
     }
 
     /// `clone_from` without an allocation.

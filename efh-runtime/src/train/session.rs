@@ -5,13 +5,13 @@ use super::epochs::Estimator;
 use super::settings::{Plan, Settings};
 use super::start::{Baseline, check_start};
 use super::{Mode, Report, Schedule, require};
+use crate::Result;
 use crate::constraints::Keeper;
 use crate::contract::Harmonium;
 use crate::model::{Given, Model};
 use crate::numeric::Float;
 use crate::saved::{Ledger, State, Tensors, invalid_run};
 use crate::state::{Feed, Parameters, Passes};
-use crate::Result;
 
 pub(super) struct Session<P: Float, E> {
     pub parameters: Parameters<P>,
@@ -22,9 +22,9 @@ pub(super) struct Session<P: Float, E> {
     /// The epoch with the best validation score.
     pub best: Option<(Parameters<P>, Report)>,
     pub report: Report,
- /// The rows of the next epoch that are done, in a run that was stopped between two chunks.
- pub rows_done: usize,
- settings: Vec<(&'static str, String)>,
+    /// The rows of the next epoch that are done, in a run that was stopped between two chunks.
+    pub rows_done: usize,
+    settings: Vec<(&'static str, String)>,
 }
 
 impl<P: Float, E: Estimator<P>> Session<P, E> {
@@ -59,8 +59,16 @@ impl<P: Float, E: Estimator<P>> Session<P, E> {
         };
         let average = (settings.averaging > 0.0).then(|| (parameters.clone(), 0));
         let (best, report) = (None, Report::default());
-        let mut session =
-            Box::new(Self { parameters, ascent, estimator, average, best, report, rows_done: 0, settings: named });
+        let mut session = Box::new(Self {
+            parameters,
+            ascent,
+            estimator,
+            average,
+            best,
+            report,
+            rows_done: 0,
+            settings: named,
+        });
         if let Some(saved) = saved {
             if mode == Mode::Resume {
                 saved.expect_settings(&session.settings)?;
@@ -82,7 +90,9 @@ impl<P: Float, E: Estimator<P>> Session<P, E> {
     fn restore(&mut self, tensors: &Tensors) -> Result<()> {
         self.exchange(&mut Ledger::Restoring(tensors))?;
         let others = self.average.iter().map(|(mean, _)| mean).chain(self.best.iter().map(|(best, _)| best));
-        others.chain([&self.parameters]).try_for_each(|own| self.ascent.keeper().check(own).map_err(invalid_run))
+        others
+            .chain([&self.parameters])
+            .try_for_each(|own| self.ascent.keeper().check(own).map_err(invalid_run))
     }
 }
 
@@ -95,7 +105,7 @@ impl<P: Float, E: Estimator<P>> State for Session<P, E> {
         ledger.parameters("", &mut self.parameters)?;
         self.report.exchange("report.", ledger)?;
         ledger.count("rows_done", &mut self.rows_done)?;
-self.ascent.exchange(ledger, &self.parameters)?;
+        self.ascent.exchange(ledger, &self.parameters)?;
         self.estimator.exchange(ledger, &self.parameters)?;
         if let Some((mean, updates)) = &mut self.average {
             ledger.parameters("average.", mean)?;

@@ -139,7 +139,7 @@ impl Description {
             inference: match self.inference {
                 InferenceForm::Automatic => Inference::Automatic,
                 InferenceForm::Exact => Inference::Exact,
-                InferenceForm::Chains { seed, sweeps } => Inference::Chains { seed, sweeps },
+                InferenceForm::Chains { seed, sweeps } => Inference::chains(sweeps, seed),
             },
             tensors,
             run: self.run.map(|settings| Arc::new(SavedRun { settings, tensors: run })),
