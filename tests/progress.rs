@@ -81,6 +81,45 @@ fn a_partial_sum_rises_to_the_same_log_z() {
 }
 
 #[test]
+fn training_reports_its_updates_and_the_last_epochs_score() {
+    let (data, trainer) = (rows(), Cd::new(1).epochs(5));
+    let mut model = Bits::new(COLUMNS, 3).unwrap();
+    let (report, reports) = watched((Work::Training, 10), 2, || model.fit(&data, &trainer));
+    assert_eq!((report.updates, model.w()), (10, trained(3).w()));
+    let mut errors = Vec::new();
+    Bits::new(COLUMNS, 3)
+        .unwrap()
+        .fit_with(&data, &trainer, |report, _| errors.push(report.reconstruction_error))
+        .unwrap();
+    assert_eq!(last_score(&reports), errors[3]);
+}
+
+#[test]
+fn stopped_training_keeps_a_model_that_can_resume() {
+    let (data, trainer, mut model) = (rows(), Cd::new(1).epochs(5), Bits::new(COLUMNS, 3).unwrap());
+    assert_eq!(watch(stop, || model.fit(&data, &trainer)).unwrap().epoch, 1);
+    watched((Work::Training, 8), 1, || model.resume(&data, &trainer));
+    assert_eq!(model.w(), trained(3).w());
+
+    let choose =
+        || efh::select_size(1..3, |size| Bits::new(COLUMNS, size), &data, &trainer, efh::Criterion::Bic);
+    assert_eq!(watch(stop, choose).unwrap_err().kind(), ErrorKind::Stopped);
+}
+
+#[test]
+fn em_reports_its_steps_and_can_be_stopped() {
+    #[harmonium(visible = Bernoulli, hidden = Mixture)]
+    struct Kinds;
+
+    let (data, trainer) = (rows(), Em::default().iterations(4).tolerance(0.0));
+    let mut model = Kinds::new(COLUMNS, 2).unwrap();
+    let (report, reports) = watched((Work::Em, 4), 1, || model.clone().fit(&data, &trainer));
+    assert_eq!(last_score(&reports), report.log_likelihood);
+    assert_eq!(watch(stop, || model.fit(&data, &trainer)).unwrap().iterations, 1);
+    assert_eq!(model.resume(&data, &trainer).unwrap(), report);
+}
+
+#[test]
 fn a_stopped_sum_leaves_nothing_behind() {
     let (model, data) = (trained(20), rows());
     let log_z = model.clone().log_z().unwrap();

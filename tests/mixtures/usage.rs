@@ -161,3 +161,12 @@ fn components_that_the_declaration_cannot_hold_are_refused() {
         ErrorKind::Constraint
     );
 }
+
+#[test]
+fn a_product_of_two_columns_is_labelled_with_both() {
+    let model = Full::new(3, 2).unwrap();
+    let labels = model.statistics(Side::Visible);
+    let products = Vec::from_iter(labels[3..].iter().map(|label| (label.column, label.second_column)));
+    assert_eq!(products, [(0, None), (0, Some(1)), (0, Some(2)), (1, None), (1, Some(2)), (2, None)]);
+    assert_eq!([0, 1, 2].map(|column| model.weights_of(column).unwrap().nrows()), [4; 3]);
+}

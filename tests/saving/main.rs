@@ -1,6 +1,7 @@
 //! Model files, checkpoints and streams.
 
 mod atomic;
+#[allow(unused_macros, unused_imports)]
 #[path = "../common/mod.rs"]
 mod common;
 mod damage;

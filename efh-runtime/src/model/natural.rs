@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::{Model, Storage};
 use crate::constraints::check;
-use crate::contract::{Harmonium, Side, Support};
+use crate::contract::{Form, Harmonium, Side, Support};
 use crate::data::ColumnKey;
 use crate::layer::{Layer, Layout};
 use crate::numeric::Float;
@@ -15,8 +15,10 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct StatisticLabel {
-    /// The column of the layer.
+    /// The column of the layer. A squared norm has its unit's first.
     pub column: usize,
+    /// The column of xⱼ, in a product xᵢ xⱼ of two columns with i < j.
+    pub second_column: Option<usize>,
     /// The category's code, in a categorical column.
     pub category: Option<usize>,
     /// The category's label, if the model has one for it.
@@ -36,8 +38,16 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             let support = unit.family.support;
             let known = self.schema.labels(unit.columns.start).filter(|_| side == Side::Visible);
             for (part, statistic) in unit.parts.iter().zip(unit.family.statistics) {
-                labels.extend((0..part.len()).map(|entry| StatisticLabel {
-                    column: unit.columns.start + if support.spans_columns() { entry } else { 0 },
+                let mut columns = Vec::from_iter(
+                    (0..part.len())
+                        .map(|entry| if support.spans_columns() { (entry, entry) } else { (0, 0) }),
+                );
+                if statistic.form == Form::Outer {
+                    statistic.form.products(unit.columns.len(), |entry, i, j| columns[entry] = (i, j));
+                }
+                labels.extend(columns.into_iter().enumerate().map(|(entry, (i, j))| StatisticLabel {
+                    column: unit.columns.start + i,
+                    second_column: (i < j).then_some(unit.columns.start + j),
                     category: (support == Support::Categories).then_some(entry),
                     label: known.and_then(|known| known.get(entry).cloned()),
                     formula: statistic.formula,
@@ -49,13 +59,16 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 
     /// One visible column's rows of [`w`](Self::w): a row for each category of a categorical column, and
-    /// otherwise one for each coupled statistic.
+    /// otherwise one for each coupled statistic, products with other columns included.
     ///
     /// # Errors
     /// The model has no column of this name or index.
     pub fn weights_of(&self, column: impl ColumnKey) -> Result<DMatrix<f64>> {
         let column = column.find(self.column_names(), self.columns(Side::Visible))?;
-        let own = self.statistics(Side::Visible).into_iter().filter(|entry| entry.column == column);
+        let own = self
+            .statistics(Side::Visible)
+            .into_iter()
+            .filter(|entry| entry.column == column || entry.second_column == Some(column));
         let rows: Vec<_> = own.filter_map(|entry| entry.index_in_w).collect();
         Ok(self.w().select_rows(&rows))
     }
