@@ -49,7 +49,7 @@ fn em_takes_the_same_steps() {
 fn em_starts_from_all_over_a_sorted_stream() {
     let chunk = |chunk: usize| {
         let mut noise = crate::common::noise(chunk as u64);
-        Dataset::from_rows((0..300).map(|_| [100.0 * (chunk / 3) as f64 + noise(), noise()]))
+        Dataset::from_rows((0..300).map(|_| [(); 2].map(|()| 100.0 * (chunk / 3) as f64 + noise())))
     };
     let mut model = Clusters::new(2, 3).unwrap();
     model.fit(&Chunks::new(|| (0..9).map(chunk)), &Em::default().iterations(2)).unwrap();

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::fmt;
 
 use super::{Layer, MAX_STATISTICS, Unit};
-use crate::contract::{Family, Form, Interval, Support};
+use crate::contract::{Family, Form, Interval, Kernel, Support};
 use crate::error::shown;
 use crate::numeric::Float;
 use crate::{Error, ErrorKind, Result};
@@ -183,5 +183,20 @@ impl Unit {
                 "rescale the column, or use a model in f64",
             ),
         }
+    }
+}
+
+impl Layout {
+    /// Whether the kernels and the draws can take a state, given in the users' order and followed by any total.
+    pub(crate) fn admits<T: Float>(&self, state: &[T]) -> bool {
+        let mut values = state.iter().map(|value| value.to_f64());
+        let entries =
+            self.units.iter().flat_map(|unit| unit.entries().map(|entry| (unit.family.kernel, entry.1)));
+        let are_statistics = entries.zip(values.by_ref()).all(|((kernel, statistic), value)| match kernel {
+            Kernel::RowSums if statistic.coupled => value == 0.0 || value == 1.0,
+            Kernel::Signs if statistic.coupled => value.abs() == 1.0,
+            _ => true,
+        });
+        are_statistics && values.all(|total| total.fract() == 0.0 && (0.0..=LARGEST_TOTAL).contains(&total))
     }
 }

@@ -12,7 +12,7 @@ use super::shard::Shard;
 use super::tempered::Replicas;
 use crate::contract::Harmonium;
 use crate::kernels::{Rows, Tile, View};
-use crate::layer::{LARGEST_TOTAL, Layout};
+
 use crate::missing::Route;
 use crate::numeric::{Draws, Float};
 use crate::saved::{Ledger, Places, damaged};
@@ -257,7 +257,7 @@ impl<T: Float> Estimator<T> for Contrast<T> {
                 entries.trade_row(chain * positions.len(), &positions, self.states.row_mut(chain));
             }
             self.replicas().for_each(|replicas| replicas.trade(entries, &positions));
-            are_states = entries.values().chunks_exact(positions.len()).all(|row| is_in_range(layout, row));
+            are_states = entries.values().chunks_exact(positions.len()).all(|row| layout.admits(row));
         })?;
         if ledger.is_restoring() && !are_states {
             return Err(damaged(
@@ -352,15 +352,4 @@ impl<T: Float> Slope<T> for Contrast<T> {
     fn hidden_means(&self) -> View<'_, T> {
         self.hidden.statistics.view(0..self.data_rows)
     }
-}
-
-/// Whether a state, in the users' order and followed by any total, is within each statistic's range.
-fn is_in_range<T: Float>(layout: &Layout, state: &[T]) -> bool {
-    let statistics =
-        layout.units.iter().flat_map(|unit| unit.entries()).map(|(_, statistic)| statistic.range);
-    let ranges = statistics.map(|range| T::from_f64(range.0)..=T::from_f64(range.1));
-    ranges
-        .chain([T::ZERO..=T::from_f64(LARGEST_TOTAL)])
-        .zip(state)
-        .all(|(range, value)| range.contains(value))
 }

@@ -33,7 +33,8 @@ pub(super) fn write(
 ) -> Result<()> {
     let mut checksum = Crc::new();
     checksum.update(description.as_bytes());
-    for tensor in tensors.values() {
+    for (name, tensor) in tensors {
+        checksum.update(name.as_bytes());
         bytes(&tensor.values).for_each(|piece| checksum.update(&piece));
     }
     // Wide values come first, so that all are aligned.
@@ -136,18 +137,15 @@ impl Reader {
             let (first, end) = info.data_offsets;
             self.file.seek(SeekFrom::Start(self.start + first as u64)).map_err(unreadable)?;
             let (file, size) = (&mut self.file, end - first);
-            let values = match (name == CHECKSUM, info.dtype) {
-                (true, Dtype::U32) => {
-                    stated = Some(numbers(file, size, &mut Crc::new(), u32::from_le_bytes)?);
-                    continue;
-                }
-                (false, Dtype::F32) => {
-                    Values::Single(numbers(file, size, &mut checksum, f32::from_le_bytes)?)
-                }
-                (false, Dtype::F64) => {
-                    Values::Double(numbers(file, size, &mut checksum, f64::from_le_bytes)?)
-                }
-                (_, other) => {
+            if name == CHECKSUM && info.dtype == Dtype::U32 {
+                stated = Some(numbers(file, size, &mut Crc::new(), u32::from_le_bytes)?);
+                continue;
+            }
+            checksum.update(name.as_bytes());
+            let values = match info.dtype {
+                Dtype::F32 => Values::Single(numbers(file, size, &mut checksum, f32::from_le_bytes)?),
+                Dtype::F64 => Values::Double(numbers(file, size, &mut checksum, f64::from_le_bytes)?),
+                other => {
                     return Err(damaged(ErrorKind::Format, format!("{name:?} cannot hold {other}")));
                 }
             };
