@@ -57,7 +57,9 @@ pub use efh_runtime::{
     nalgebra, select_size, show_progress_bars, watch, with_threads,
 };
 #[cfg(feature = "files")]
-pub use files::{ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, Svmlight, TableFiles};
+pub use files::{
+    ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, Svmlight, TableFiles,
+};
 
 /// What most programs need.
 pub mod prelude {
@@ -67,7 +69,9 @@ pub mod prelude {
     #[cfg(feature = "pictures")]
     pub use crate::pictures::{Curves, Ellipses, ImageGrid};
     #[cfg(feature = "files")]
-    pub use crate::{ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, TableFiles};
+    pub use crate::{
+        ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, TableFiles,
+    };
 }
 
 /// What generated code needs. It changes together with the compiler, and is not for programs.

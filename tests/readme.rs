@@ -14,6 +14,7 @@ fn the_first_program_runs() {
     fs::copy(root.join("data/digits.csv"), folder.path().join("digits.csv")).unwrap();
     std::env::set_current_dir(folder.path()).unwrap();
     program::run().unwrap();
+    assert_eq!(program::saved_shape().unwrap(), (64, 16));
 }
 
 mod program {
@@ -21,5 +22,9 @@ mod program {
 
     pub fn run() -> efh::Result<()> {
         main()
+    }
+
+    pub fn saved_shape() -> efh::Result<(usize, usize)> {
+        Ok(Digits::load("digits.safetensors")?.w().shape())
     }
 }

@@ -1,4 +1,4 @@
-//! Data files.
+//! Data files, model files and checkpoints.
 
 mod array;
 mod bytes;

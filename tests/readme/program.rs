@@ -11,5 +11,5 @@ fn main() -> efh::Result<()> {
 
     let features = model.transform(&data)?; // an nalgebra matrix
     println!("{} rows of {} features", features.nrows(), features.ncols());
-    Ok(())
+    model.save("digits.safetensors") // `Digits::load` reads it back
 }

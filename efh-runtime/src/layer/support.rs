@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::fmt;
 
-use super::{Layer, MAX_STATISTICS, Unit};
+use super::{Layer, Layout, MAX_STATISTICS, Unit};
 use crate::contract::{Family, Form, Interval, Kernel, Support};
 use crate::error::shown;
 use crate::numeric::Float;

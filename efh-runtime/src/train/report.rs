@@ -59,8 +59,8 @@ impl Report {
         ledger.number(&name("learning_rate"), &mut self.learning_rate)?;
         ledger.number(&name("reconstruction_error"), &mut self.reconstruction_error)?;
         ledger.optional(&name("log_likelihood"), &mut self.log_likelihood)?;
-        let kinds: [(_, fn(f64) -> Validation); 3] = [
-            ("validation_log_likelihood", Validation::LogLikelihood),
+        let kinds = [
+            ("validation_log_likelihood", Validation::LogLikelihood as fn(f64) -> Validation),
             ("validation_pseudo_likelihood", Validation::PseudoLikelihood),
             ("validation_reconstruction", Validation::Reconstruction),
         ];
