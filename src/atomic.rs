@@ -14,7 +14,7 @@ pub(crate) fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>
 
 pub(crate) fn unwritable(error: io::Error) -> Error {
     let remedy = "check that the folder exists, may be written to and has room";
-    Error::new(ErrorKind::Io, format!("the file cannot be written: {}", error.kind()), remedy)
+    Error::new(ErrorKind::Io, format!("the file cannot be written: {error}"), remedy)
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {

@@ -32,8 +32,11 @@
 //! - Whatever these pages hide, such as the items of [`trait@Harmonium`] that the macro writes.
 //! - The wording of messages, and what `Debug` prints.
 //! - The variants and fields of a type that is marked non-exhaustive, which may grow.
+//! - The names in the prelude and the items of its traits, which may grow. As with the standard library, a new
+//!   one that meets a name of your own needs a qualified path.
 //!
-//! Take matrix types from [`efh::nalgebra`](nalgebra), which is always the version that efh uses.
+//! Take matrix types from [`efh::nalgebra`](nalgebra), which is the version that efh uses, 0.35. That
+//! stays as long as these types are in efh's signatures.
 
 #[cfg(any(feature = "files", feature = "pictures"))]
 mod atomic;

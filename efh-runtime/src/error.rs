@@ -1,6 +1,7 @@
 //! The one error type: a kind, a place, a cause and a remedy.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, io};
 
 /// The result of anything in efh that can fail.
@@ -52,18 +53,38 @@ struct Details {
     column_name: Option<String>,
     cause: String,
     remedy: String,
+    source: Option<Source>,
 }
 
+/// Errors are compared by their words, which include their source's.
+#[derive(Clone)]
+struct Source(Arc<dyn std::error::Error + Send + Sync>);
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Source {}
+
 impl Error {
-    /// A program's own failure, for a callback or a source of [`Chunks`](crate::Chunks) to return.
+    /// A program's own failure, for a callback or a source of [`Chunks`](crate::Chunks) to return. It takes
+    /// a message or an error, which [`source`](std::error::Error::source) gives back.
     ///
     /// ```
     /// # use efh_runtime::{Error, ErrorKind};
     /// let error = "many".parse::<f64>().map_err(Error::other).unwrap_err();
     /// assert_eq!((error.kind(), error.to_string()), (ErrorKind::Other, "invalid float literal".into()));
     /// ```
-    pub fn other(cause: impl fmt::Display) -> Self {
-        Self::new(ErrorKind::Other, cause.to_string(), "")
+    pub fn other(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::wrapping(ErrorKind::Other, cause.into())
+    }
+
+    fn wrapping(kind: ErrorKind, source: Box<dyn std::error::Error + Send + Sync>) -> Self {
+        let mut error = Self::new(kind, source.to_string(), "");
+        error.0.source = Some(Source(source.into()));
+        error
     }
 
     /// What kind of thing went wrong.
@@ -116,6 +137,7 @@ impl Error {
             column_name: None,
             cause: cause.into(),
             remedy: remedy.into(),
+            source: None,
         }))
     }
 
@@ -176,11 +198,15 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&*self.0.source.as_ref()?.0)
+    }
+}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::new(ErrorKind::Io, error.to_string(), "")
+        Self::wrapping(ErrorKind::Io, error.into())
     }
 }
 

@@ -88,7 +88,12 @@ impl Input {
 
     /// Whether the contents are exactly so long.
     pub(super) fn has_size(&self, size: u64) -> Result<bool> {
-        Ok(size / MAX_INFLATION <= self.length && self.size_past(size)? == size)
+        Ok(self.could_hold(size) && self.size_past(size)? == size)
+    }
+
+    /// As far as is known without reading the file.
+    pub(super) fn could_hold(&self, size: u64) -> bool {
+        self.size.map_or(size / MAX_INFLATION <= self.length, |known| size <= known)
     }
 
     /// The size of the contents, or some larger number than `most` if they go past it.
@@ -109,9 +114,15 @@ impl Input {
         if size <= most {
             return Ok(size);
         }
-        let doubt = if most < MAX_BYTES { ", unless it was cut short" } else { "" };
+        let (doubt, first) = if most < MAX_BYTES {
+            (", unless it was cut short", "get a complete copy, or ")
+        } else {
+            ("", "")
+        };
         let cause = format!("the file holds more than the limit of {} GiB{doubt}", MAX_BYTES >> 30);
-        let remedy = "read data in chunks, with `Csv::chunks`, `Svmlight::chunks` or `Chunks::from_npy`";
+        let remedy = format!(
+            "{first}read data in chunks, with `Csv::chunks`, `Svmlight::chunks` or `Chunks::from_npy`"
+        );
         Err(Error::new(ErrorKind::Limit, cause, remedy))
     }
 

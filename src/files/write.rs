@@ -8,8 +8,11 @@ use efh_runtime::{Dataset, Error, ErrorKind, Float, Record, Result};
 use flate2::{Compression, write::GzEncoder};
 
 use super::array::npy;
-use super::csv::Words;
+use super::csv::{Words, numbers};
 use crate::atomic::{self, unwritable};
+
+const TEXT: &[&str] = &[".csv", ".tsv"];
+const NPY: &[&str] = &[".npy"];
 
 /// Writes a [`Dataset`], a matrix of features or a slice of [`Record`]s to a file, which is gzipped if its
 /// name ends in `.gz`. The file appears whole or not at all. The weights of rows are not written.
@@ -24,7 +27,8 @@ pub trait TableFiles: sealed::Sealed {
     /// Writes the names if there are any, then the rows: numbers exactly, labels as text, and `NA` for a
     /// missing cell or a matrix's NaN. Tabs separate the cells if the name ends in `.tsv` or `.tsv.gz`.
     ///
-    /// A name or label that would be taken for a formula, a number or a missing cell gets an apostrophe in
+    /// A column whose labels are all plain numbers, such as years, is written as those numbers. Any other
+    /// name or label that would be taken for a formula, a number or a missing cell gets an apostrophe in
     /// front, which [`Csv`](super::Csv) takes off again.
     ///
     /// # Errors
@@ -32,7 +36,7 @@ pub trait TableFiles: sealed::Sealed {
     fn write_csv(&self, path: impl AsRef<Path>) -> Result<()>;
 
     /// Writes a two-dimensional NumPy array of `float64`, or `float32` for a matrix of `f32`. A missing cell
-    /// is NaN. A text column holds its codes, and names and labels are left out.
+    /// is NaN. A text column holds its codes, unless all its labels are numbers. Names are left out.
     ///
     /// # Errors
     /// The file cannot be written, the table is empty, or a value is infinite.
@@ -46,24 +50,39 @@ impl TableFiles for Dataset {
 
     fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
         let shape = (self.rows(), self.columns());
-        write(path.as_ref(), &|file| {
-            npy::write(file, shape, |row, column| cell(self, row, column)).map_err(unwritable)
-        })
+        let numbered = Vec::from_iter(
+            (0..self.columns()).filter_map(|column| Some((column, numbers(self.labels(column)?)?))),
+        );
+        let value = |row, column| match (
+            self.get(row, column),
+            numbered.binary_search_by_key(&column, |own| own.0),
+        ) {
+            (Some(code), Ok(place)) => numbered[place].1[code as usize],
+            (value, _) => value.unwrap_or(f64::NAN),
+        };
+        write(path.as_ref(), NPY, &|file| npy::write(file, shape, value).map_err(unwritable))
     }
 }
 
 impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> TableFiles for Matrix<T, R, C, S> {
     fn write_csv(&self, path: impl AsRef<Path>) -> Result<()> {
         let (path, cell) = (path.as_ref(), |row, column| self[(row, column)].to_f64());
-        write(path, &|file| {
+        // An `f32` needs fewer digits than the same number as an `f64`.
+        let short = |row, column| self[(row, column)].to_string().parse().unwrap_or(f64::NAN);
+        write(path, TEXT, &|file| {
             check_matrix(self.shape(), &cell)?;
-            Words::default().write(file, delimiter(path), self.shape(), &cell)
+            Words::default().write(
+                file,
+                delimiter(path),
+                self.shape(),
+                if size_of::<T>() == 4 { &short } else { &cell },
+            )
         })
     }
 
     fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
         let cell = |row, column| self[(row, column)].to_f64();
-        write(path.as_ref(), &|file| {
+        write(path.as_ref(), NPY, &|file| {
             check_matrix(self.shape(), &cell)?;
             let written = match size_of::<T>() {
                 4 => npy::write(file, self.shape(), |row, column| cell(row, column) as f32),
@@ -99,7 +118,9 @@ fn cell(data: &Dataset, row: usize, column: usize) -> f64 {
 }
 
 fn write_data(path: &Path, data: &Dataset, cell: &dyn Fn(usize, usize) -> f64) -> Result<()> {
-    write(path, &|file| Words::of(data)?.write(file, delimiter(path), (data.rows(), data.columns()), cell))
+    write(path, TEXT, &|file| {
+        Words::of(data)?.write(file, delimiter(path), (data.rows(), data.columns()), cell)
+    })
 }
 
 fn check_matrix((rows, columns): (usize, usize), cell: &dyn Fn(usize, usize) -> f64) -> Result<()> {
@@ -114,8 +135,17 @@ fn check_matrix((rows, columns): (usize, usize), cell: &dyn Fn(usize, usize) -> 
     })
 }
 
-fn write(path: &Path, fill: &dyn Fn(&mut dyn Write) -> Result<()>) -> Result<()> {
+/// `endings` are those of the format that `fill` writes.
+fn write(path: &Path, endings: &[&str], fill: &dyn Fn(&mut dyn Write) -> Result<()>) -> Result<()> {
     atomic::write(path, |file| {
+        let ending = TEXT
+            .iter()
+            .chain(NPY)
+            .find(|ending| lower_case_name(path).trim_end_matches(".gz").ends_with(**ending));
+        if let Some(ending) = ending.filter(|ending| !endings.contains(ending)) {
+            let cause = format!("the name ends in {ending}, which is another format");
+            return Err(Error::new(ErrorKind::Setting, cause, format!("end it in {}", endings[0])));
+        }
         if !lower_case_name(path).ends_with(".gz") {
             return fill(file);
         }

@@ -57,9 +57,9 @@ fn an_ambiguous_file_names_the_option_that_then_reads_it() -> Result<()> {
     let cases = [
         ("1.234,a\n2,b\n", 1, ".header(false)", csv().header(false)),
         ("x,2024\n1.234,7\n2,8\n", 1, ".header(true)", csv().header(true)),
-        ("x;y\n1,234;7\n2;8\n", 2, ".decimal_comma()", csv().decimal_comma()),
-        ("x,y\n\"1,234\",7\n2,8\n", 2, ".decimal_comma()", csv().decimal_comma()),
-        ("x\n1,234\n2,0\n", 2, ".decimal_comma()", csv().decimal_comma()),
+        ("x;y\n1,234;7\n2;8\n", 2, ".decimal_comma(true)", csv().decimal_comma(true)),
+        ("x,y\n\"1,234\",7\n2,8\n", 2, ".decimal_comma(true)", csv().decimal_comma(true)),
+        ("x\n1,234\n2,0\n", 2, ".decimal_comma(true)", csv().decimal_comma(true)),
         ("1.234 7\n2 8\n", 1, ".delimiter(b' ')", csv().delimiter(b' ')),
         ("Title\r\r1.234,7\r2,8\r", 3, ".skip_lines(n)", csv().skip_lines(2)),
         ("Title,\n1.234,7\n2,8\n", 1, ".skip_lines(n)", csv().skip_lines(1)),

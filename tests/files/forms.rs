@@ -107,3 +107,63 @@ fn a_truth_word_means_the_same_without_its_opposite() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_column_of_truth_words_has_fixed_codes() -> Result<()> {
+    let read = |cells: &str| Dataset::from_csv(file(format!("a\n{}\n", cells.replace(' ', "\n"))));
+    for (words, numbers) in [("yes Yes", "1 1"), ("FALSE", "0"), ("yes TRUE no NA false", "1 1 0 NA 0")] {
+        let [words, numbers] = [read(words)?, read(numbers)?];
+        assert!((0..numbers.rows()).all(|row| words.get(row, 0) == numbers.get(row, 0)));
+        assert_eq!(words.category_counts(), [2]);
+    }
+    assert_eq!(read("yes")?.labels(0).unwrap(), ["no", "yes"]);
+    assert_eq!(read("yes maybe")?.labels(0).unwrap(), ["maybe", "yes"]);
+    Ok(())
+}
+
+#[test]
+fn the_header_that_pandas_gives_a_table_without_names_is_never_data() -> Result<()> {
+    assert_eq!(
+        Dataset::from_csv(file(",0,1\n0,1.5,2\n1,3,4\n"))?.to_matrix().as_slice(),
+        [1.5, 3.0, 2.0, 4.0]
+    );
+    let unindexed = file("0,1,2\n5,6,7\n");
+    assert!(Dataset::from_csv(&unindexed).unwrap_err().remedy().contains(".header(true)"));
+    assert_eq!(
+        [true, false].map(|header| Csv::new().header(header).read(&unindexed).unwrap().rows()),
+        [1, 2]
+    );
+    Ok(())
+}
+
+#[test]
+fn commas_and_letter_case_are_settled_by_options() -> Result<()> {
+    let choices = file("a,b\n\"1,2\",0.5\n\"1,2,3\",1\n");
+    assert_eq!(Csv::new().decimal_comma(false).read(&choices)?.labels("a").unwrap(), ["1,2", "1,2,3"]);
+    let error = Csv::new().labels("a", ["AA", "Aa"]).read(&choices).unwrap_err();
+    assert_eq!(error.kind(), efh::ErrorKind::Setting);
+    Ok(())
+}
+
+#[test]
+fn declared_labels_and_categories_do_not_depend_on_the_rows() -> Result<()> {
+    let options = Csv::new().labels("s", ["c", "A", "b"]).categories(["year"]);
+    let data = options.read(file("s,year\nb,2008\na,2007\n"))?;
+    assert_eq!(
+        (data.labels("s").unwrap(), data.get(0, 0)),
+        (&["a", "b", "c"].map(String::from)[..], Some(1.0))
+    );
+    assert_eq!(data.labels("year").unwrap(), ["2007", "2008"]);
+    Ok(())
+}
+
+#[test]
+fn a_line_of_units_is_skipped_and_a_bad_encoding_is_named_first() -> Result<()> {
+    let units = file("a,b\nmm,g\n1,2\n3,4\n5,6\n");
+    assert!(Dataset::from_csv(&units).unwrap_err().remedy().contains("skip_rows(1)"));
+    assert_eq!(Csv::new().skip_rows(1).read(&units)?.to_matrix().sum(), 21.0);
+    assert_eq!(Csv::new().skip_rows(usize::MAX).read(&units).unwrap_err().kind(), efh::ErrorKind::Shape);
+    let error = Dataset::from_csv(file(b"A title\n\na;b\nAd\xe9lie;1\n")).unwrap_err();
+    assert!(error.cause().contains("UTF-8") && error.line() == Some(4), "{error}");
+    Ok(())
+}

@@ -92,6 +92,14 @@ fn a_row_has_a_limit_on_its_cells_and_its_length() {
 }
 
 #[test]
+fn a_quote_that_only_another_delimiter_leaves_open_is_no_limit() -> Result<()> {
+    let rows = format!("2,{}\n", "x".repeat(MIB));
+    let table = file([gzip("n,text\n1,\"a;\"\n"), gzip(rows).repeat(33)].concat());
+    assert_eq!(Dataset::from_csv(&table)?.rows(), 34);
+    Ok(())
+}
+
+#[test]
 fn a_small_file_cannot_ask_for_a_huge_table() {
     let (commas, short_rows) = (",".repeat(20_000), "1,1\n".repeat(20_000));
     let names: String = (0..20_000).map(|column| format!(",x{column}")).collect();

@@ -6,6 +6,7 @@ mod damage;
 mod forms;
 mod idx;
 mod limits;
+#[path = "../common/memory.rs"]
 mod memory;
 mod npy;
 mod writing;

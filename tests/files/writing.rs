@@ -47,7 +47,7 @@ fn the_penguins_are_written_as_they_were_read() -> Result<()> {
     let folder = tempdir().unwrap();
     penguins.write_csv(folder.path().join("a.tsv"))?;
     assert_eq!(fs::read_to_string(folder.path().join("a.tsv")).unwrap(), text(&penguins)?.replace(',', "\t"));
-    assert_round_trip(&penguins.with_categories(["year"])?)
+    assert_round_trip(&penguins)
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn what_cannot_read_back_is_refused_and_leaves_the_old_file() -> Result<()> {
             (ErrorKind::Value, Some(0), Some(old.path()))
         );
     }
-    let nameless = Dataset::from_rows([[1]])?.with_categories([0])?;
+    let nameless = Csv::new().header(false).read(file("a\n"))?;
     assert!(nameless.write_csv(&old).unwrap_err().remedy().contains("with_names"));
     let infinite = DVector::from_vec(vec![1.0, f32::INFINITY]);
     for error in [infinite.write_csv(&old), infinite.write_npy(&old)].map(Result::unwrap_err) {
@@ -151,7 +151,7 @@ fn matrices_keep_their_precision_and_their_rows() -> Result<()> {
     let features = DMatrix::from_row_slice(2, 3, &[0.1_f32, 2.0, 3.0, 4.0, 5.0, 6.0]);
     let (expected, file) = ([[f64::from(0.1_f32), 2.0, 3.0], [4.0, 5.0, 6.0]], file(""));
     features.write_csv(&file)?;
-    assert_eq!(rows(&Dataset::from_csv(&file)?), expected);
+    assert_eq!(fs::read_to_string(&file)?, "0.1,2,3\n4,5,6\n");
     features.write_npy(&file)?;
     let body: Vec<u8> = features.transpose().iter().flat_map(|value| value.to_ne_bytes()).collect();
     assert!(fs::read(&file).unwrap().ends_with(&body));
@@ -184,5 +184,20 @@ fn records_are_written_in_one_call() -> Result<()> {
     let array = file("");
     visits.write_npy(&array)?;
     assert_eq!(Dataset::from_npy(&array)?.to_records::<Visit>()?, visits);
+    Ok(())
+}
+
+#[test]
+fn labels_that_are_numbers_are_written_as_numbers() -> Result<()> {
+    let (folder, years) = (tempfile::tempdir()?, Dataset::from_rows([[2008], [2007]])?.with_names(["year"])?);
+    let [csv, npy] = ["a.csv", "a.npy"].map(|name| folder.path().join(name));
+    let labelled = years.with_categories(["year"])?;
+    labelled.write_csv(&csv)?;
+    labelled.write_npy(&npy)?;
+    assert_eq!(std::fs::read_to_string(&csv)?, "year\n2008\n2007\n");
+    assert_eq!(Dataset::from_npy(&npy)?.to_matrix(), years.to_matrix());
+    for misnamed in [labelled.write_csv(&npy), labelled.write_npy(&csv)] {
+        assert_eq!(misnamed.unwrap_err().kind(), ErrorKind::Setting);
+    }
     Ok(())
 }

@@ -12,11 +12,11 @@ use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
 
 use crate::common::refusal;
-use crate::memory::peak;
+use crate::memory::with_peak;
 use crate::{Clusters, Table, Topics, checkpoint_bytes, documents, measurements, penguins, scratch, table};
 
 /// The files are a few kilobytes.
-const LITTLE: isize = 1 << 20;
+const LITTLE: usize = 1 << 20;
 
 /// A file as another program would edit it, without its checksum.
 #[derive(Clone)]
@@ -59,11 +59,11 @@ impl Contents {
 }
 
 fn load<H: Harmonium>(bytes: &[u8]) -> efh::Result<Model<H>> {
-    let ((_folder, path), mut loaded) = (scratch(), None);
+    let (_folder, path) = scratch();
     std::fs::write(&path, bytes).unwrap();
-    let held = peak(|| loaded = Some(Model::<H>::load(&path)));
+    let (loaded, held) = with_peak(|| Model::<H>::load(&path));
     assert!(held < LITTLE, "loading held {held} bytes");
-    loaded.unwrap()
+    loaded
 }
 
 /// A checkpoint after the second epoch or step.
@@ -121,12 +121,14 @@ fn each_check_names_its_fault() {
 #[test]
 fn a_claim_is_not_believed() {
     let claim = |header: &str| [&(header.len() as u64).to_le_bytes(), header.as_bytes()].concat();
+    let header = |size: u64| [&size.to_le_bytes()[..], b"{}"].concat();
     let tensor = r#"{"w":{"dtype":"F32","shape":[32768,32768],"data_offsets":[0,4294967296]}}"#;
     for bytes in [
         claim(tensor),
-        claim(&"[".repeat(10_000)),
-        u64::MAX.to_le_bytes().into(),
-        99_000_000_u64.to_le_bytes().into(),
+        claim(&"{\"a\":".repeat(10_000)),
+        header(u64::MAX),
+        header(99_000_000),
+        b"height,mass\n1,2\n".into(),
     ] {
         refusal(load::<Table>(&bytes), ErrorKind::Format);
     }

@@ -42,6 +42,26 @@ fn a_new_model_is_still_new_once_loaded() {
 }
 
 #[test]
+fn a_mixture_of_counts_comes_back_at_every_stage() {
+    #[harmonium(visible = Multinomial, hidden = Mixture)]
+    struct Genres;
+
+    let ((_folder, path), mut model) = (scratch(), Genres::new(5, 2).unwrap());
+    let comes_back = |model: &Model<Genres>| {
+        model.save(&path).unwrap();
+        assert_eq!(
+            Genres::load(&path).unwrap().log_likelihood(&documents()),
+            model.log_likelihood(&documents())
+        );
+    };
+    comes_back(&model);
+    model.fit(&documents(), &Independent::default()).unwrap();
+    comes_back(&model);
+    model.fit(&documents(), &Em::default()).unwrap();
+    comes_back(&model);
+}
+
+#[test]
 fn a_chosen_total_comes_back() {
     let ((_folder, path), mut model) = (scratch(), Topics::new(5, 2).unwrap());
     model.fit(&documents(), &Pcd::default().epochs(2)).unwrap();
@@ -97,13 +117,55 @@ fn a_loaded_model_finds_its_columns_and_labels_by_name() {
     );
 }
 
+#[test]
+fn new_rows_need_no_column_for_their_class() {
+    let (model, data) = (trained(), penguins());
+    let unlabelled = data.select_columns([4, 2, 1, 0]).unwrap();
+    assert_eq!(
+        model.class_probabilities(&unlabelled, "species"),
+        model.class_probabilities(&data, "species")
+    );
+    assert!(
+        refusal(model.class_probabilities(&unlabelled, "sex"), ErrorKind::Shape).cause().contains("species")
+    );
+}
+
+#[test]
+fn a_gap_among_letters_for_yes_is_filled_with_the_letter_for_no() {
+    let ((_folder, path), mut model) = (scratch(), BitsBits::new(2, 1).unwrap());
+    model.fit(&Dataset::from_rows([[0, 0], [0, 1]]).unwrap(), &Independent::default()).unwrap();
+    std::fs::write(&path, "a,b\ny,0\nNA,1\n").unwrap();
+    let filled = model.impute(&Dataset::from_csv(&path).unwrap(), Imputation::Mean).unwrap();
+    assert_eq!(
+        (filled.labels("a").unwrap(), filled.get(1, 0)),
+        (&["y", "n"].map(String::from)[..], Some(1.0))
+    );
+}
+
+#[test]
+fn other_words_for_yes_and_no_score_the_same() {
+    let (_folder, path) = scratch();
+    let read = |yes: &str, no: &str| {
+        std::fs::write(&path, format!("a,b,c,d,e\n1,2,3,x,{yes}\n2,1,4,y,{no}\n3,1,2,y,{yes}\n")).unwrap();
+        Dataset::from_csv(&path).unwrap()
+    };
+    let mut model = table();
+    model.fit(&read("yes", "no"), &Independent::default()).unwrap();
+    let score = |yes, no| model.log_likelihood(&read(yes, no)).unwrap();
+    assert_eq!([score("TRUE", "FALSE"), score("1", "0")], [score("yes", "no"); 2]);
+    assert!(score("FALSE", "TRUE") < score("yes", "no"));
+}
+
 efh::family! {
     Coin { support: x in [0, 1], statistics: { a: x } }
 }
 
 mod redefined {
     efh::family! {
-        pub Coin { support: x in [0, 1], statistics: { a: 2 * x } }
+        pub Coin { support: x in [0, 1], statistics: { a: x / 1e12 } }
+    }
+    efh::family! {
+        pub Again { support: x in [0, 1], statistics: { a: x / 2e12 } }
     }
 }
 
@@ -113,6 +175,8 @@ fn the_declaration_must_mean_the_same() {
     struct Renamed;
     #[harmonium(visible = redefined::Coin, hidden = Bernoulli)]
     struct Redefined;
+    #[harmonium(visible = redefined::Again, hidden = Bernoulli)]
+    struct Again;
     #[harmonium(visible = Bernoulli, hidden = [Bernoulli; 3])]
     struct Larger;
     #[harmonium(visible = Gaussian(couple = all), hidden = Bernoulli)]
@@ -125,6 +189,8 @@ fn the_declaration_must_mean_the_same() {
     assert!(cause(refusal(Redefined::load(&path), ErrorKind::Shape)).contains("other statistics"));
     assert!(cause(refusal(Larger::load(&path), ErrorKind::Shape)).contains("2 wide in the file, and 3 wide"));
     assert!(cause(refusal(RealsBits::load(&path), ErrorKind::Shape)).contains("Bernoulli in the file"));
+    Redefined::new(4, 2).unwrap().save(&path).unwrap();
+    refusal(Again::load(&path), ErrorKind::Shape);
     RealsBits::new(4, 2).unwrap().save(&path).unwrap();
     assert!(cause(refusal(Coupled::load(&path), ErrorKind::Shape)).contains("coupled in [x] in the file"));
 }

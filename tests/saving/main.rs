@@ -6,6 +6,7 @@ mod atomic;
 mod common;
 mod damage;
 mod files;
+#[path = "../common/memory.rs"]
 mod memory;
 mod resuming;
 mod streams;

@@ -4,15 +4,15 @@ use std::fmt::Debug;
 use std::ops::ControlFlow;
 
 use efh::prelude::*;
-use efh::{Data, ErrorKind, Trainer, with_threads};
+use efh::{Data, Error, ErrorKind, Float, Trainer, with_threads};
 
 use crate::common::{BitsBits, Kind, RealsReals, correlated_rows, parameters, plain, refusal};
 use crate::{Clusters, Table, Topics, checkpoint_bytes, documents, measurements, penguins, scratch, table};
 
 /// Resumes from every epoch's or step's checkpoint, and from a stop at each.
 #[track_caller]
-pub fn assert_resumes<H: Harmonium, M: Trainer<Report: PartialEq + Debug>>(
-    new: &Model<H>,
+pub fn assert_resumes<H: Harmonium, T: Float, M: Trainer<Report: PartialEq + Debug>>(
+    new: &Model<H, T>,
     data: &impl Data,
     trainer: &M,
 ) {
@@ -29,7 +29,7 @@ pub fn assert_resumes<H: Harmonium, M: Trainer<Report: PartialEq + Debug>>(
         stopped.fit_with(data, trainer, verdict).unwrap();
         for checkpoint in [checkpoint, &checkpoint_bytes(&stopped), &expected] {
             std::fs::write(&path, checkpoint).unwrap();
-            let mut resumed = Model::<H>::load(&path).unwrap();
+            let mut resumed = Model::<H, T>::load(&path).unwrap();
             assert_eq!(resumed.resume(data, trainer).unwrap(), report, "from checkpoint {stop}");
             assert_eq!(parameters(&resumed), parameters(&through), "from checkpoint {stop}");
             assert!(checkpoint_bytes(&resumed) == expected, "the state differs, from checkpoint {stop}");
@@ -45,6 +45,39 @@ fn every_gradient_trainer_resumes() {
     assert_resumes(&table(), &data, &Tempered::default().temperatures(3).chains(5).epochs(3));
     assert_resumes(&table(), &data, &Exact::default().batch_size(50).epochs(4));
     assert_resumes(&Topics::new(5, 2).unwrap(), &documents(), &Tempered::default().temperatures(2).epochs(3));
+}
+
+#[test]
+fn chains_of_every_kind_resume_in_double_precision() {
+    #[harmonium(visible = MultivariateGaussian, hidden = ([Gaussian; 1], [Spin; 2], [Categorical(3); 1]))]
+    struct Kinds;
+
+    assert_resumes(&Model::<Kinds, f64>::new(3).unwrap(), &measurements(), &Pcd::new(1).epochs(3));
+}
+
+#[test]
+fn a_run_without_an_end_resumes() {
+    let (data, mut model) = (penguins(), table());
+    let trainer = Pcd::new(1).epochs(usize::MAX).schedule(Schedule::Constant);
+    model.fit_with(&data, &trainer, |_, _| ControlFlow::Break(())).unwrap();
+    let report = model.resume_with(&data, &trainer, |_, _| ControlFlow::Break(())).unwrap();
+    assert_eq!((report.epoch, report.epochs), (2, usize::MAX));
+}
+
+#[test]
+fn a_callbacks_error_keeps_the_run() {
+    fn check<H: Harmonium>(mut model: Model<H>, data: &Dataset, trainer: &impl Trainer) {
+        let mut through = model.clone();
+        through.fit(data, trainer).unwrap();
+        assert!(
+            model.fit_with(data, trainer, |_, _| Err::<(), _>(Error::other("the disk is full"))).is_err()
+        );
+        assert!(model.w().norm() > 0.0);
+        model.resume(data, trainer).unwrap();
+        assert!(checkpoint_bytes(&model) == checkpoint_bytes(&through));
+    }
+    check(table(), &penguins(), &Pcd::default().epochs(3));
+    check(Clusters::new(3, 2).unwrap(), &measurements(), &Em::default().iterations(3));
 }
 
 #[test]
@@ -130,6 +163,8 @@ fn another_run_is_not_resumed() {
     names(&data, trainer.clone().seed(1), "seed");
     names(&data, trainer.clone().chains(7), "chains");
     names(&data.select_rows((0..data.rows()).rev()).unwrap(), trainer.clone(), "data");
+    refusal(model.resume(&crate::streams::in_chunks(&data, 120), &trainer), ErrorKind::Setting);
+    refusal(model.resume(&data, &Independent::default()), ErrorKind::Setting);
     refusal(model.resume(&data, &Cd::default().epochs(3)), ErrorKind::Setting);
     assert!(checkpoint_bytes(&model) == before);
 

@@ -7,11 +7,11 @@ use efh::prelude::*;
 use efh::{Error, ErrorKind, Start};
 
 use crate::common::{BitsBits, Kind, assert_close, correlated_rows, parameters, plain, refusal};
-use crate::memory::peak;
+use crate::memory::with_peak;
 use crate::resuming::assert_resumes;
 use crate::{Clusters, TABLE, Table, checkpoint_bytes, measurements, penguins, scratch, table};
 
-fn in_chunks(data: &Dataset, rows: usize) -> Chunks<'_> {
+pub fn in_chunks(data: &Dataset, rows: usize) -> Chunks<'_> {
     let chunk = move |first: usize| data.select_rows(first..data.rows().min(first + rows));
     Chunks::new(move || (0..data.rows()).step_by(rows).map(chunk))
 }
@@ -31,6 +31,10 @@ fn the_baseline_and_the_scores_are_those_of_all_the_rows() {
     assert_close("the parameters", &parameters(&streamed), &parameters(&whole), 1e-5);
     let from_stream = [whole.log_likelihood(&stream), whole.bic(&stream), whole.aic(&stream)];
     let from_memory = [whole.log_likelihood(&data), whole.bic(&data), whole.aic(&data)];
+    let log_z = whole.estimate_log_z(&data, &Ais::default()).unwrap();
+    let [by_chunks, at_once] =
+        [whole.log_likelihood_given(&stream, &log_z), whole.log_likelihood_given(&data, &log_z)];
+    assert_close("the estimate", &[by_chunks.unwrap().mean], &[at_once.unwrap().mean], 1e-9);
     assert_close("the scores", &from_stream.map(Result::unwrap), &from_memory.map(Result::unwrap), 1e-9);
 }
 
@@ -95,11 +99,49 @@ fn files_bring_their_own_order_of_columns_and_labels() {
 fn a_run_on_a_stream_resumes() {
     let data = penguins();
     assert_resumes(&table(), &in_chunks(&data, 120), &Pcd::default().epochs(3));
+    assert_resumes(
+        &Clusters::new(3, 2).unwrap(),
+        &in_chunks(&measurements(), 120),
+        &Em::default().iterations(3),
+    );
+}
+
+#[test]
+fn a_run_resumes_at_the_chunk_that_could_not_be_read() {
+    let (data, trainer, mut through) = (penguins(), Pcd::new(1).epochs(3), table());
+    let stream = in_chunks(&data, 120);
+    let report = through.fit(&stream, &trainer).unwrap();
+    // Three passes of three chunks come before the first epoch.
+    for failing in 12..18 {
+        let (read, mut model) = (AtomicUsize::new(0), table());
+        let flaky =
+            |chunk| if read.fetch_add(1, Relaxed) == failing { Err(Error::other("no")) } else { chunk };
+        let flaky = Chunks::new(|| stream.iter().map(flaky));
+        assert_eq!(model.fit(&flaky, &trainer).unwrap_err().cause(), "no");
+        let mut epochs = 0;
+        assert_eq!(model.resume_with(&flaky, &trainer, |_, _| epochs += 1).unwrap(), report);
+        assert_eq!(epochs, 6 - failing / 3);
+        assert!(checkpoint_bytes(&model) == checkpoint_bytes(&through));
+    }
+}
+
+#[test]
+fn numbers_in_one_chunk_are_labels_if_another_has_text() {
+    let ((_folder, path), trainer) = (scratch(), Pcd::new(1).epochs(2));
+    let chunks = ["1", "2+"].map(|last| {
+        std::fs::write(&path, format!("a,b,c,d,e\n1,2,3,1,x\n2,1,4,{last},y\n")).unwrap();
+        Dataset::from_csv(&path)
+    });
+    let (stream, mut model) = (Chunks::new(|| chunks.clone()), table());
+    model.fit_with(&stream, &trainer, |_, _| ControlFlow::Break(())).unwrap();
+    assert_eq!(model.labels("d").unwrap(), ["1", "2+"]);
+    assert_eq!(model.resume(&stream, &trainer).unwrap().epoch, 2);
 }
 
 #[test]
 fn a_run_that_a_watcher_stops_between_chunks_resumes() {
-    let (data, trainer, (_folder, path)) = (penguins(), Pcd::default().epochs(2), scratch());
+    let (data, trainer, (_folder, path)) =
+        (penguins(), Tempered::default().temperatures(3).epochs(1), scratch());
     let (stream, mut through, mut stopped) = (in_chunks(&data, 120), table(), table());
     let report = through.fit(&stream, &trainer).unwrap();
     let first = efh::watch(|_| ControlFlow::Break(()), || stopped.fit(&stream, &trainer)).unwrap();
@@ -168,14 +210,18 @@ fn ten_times_the_rows_need_the_same_memory() {
             .map(|data| Chunks::new(move || (0..chunks).map(|_| data.select_rows(0..300))));
         let (mut model, trainer) = (table(), Pcd::new(1).epochs(1).batch_size(50));
         [
-            peak(|| _ = model.fit(&rows, &trainer).unwrap()),
-            peak(|| _ = model.log_likelihood(&rows).unwrap()),
-            peak(|| rows.iter().for_each(|chunk| _ = model.partial_fit(&chunk.unwrap(), &trainer).unwrap())),
-            peak(|| _ = Clusters::new(3, 2).unwrap().fit(&points, &Em::default().iterations(2)).unwrap()),
+            with_peak(|| _ = model.fit(&rows, &trainer).unwrap()),
+            with_peak(|| _ = model.log_likelihood(&rows).unwrap()),
+            with_peak(|| {
+                rows.iter().for_each(|chunk| _ = model.partial_fit(&chunk.unwrap(), &trainer).unwrap())
+            }),
+            with_peak(|| {
+                _ = Clusters::new(3, 2).unwrap().fit(&points, &Em::default().iterations(2)).unwrap()
+            }),
         ]
     };
     // The sample holds other rows, with other numbers of non-zeros. A byte for each further row would be 16,200.
-    for (few, many) in peaks(6).into_iter().zip(peaks(60)) {
-        assert!((many - few).abs() <= 2000, "{few} bytes for 1,800 rows, and {many} for 18,000");
+    for (((), few), ((), many)) in peaks(6).into_iter().zip(peaks(60)) {
+        assert!(many.abs_diff(few) <= 2000, "{few} bytes for 1,800 rows, and {many} for 18,000");
     }
 }

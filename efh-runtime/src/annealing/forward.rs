@@ -10,7 +10,7 @@ use crate::contract::{Harmonium, Side};
 use crate::exact::require_proper;
 use crate::numeric::Float;
 use crate::state::{Input, Parameters};
-use crate::{Dataset, Error, ErrorKind, Model, Result};
+use crate::{Data, Dataset, Error, ErrorKind, Model, Result};
 
 impl<H: Harmonium, T: Float> Model<H, T> {
     /// Estimates log Z by annealed importance sampling, from independent units with the base rates of
@@ -74,11 +74,23 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// # Errors
     /// `log_z` was found for other parameters or another total than a row's, or as for
     /// [`free_energies`](Self::free_energies).
-    pub fn log_likelihood_given(&self, test: &Dataset, log_z: &LogZ) -> Result<Estimate> {
+    pub fn log_likelihood_given(&self, test: &impl Data, log_z: &LogZ) -> Result<Estimate> {
         if log_z.fingerprint != fingerprint::<H, _>(&self.parameters) {
             let remedy = "call `estimate_log_z` on the model as it is now";
             return Err(Error::new(ErrorKind::Setting, "this log Z belongs to other parameters", remedy));
         }
+        let (energy, _) = test.supply().mean(&|chunk| self.mean_free_energy(chunk, log_z))?;
+        Ok(Estimate {
+            mean: -energy - log_z.value,
+            standard_error: log_z.standard_error,
+            effective_sample_size: log_z.effective_sample_size,
+            is_exact: log_z.is_exact,
+            warnings: log_z.warnings.clone(),
+        })
+    }
+
+    /// Only of rows that have the total of `log_z`.
+    fn mean_free_energy(&self, test: &Dataset, log_z: &LogZ) -> Result<f64> {
         let (source, layout) = (self.source(Side::Visible, test.raw())?, &self.parameters.visible.layout);
         if layout.total.is_some()
             && let Some(total) = source.totals(layout).find(|&total| total != log_z.total)
@@ -87,13 +99,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
             let remedy = "score the rows of each total with its own log Z, or use `reverse_anneal`";
             return Err(Error::new(ErrorKind::Value, cause, remedy));
         }
-        Ok(Estimate {
-            mean: -test.mean_of(self.free_energies(test)?.as_slice()) - log_z.value,
-            standard_error: log_z.standard_error,
-            effective_sample_size: log_z.effective_sample_size,
-            is_exact: log_z.is_exact,
-            warnings: log_z.warnings.clone(),
-        })
+        Ok(test.mean_of(self.free_energies(test)?.as_slice()))
     }
 
     pub(super) fn expect_annealable(&self, ais: &Ais) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use super::words::Key;
@@ -66,13 +67,22 @@ impl<'a> Chunks<'a> {
     }
 }
 
+impl<'a> IntoIterator for &Chunks<'a> {
+    type Item = Result<Dataset>;
+    type IntoIter = Box<dyn Iterator<Item = Result<Dataset>> + 'a>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0()
+    }
+}
+
 impl fmt::Debug for Chunks<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Chunks").finish_non_exhaustive()
     }
 }
 
-/// Rows to train on or to score: a [`Dataset`] in memory, or a stream of [`Chunks`].
+/// Rows to train on or to score: a [`Dataset`] in memory, a stream of [`Chunks`], or a pointer to either.
 pub trait Data {
     #[doc(hidden)]
     fn supply(&self) -> Supply<'_>;
@@ -108,9 +118,9 @@ impl Data for Chunks<'_> {
     }
 }
 
-impl<D: Data> Data for &D {
+impl<P: Deref<Target: Data>> Data for P {
     fn supply(&self) -> Supply<'_> {
-        D::supply(self)
+        (**self).supply()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Missing cells, which are kept as NaN.
 
-use super::{Dataset, DatasetBuilder};
+use super::{Dataset, DatasetBuilder, folded, without_underscore};
 use crate::{Error, ErrorKind, Result};
 
 impl Dataset {
@@ -61,5 +61,26 @@ impl Dataset {
 
     pub(crate) fn has_gaps(&self) -> bool {
         self.summaries.iter().any(|summary| summary.has_gaps)
+    }
+}
+
+impl Dataset {
+    /// The same with a last column of missing cells, if it has names and lacks a model's `names[column]`.
+    pub(crate) fn with_column_for(&self, names: &[String], column: usize) -> Result<Self> {
+        let wanted = folded(&names[column]);
+        let is_wanted =
+            |name: &String| [Some(wanted.clone()), without_underscore(&wanted)].contains(&Some(folded(name)));
+        let Some(own) = self.names().filter(|own| !own.iter().any(is_wanted)) else {
+            return Ok(self.clone());
+        };
+        let mut header = self.header.clone();
+        header.names = Some(own.iter().chain([&names[column]]).cloned().collect());
+        let mut builder = DatasetBuilder::new(self.columns + 1)?.with_header(header);
+        let mut cells = vec![f64::NAN; self.columns + 1];
+        for row in 0..self.rows {
+            self.read_row(row, &mut cells[..self.columns]);
+            builder.push_with_gaps(&cells)?;
+        }
+        builder.finish()
     }
 }

@@ -14,6 +14,8 @@ use crate::state::Feed;
 use crate::train::{Callback, Mode, Sealed, Trainer};
 use crate::{Error, ErrorKind, Result};
 
+type AfterStep<'c, H, T> = &'c mut dyn FnMut(&EmReport, &Model<H, T>) -> ControlFlow<()>;
+
 impl Sealed for Em {}
 
 impl Trainer for Em {
@@ -34,12 +36,20 @@ impl Trainer for Em {
         // The model itself changes only once a run is chosen.
         let mut current = model.clone();
         current.schema = feed.schema.clone();
+        // A callback's error stops the run as its `Break` does.
+        let mut objection = Ok(());
+        let mut callback = |report: &EmReport, model: &Model<H, T>| {
+            callback(report, model).unwrap_or_else(|error| {
+                objection = Err(error);
+                ControlFlow::Break(())
+            })
+        };
         let report = match mode == Mode::Partial && model.given.w {
             true => self.take_in(&mut current, feed)?,
-            false => self.run(&mut current, (feed, mode), callback)?,
+            false => self.run(&mut current, (feed, mode), &mut callback)?,
         };
         *model = current;
-        Ok(report)
+        objection.map(|()| report)
     }
 }
 
@@ -63,7 +73,7 @@ impl Em {
         &self,
         model: &mut Model<H, T>,
         (feed, mode): (&Feed<'_>, Mode),
-        callback: Callback<'_, EmReport, H, T>,
+        callback: AfterStep<'_, H, T>,
     ) -> Result<EmReport> {
         let goes_on = model.given.w && self.restarts == 1;
         let start = self.start.unwrap_or(if goes_on { Start::Given } else { Start::KMeans });
@@ -72,7 +82,7 @@ impl Em {
             return Err(Error::new(ErrorKind::Setting, cause, "give it components, or choose another start"));
         }
         let (mut steps, mut standing) = self.open(model, (feed, mode))?;
-        model.streamed = feed.census.weight;
+
         let mut report = standing.report.clone();
         for report in [&mut report, &mut standing.report] {
             report.floors.reserve(most_floors(&standing.parameters));
@@ -110,7 +120,7 @@ impl Em {
                     (standing, verdict) = model.carrying(standing, |model| callback(&report, model));
                     done += 1;
                     let watched = task.advance(done, Some(("log-likelihood", report.log_likelihood)));
-                    flow = if verdict?.is_break() { ControlFlow::Break(()) } else { watched };
+                    flow = if verdict.is_break() { verdict } else { watched };
                 }
             }
             match outcome {
@@ -129,6 +139,7 @@ impl Em {
         }
         let (parameters, kept) = standing.leader();
         model.adopt(parameters);
+        model.streamed = feed.census.weight;
         report.copy_from(kept);
         model.run = Run::kept(&mut *standing);
         Ok(report)

@@ -121,6 +121,7 @@ impl<'a> Steps<'a> {
         report.iterations += 1;
         report.floors.clone_from(&self.matcher.floors);
         model.adopt(parameters);
+        model.streamed = self.feed.census.weight;
         self.keeper.check(&model.parameters).map_err(|error| failed(report.iterations, error.cause()))?;
         let score = self.expect::<H>(parameters, report.iterations)?;
         report.converged = (score - report.log_likelihood).abs() < self.settings.tolerance;

@@ -162,7 +162,12 @@ impl Unit {
                 self.family.name,
                 self.cell_support()
             ),
-            "convert the column, or declare a family that suits it",
+            match self.family.support {
+                Support::Categories => {
+                    "make its numbers labels with `with_categories` or `Csv::categories`, or give codes"
+                }
+                _ => "convert the column, or declare a family that suits it",
+            },
         )
     }
 

@@ -1,4 +1,4 @@
-//! What a picture shows of a mixture. None of it forms the covariance of all the columns.
+//! What a picture shows of a mixture. None of it forms a covariance wider than one unit.
 
 use nalgebra::{DMatrix, Matrix2};
 

@@ -11,7 +11,7 @@ use crate::exact::log_sum_exp;
 use crate::layer::Unit;
 use crate::missing::{Completer, Job, Means, Route, add_probabilities};
 use crate::numeric::Float;
-use crate::state::{Input, Pair, Source};
+use crate::state::{Input, Pair, Source, opposite};
 use crate::{Error, ErrorKind, Result, threads};
 
 /// The most entries in a table of class probabilities.
@@ -105,7 +105,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 
     /// The probability of each value of a visible column, given each row's other observed cells. The values
-    /// are in ascending order, or in that of [`labels`](Self::labels). What the column holds is not used.
+    /// are in ascending order, or in that of [`labels`](Self::labels). What the column holds is not used, and
+    /// data with names may lack it.
     ///
     /// Where a row has no other missing cell, it is exact for any hidden layer.
     ///
@@ -113,6 +114,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// As for [`impute`](Self::impute). Also if the model has no such column, or it has infinitely many values.
     pub fn class_probabilities(&self, data: &Dataset, column: impl ColumnKey) -> Result<DMatrix<f64>> {
         let column = column.find(self.column_names(), self.columns(Side::Visible))?;
+        let widened = self.column_names().map(|names| data.with_column_for(names, column)).transpose()?;
+        let data = widened.as_ref().unwrap_or(data);
         let (source, parameters) =
             (self.source(Side::Visible, data.raw())?, self.parameters.converted::<f64>());
         let found = parameters.visible.layout.units.iter().find(|unit| unit.columns.contains(&column));
@@ -223,7 +226,9 @@ impl<'a> Table<'a> {
         };
         let original = self.data.labels(source.data_column(column)).map_or(0, <[String]>::len);
         let code = (0..original).find(|&code| means_it(code as f64)).unwrap_or_else(|| {
-            let text = text();
+            // For a unit without labels, the column has only its other value.
+            let other = labels.iter().find_map(|label| opposite(label)).filter(|_| own.is_none());
+            let text = other.map_or_else(text, String::from);
             labels.iter().position(|label| *label == text).unwrap_or_else(|| {
                 labels.push(text);
                 labels.len() - 1

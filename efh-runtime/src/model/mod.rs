@@ -65,7 +65,7 @@ pub struct Model<H: Harmonium, T: Float = f32> {
     pub(crate) given: Given,
     /// The epochs and chunks trained on so far, which number the random streams of the next.
     pub(crate) rounds: u32,
-    /// The total weight of the rows that EM has taken in.
+    /// The total weight of the rows that EM made the parameters from, if it did.
     pub(crate) streamed: f64,
     /// The last run of training, unless the parameters have changed since.
     pub(crate) run: Run,
@@ -109,7 +109,7 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     pub(crate) fn adopt<U: Float>(&mut self, parameters: &Parameters<U>) {
         self.parameters.copy_from(parameters);
         self.given = Given::ALL;
-        self.run = Run::None;
+        (self.run, self.streamed) = (Run::None, 0.0);
         self.normalisers.known().clear();
     }
 

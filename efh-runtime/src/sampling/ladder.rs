@@ -6,9 +6,11 @@
 //! model's own means would favour its heaviest mode, by a factor exponential in the modes' distance.
 
 use super::clamp::{Clamp, add_log_sums};
+use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::kernels::{Rows, ViewMut, blend};
 use crate::numeric::{Draws, Float, Stream};
+use crate::saved::Ledger;
 use crate::state::{Pair, Parameters, dot};
 
 /// It works on a [`Pair`] that holds one rung after another, the model's first.
@@ -23,7 +25,7 @@ pub(crate) struct Ladder<T: Float> {
     /// ln of each state's marginal on its own rung and on its partner's, and λ·g under the model.
     sums: [Vec<f64>; 3],
     /// The sweeps so far, whose parity says which rungs are paired.
-    pub sweeps: usize,
+    sweeps: usize,
     /// The swaps accepted and offered between each rung and the next.
     swaps: Vec<(u64, u64)>,
 }
@@ -81,6 +83,28 @@ impl<T: Float> Ladder<T> {
         if side == Side::Visible {
             self.swap::<H>(parameters, pair, streams, clamp);
         }
+    }
+
+    /// Saves or restores its counts. The swaps of a run's `others` count as its own.
+    pub fn exchange<'a>(
+        &mut self,
+        others: impl Iterator<Item = &'a mut Self>,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<()> {
+        ledger.count("ladder.sweeps", &mut self.sweeps)?;
+        for other in others {
+            self.take_swaps_of(other);
+            other.sweeps = self.sweeps;
+        }
+        ledger.table("ladder.swaps", &[self.swaps.len(), 2], |entries| {
+            for (index, count) in
+                self.swaps.iter_mut().flat_map(|(accepted, offered)| [accepted, offered]).enumerate()
+            {
+                let mut number = *count as f64;
+                entries.trade(index, &mut number);
+                *count = (number as u64).min(u64::MAX / 2);
+            }
+        })
     }
 
     /// Counts the swaps of a ladder with other chains as its own.

@@ -4,11 +4,13 @@
 //! formulas, so it may be renamed or rewritten, but not redefined.
 
 use crate::contract::{Family, Form, Interval, Side, Size, Support};
-use crate::layer::{Block, Layer, Layout, MAX_STATISTICS};
+use crate::layer::{Block, Layer, Layout, MAX_STATISTICS, Unit};
 use crate::{Error, ErrorKind, Result};
 
 /// Formulas that differ only in their rounding agree this well.
 const AGREEMENT: f64 = 1e-9;
+/// The most values of a list that are probed.
+const MOST_PROBES: usize = 32;
 
 /// One block of a layer.
 #[derive(Clone, Debug)]
@@ -31,17 +33,11 @@ pub struct SavedBlock {
 
 impl SavedBlock {
     pub(super) fn all<L: Layer>(layout: &Layout) -> Vec<Self> {
-        layout.blocks.iter().enumerate().map(|(index, block)| Self::of::<L>(index, block, layout)).collect()
+        layout.blocks.iter().map(|block| Self::of::<L>(block, layout)).collect()
     }
 
-    fn of<L: Layer>(index: usize, block: &Block, layout: &Layout) -> Self {
+    fn of<L: Layer>(block: &Block, layout: &Layout) -> Self {
         let (family, units) = (block.family, &layout.units[block.units.clone()]);
-        let probe = |x: f64| {
-            let mut statistics = [0.0; MAX_STATISTICS];
-            L::unit_statistics(index, &units[0], &[x], &mut statistics);
-            [&[x, L::log_base(index, &[x])], &statistics[..family.statistics.len()]].concat()
-        };
-        let probes = probed_values(family.support).into_iter().map(probe);
         let is_categorical = family.support == Support::Categories;
         Self {
             family: family.name.into(),
@@ -50,7 +46,10 @@ impl SavedBlock {
             coupled: family.statistics.iter().map(|statistic| statistic.coupled).collect(),
             columns: block.columns.len(),
             categories: units.iter().filter(|_| is_categorical).map(|unit| unit.len()).collect(),
-            probes: probes.filter(|probe| probe.iter().all(|value| value.is_finite())).collect(),
+            probes: probed_values(family.support)
+                .into_iter()
+                .filter_map(|x| probe::<L>(&units[0], x))
+                .collect(),
         }
     }
 
@@ -96,14 +95,13 @@ impl SavedBlock {
 
     /// Compares the rest, once a layer of the saved sizes exists.
     pub(super) fn expect_same<L: Layer>(side: Side, blocks: &[Self], layout: &Layout) -> Result<()> {
-        for (saved, own) in blocks.iter().zip(Self::all::<L>(layout)) {
+        for ((saved, own), block) in blocks.iter().zip(Self::all::<L>(layout)).zip(&layout.blocks) {
             let what = format!("the {side} block of {}", own.family);
             if saved.coupled != own.coupled {
                 return Err(differs(what, saved.coupling(), own.coupling()));
             }
-            let [left, right] = [saved, &own].map(|block| block.probes.concat());
-            let agree = |(a, b): (&f64, &f64)| (a - b).abs() <= AGREEMENT * (1.0 + b.abs());
-            if left.len() != right.len() || !left.iter().zip(&right).all(agree) {
+            let unit = &layout.units[block.units.start];
+            if saved.probes.is_empty() != own.probes.is_empty() || !saved.has_probes_of::<L>(unit) {
                 let [saved, own] =
                     [saved, &own].map(|block| format!("{} of {}", block.family, block.statistics.join(", ")));
                 return Err(differs(what, saved, own + ", with other statistics or another base measure"));
@@ -112,10 +110,36 @@ impl SavedBlock {
         Ok(())
     }
 
+    /// The file chooses the values of x, so a later release is free to choose others.
+    fn has_probes_of<L: Layer>(&self, unit: &Unit) -> bool {
+        // Where terms cancel, rounding is relative to the formula's usual size. For ln r, that is at least 1.
+        let mut sizes = [0.0_f64; 2 + MAX_STATISTICS];
+        for probe in &self.probes {
+            sizes.iter_mut().zip(probe).for_each(|(size, value)| *size = size.max(value.abs()).min(1.0));
+        }
+        sizes[1] = 1.0;
+        self.probes.iter().all(|saved| {
+            let own = saved.first().and_then(|&x| probe::<L>(unit, x)).filter(|own| own.len() == saved.len());
+            let agree = |((a, b), size): ((&f64, &f64), f64)| (a - b).abs() <= AGREEMENT * (size + b.abs());
+            own.is_some_and(|own| saved.iter().zip(&own).zip(sizes).all(agree))
+        })
+    }
+
     fn coupling(&self) -> String {
         let coupled = self.statistics.iter().zip(&self.coupled).filter(|(_, coupled)| **coupled);
         format!("coupled in [{}]", Vec::from_iter(coupled.map(|(formula, _)| formula.as_str())).join(", "))
     }
+}
+
+/// x, ln r(x) and each statistic, if the unit is a scalar that takes x.
+fn probe<L: Layer>(unit: &Unit, x: f64) -> Option<Vec<f64>> {
+    if unit.family.support.has_vectors() || unit.check_cell::<L, f64>(x, 0.0).is_err() {
+        return None;
+    }
+    let mut values = vec![x, L::log_base(unit.block, &[x])];
+    values.resize(2 + unit.len(), 0.0);
+    L::unit_statistics(unit.block, unit, &[x], &mut values[2..]);
+    values.iter().all(|value| value.is_finite()).then_some(values)
 }
 
 pub(super) fn differs(what: String, saved: String, declared: String) -> Error {
@@ -141,29 +165,29 @@ fn support(family: &Family) -> String {
         Support::Circle => "circle".into(),
         Support::Categories => "categories".into(),
         Support::Counts => "counts".into(),
-        Support::Vector => match family.statistics[1].form {
-            Form::Outer => "vector with products".into(),
-            Form::SquaredNorm => "vector with squared norm".into(),
-            _ => "vector with squares".into(),
-        },
+        Support::Vector if family.statistics[1].form == Form::Outer => "vector with products".into(),
+        Support::Vector => "vector with squared norm".into(),
     }
 }
 
-/// So are these values.
+/// Values near to and far from each end.
 fn probed_values(support: Support) -> Vec<f64> {
-    let spread = |Interval(low, high)| {
-        [0.25, 1.5, 6.0].map(|step: f64| match (low.is_finite(), high.is_finite()) {
-            (true, true) => low + (high - low) * step / 8.0,
-            (true, false) => low + step,
-            (false, true) => high - step,
-            (false, false) => step - 2.0,
-        })
+    const STEPS: [f64; 6] = [0.001, 0.25, 1.5, 6.0, 100.0, 10_000.0];
+    let spread = |Interval(low, high)| -> Vec<f64> {
+        match (low.is_finite(), high.is_finite()) {
+            (true, true) => STEPS.map(|step| low + (high - low) * step / (1.0 + step)).into(),
+            (true, false) => STEPS.map(|step| low + step).into(),
+            (false, true) => STEPS.map(|step| high - step).into(),
+            (false, false) => STEPS.iter().flat_map(|&step| [-step, step]).collect(),
+        }
     };
-    match support {
-        Support::Reals(interval) => spread(interval).into(),
-        Support::Integers(interval) => spread(interval).map(f64::round).into(),
-        Support::Circle => spread(Interval(0.0, 3.0)).into(),
-        Support::List(values) => values.iter().copied().take(8).collect(),
+    let mut values = match support {
+        Support::Reals(interval) => spread(interval),
+        Support::Integers(interval) => spread(interval).into_iter().map(f64::round).collect(),
+        Support::Circle => spread(Interval(-3.0, 3.0)),
+        Support::List(values) => values.iter().copied().step_by(values.len().div_ceil(MOST_PROBES)).collect(),
         Support::Categories | Support::Counts | Support::Vector => Vec::new(),
-    }
+    };
+    values.dedup();
+    values
 }

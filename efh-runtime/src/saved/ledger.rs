@@ -106,8 +106,12 @@ impl Ledger<'_> {
     }
 
     pub fn count(&mut self, name: &str, count: &mut usize) -> Result<()> {
-        let mut number = *count as f64;
+        // Only a number of epochs that stands for "no end" is ever larger.
+        let mut number = LARGEST_COUNT.min(*count as f64);
         self.number(name, &mut number)?;
+        if !self.is_restoring() {
+            return Ok(());
+        }
         if number.fract() != 0.0 || !(0.0..=LARGEST_COUNT).contains(&number) {
             return Err(damaged(ErrorKind::Value, format!("`{name}` is {number:e}, which is no count")));
         }

@@ -102,7 +102,9 @@ impl Saved {
         let mut model = Model::<H, T>::of_layouts(layouts);
         Ledger::Restoring(&self.tensors).parameters("", &mut model.parameters)?;
         check(&model.parameters, H::CONSTRAINTS, None)?;
-        expect_normal_form(&model.parameters)?;
+        if self.has_weights {
+            expect_normal_form(&model.parameters)?;
+        }
         model.schema.restore(self.names, self.labels, &model.parameters.visible.layout)?;
         if !(self.rows_seen >= 0.0 && self.rows_seen.is_finite()) {
             return Err(damaged(ErrorKind::Value, format!("the model has seen {} rows", self.rows_seen)));

@@ -36,17 +36,23 @@ impl SavedRun {
 
     /// Refuses to go on under other `settings`.
     pub(crate) fn expect_settings(&self, settings: &[(&'static str, String)]) -> Result<()> {
-        for (name, value) in settings {
-            let saved = self.settings.get(*name).map_or("unknown", String::as_str);
-            if saved != value {
-                return Err(Error::new(
-                    ErrorKind::Setting,
-                    format!("the run to resume has {name} = {saved}, and this call has {name} = {value}"),
-                    "give `resume` the data and the trainer that began the run, or begin another with `fit`",
-                ));
-            }
+        let saved = |name: &str| self.settings.get(name).map_or("unknown", String::as_str);
+        let mut others = Vec::from_iter(settings.iter().filter(|(name, value)| saved(name) != value));
+        if others.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        // Another trainer has other settings, and other data other defaults.
+        if let Some(&cause) = others.iter().find(|(name, _)| ["trainer", "data"].contains(name)) {
+            others = vec![cause];
+        }
+        let theirs =
+            Vec::from_iter(others.iter().map(|(name, _)| format!("{name} = {}", saved(name)))).join(", ");
+        let own = Vec::from_iter(others.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ");
+        Err(Error::new(
+            ErrorKind::Setting,
+            format!("the run to resume has {theirs}, and this call has {own}"),
+            "give `resume` the data and the trainer that began the run, or begin another with `fit`",
+        ))
     }
 }
 

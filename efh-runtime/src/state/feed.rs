@@ -1,5 +1,7 @@
 //! The rows that training reads, whether they are in memory or come as a stream.
 
+use std::collections::BTreeMap;
+
 use super::reservoir::Reservoir;
 use super::{Half, Schema, Source};
 
@@ -34,7 +36,8 @@ pub(crate) struct Census {
     /// The rows whose weight is not zero.
     pub counted: usize,
     pub weight: f64,
-    /// A hash of evenly spaced rows, as the model reads them.
+    chunks: usize,
+    /// A hash of each chunk's size and of evenly spaced rows, as the model reads them.
     pub fingerprint: u64,
 }
 
@@ -88,14 +91,20 @@ impl<'a> Feed<'a> {
             }
         };
         let (mut schema, mut gapped, mut reservoir) = (known.clone(), Gapped::NONE, Reservoir::default());
+        let (labelled, mut at_first) = (|schema: &Schema| schema.labels.as_ref().map(BTreeMap::len), None);
         each_chunk(supply, &mut |data| {
             schema.take_in(data, &layout, known.labels.is_none())?;
+            at_first = at_first.or(labelled(&schema));
             let source = reader.source(data, &schema)?;
             census.add(data, &source, layout.columns);
             gapped = gapped.and(Gapped::of(&layout, &source, None));
             reservoir.offer(data, &source, layout.columns);
             Ok(())
         })?;
+        if labelled(&schema) != at_first {
+            // Numbers that were taken for codes have turned out to be labels.
+            return Self::read(&schema, reader, supply, room);
+        }
         let sample = room.insert(reservoir.into_dataset(layout.columns)?);
         let sample = Source::for_training(sample, &Schema::default(), &reader.half)?;
         Ok(Self { sample, schema, census, gapped, stream: Some((chunks, reader)) })
@@ -103,7 +112,8 @@ impl<'a> Feed<'a> {
 
     /// The rows, as a run's settings name them.
     pub(crate) fn description(&self) -> String {
-        format!("{} rows with the fingerprint {:016x}", self.census.counted, self.census.fingerprint)
+        let Census { counted, chunks, fingerprint, .. } = self.census;
+        format!("{counted} rows (chunks: {chunks}, hash: {fingerprint:016x})")
     }
 }
 
@@ -133,16 +143,21 @@ impl Census {
     fn add(&mut self, data: &Dataset, source: &Source<'_>, columns: usize) {
         self.counted += data.counted_rows();
         self.weight += data.total_weight();
+        self.chunks += 1;
+        self.mix(data.counted_rows() as f64);
         let mut cells = vec![0.0; columns];
         for row in (0..data.rows()).step_by(data.rows().div_ceil(HASHED_CELLS.div_ceil(columns))) {
             source.read_cells(row, &mut cells);
-            for &value in cells.iter().chain([&source.weight(row)]) {
-                // Checkpoints hold this hash. Adding zero turns −0 into 0.
-                let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
-                self.fingerprint =
-                    ((self.fingerprint ^ bits).rotate_left(23) ^ 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            }
+            cells.iter().chain([&source.weight(row)]).for_each(|&value| self.mix(value));
         }
+    }
+
+    /// Checkpoints hold this hash.
+    fn mix(&mut self, value: f64) {
+        // Adding zero turns −0 into 0.
+        let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+        self.fingerprint =
+            ((self.fingerprint ^ bits).rotate_left(23) ^ 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 }
 

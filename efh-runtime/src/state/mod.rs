@@ -32,4 +32,4 @@ pub(crate) use pieces::{Picked, Pieces, runs, work_for_a_row};
 pub(crate) use schema::{NewLabels, Schema};
 
 pub(crate) use source::Source;
-pub(crate) use translation::Takes;
+pub(crate) use translation::{Takes, opposite};

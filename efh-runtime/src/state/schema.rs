@@ -116,6 +116,7 @@ impl Schema {
             Error::new(ErrorKind::Shape, cause, "load the file with the record that it was saved with")
         };
         if let Some(names) = names
+            && names != *fields
             && !match_names(fields, &names).is_ok_and(|columns| columns.is_sorted())
         {
             return Err(differs("columns", &names, fields));
@@ -153,6 +154,10 @@ impl Schema {
     }
 
     pub(super) fn bind(&self, data: &Dataset, layout: &Layout, new_labels: NewLabels) -> Result<Binding> {
+        let is_by_name = self.names.is_some() && data.names().is_some();
+        if !is_by_name && data.columns() != layout.columns && layout.blocks.len() > 1 {
+            return Err(misfit(data, layout));
+        }
         self.bind_columns(data, layout.columns, takes(layout), new_labels)
     }
 
@@ -227,6 +232,26 @@ fn takes(layout: &Layout) -> impl Iterator<Item = Takes> {
         .flat_map(|unit| std::iter::repeat_n(Takes::new(unit.family.support, unit.len()), unit.columns.len()))
 }
 
+/// Sizes from `category_counts` go wrong when a column is text that was not meant to be.
+fn misfit(data: &Dataset, layout: &Layout) -> Error {
+    let blocks =
+        layout.blocks.iter().map(|block| format!("{} of {}", block.columns.len(), block.family.name));
+    let name = |column: usize| data.names().map_or_else(|| column.to_string(), |names| names[column].clone());
+    let text = Vec::from_iter((0..data.columns()).filter(|&column| data.labels(column).is_some()).map(name));
+    let cause = format!(
+        "the data has {} columns and the layer has {}: {}",
+        data.columns(),
+        layout.columns,
+        Vec::from_iter(blocks).join(", ")
+    );
+    let mut remedy =
+        "choose the model's columns when reading the data, or size its blocks to match".to_owned();
+    if !text.is_empty() {
+        remedy += &format!(", given that `category_counts` counts every text column: {}", listed(&text));
+    }
+    Error::new(ErrorKind::Shape, cause, remedy)
+}
+
 /// The data's column for each of the model's, which must be one to one.
 fn match_names(own: &[String], theirs: &[String]) -> Result<Vec<usize>> {
     let mut places: BTreeMap<String, Vec<usize>> = BTreeMap::new();
@@ -245,7 +270,7 @@ fn match_names(own: &[String], theirs: &[String]) -> Result<Vec<usize>> {
         Err(Error::new(
             ErrorKind::Shape,
             format!("the model has a column {name:?}, and the data has {found} of that name for it"),
-            "read each of the model's columns once, or rename the data's columns with `with_names`",
+            format!("read each of the model's columns once, or use `with_names` to rename the data's, which are {}", listed(theirs)),
         ))
     });
     matched.collect()

@@ -37,10 +37,19 @@ impl Takes {
 
     /// The value of a text that is no label of the model's.
     fn value_of(self, text: &str) -> Option<f64> {
-        let truth =
-            NO_AND_YES.iter().position(|words| words.iter().any(|word| word.eq_ignore_ascii_case(text)));
-        number(text).or_else(|| Some(self.two_values()?[truth?]))
+        number(text).or_else(|| Some(self.two_values()?[truth(text)?]))
     }
+}
+
+/// 0 for a word for no, and 1 for a word for yes.
+fn truth(text: &str) -> Option<usize> {
+    NO_AND_YES.iter().position(|words| words.iter().any(|word| word.eq_ignore_ascii_case(text)))
+}
+
+/// The word for no that goes with a word for yes, and the other way round.
+pub(crate) fn opposite(word: &str) -> Option<&'static str> {
+    let truth = truth(word)?;
+    Some(NO_AND_YES[1 - truth][NO_AND_YES[truth].iter().position(|own| own.eq_ignore_ascii_case(word))?])
 }
 
 /// The label of a category that the training data did not name.
@@ -101,9 +110,13 @@ impl Translation {
         let spare = (own.len()..count).map(|code| (spare_label(code), code));
         let codes: BTreeMap<_, _> = spare.chain(own.iter().map(|label| folded(label)).zip(0..)).collect();
         let numbers = Self::of_numbers(own);
+        // A single letter, such as `f`, may stand for something else.
+        let meaning = |label: &String| truth(label).filter(|_| label.len() > 1);
+        let truths = Option::<Vec<_>>::from_iter(own.iter().map(meaning)).filter(|truths| truths.len() == 2);
+        let by_truth = |label| truths.as_ref()?.iter().position(|&own| Some(own) == meaning(label));
         Self::of_codes(theirs.iter().map(|label| match codes.get(&folded(label)) {
             Some(&code) => Some(code as f64),
-            None => numbers.get(number(label)?),
+            None => by_truth(label).map(|code| code as f64).or_else(|| numbers.get(number(label)?)),
         }))
     }
 
@@ -123,7 +136,10 @@ fn number(text: &str) -> Option<f64> {
 
 fn refusal(value: &str, takes: Takes, own: Option<&[String]>) -> Error {
     let (cause, remedy) = match (own, takes) {
-        (Some(own), _) => ("is not a label that the model knows", format!("write one of {}", listed(own))),
+        (Some(own), _) => (
+            "is not a label that the model knows",
+            format!("write one of {}, or declare it with `Csv::labels` for the first fit", listed(own)),
+        ),
         (None, Takes::Categories(count)) => (
             "is text, where the model has numbered categories and no labels",
             format!("write a code from 0 to {}", count.saturating_sub(1)),

@@ -266,7 +266,8 @@ impl<T: Float> Estimator<T> for Contrast<T> {
             ));
         }
         self.is_started = true;
-        self.replicas().try_for_each(|replicas| ledger.count("ladder_sweeps", &mut replicas.ladder.sweeps))
+        let mut ladders = self.replicas().map(|replicas| &mut replicas.ladder);
+        ladders.next().map_or(Ok(()), |first| first.exchange(ladders, ledger))
     }
 
     fn begin_round<H: Harmonium>(

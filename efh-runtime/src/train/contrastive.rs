@@ -7,7 +7,7 @@ use crate::Result;
 use crate::contract::Harmonium;
 
 use crate::exact::require_proper;
-use crate::missing::Job;
+use crate::missing::{Inference, Job};
 use crate::model::{Model, Storage};
 use crate::numeric::Float;
 use crate::state::Feed;
@@ -168,7 +168,10 @@ pub(super) fn train<H: Harmonium, T: Float>(
         jumps,
         seed: settings.seed,
     };
-    let estimator =
-        Contrast::new::<H>(&model.parameters, plan.batch_size, chaining, job.route::<H>(model.inference)?);
+    // The automatic choice depends on the number of epochs, which may have grown.
+    let run = model.run.saved().filter(|_| mode == Mode::Resume && model.inference == Inference::Automatic);
+    let was_exact = run.is_some_and(|run| run.expect_settings(&[("inference", "exact".into())]).is_ok());
+    let route = job.route::<H>(if was_exact { Inference::Exact } else { model.inference })?;
+    let estimator = Contrast::new::<H>(&model.parameters, plan.batch_size, chaining, route);
     epochs::run::<H, T, Storage<H, T>>(model, (feed, mode), (settings, plan), estimator, callback)
 }

@@ -26,6 +26,8 @@ pub(super) struct Course<'a> {
     score: Option<NamedScore>,
     /// A watcher has asked to stop. The chunk is finished first, since a run can only resume between two.
     pub is_stopped: bool,
+    /// A chunk could not be read, which also stops the run between two.
+    pub unread: Option<Error>,
 }
 
 impl<'a> Course<'a> {
@@ -39,30 +41,48 @@ impl<'a> Course<'a> {
         let first = report.epoch as f64 * batches + (rows_done / plan.batch_size) as f64;
         let task = Task::begin::<H>(Work::Training, (report.epochs as f64 * batches - first) as u64);
         _ = task.advance(0, None);
-        Self { feed, settings, plan, order: Vec::new(), rounds, task, first, score: None, is_stopped: false }
+        Self {
+            feed,
+            settings,
+            plan,
+            order: Vec::new(),
+            rounds,
+            task,
+            first,
+            score: None,
+            is_stopped: false,
+            unread: None,
+        }
     }
 
-    /// Does the rest of an epoch, unless it is stopped. Then the session's `rows_done` says where.
+    /// Does the rest of an epoch, and tells whether it got to the end. If not, the session's `rows_done` says where.
     pub fn epoch<H: Harmonium, P: Float, E: Estimator<P>>(
         &mut self,
         session: &mut Session<P, E>,
         report: &mut Report,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let (feed, mut passed) = (self.feed, 0);
         if session.rows_done == 0 {
             (self.score, report.log_likelihood) = (report.named_score(), None);
         }
-        let mut left_early = false;
+        let (mut updated, mut left_early) = (Ok(()), false);
         let pass = feed.each(&mut |source, share| {
             passed += source.counted();
             if passed > session.rows_done {
-                self.chunk::<H, P, E>(session, (source, share), report)?;
-                left_early = self.is_stopped && passed < feed.census.counted;
+                updated = self.chunk::<H, P, E>(session, (source, share), report);
+                left_early = updated.is_err() || (self.is_stopped && passed < feed.census.counted);
             }
             // The error only ends the pass.
             if left_early { Err(Error::new(ErrorKind::Stopped, "", "")) } else { Ok(()) }
         });
-        if left_early { Ok(()) } else { pass.map(|()| session.rows_done = 0) }
+        updated?;
+        self.unread = pass.err().filter(|_| !left_early);
+        self.is_stopped |= self.unread.is_some();
+        let is_whole = session.rows_done >= feed.census.counted;
+        if is_whole {
+            session.rows_done = 0;
+        }
+        Ok(is_whole)
     }
 
     fn chunk<H: Harmonium, P: Float, E: Estimator<P>>(

@@ -86,8 +86,12 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
         {
             break;
         }
-        course.epoch::<H, P, _>(&mut session, &mut report)?;
-        let Session { parameters, ascent, estimator, average, best, rows_done, .. } = &mut *session;
+        let is_whole = course.epoch::<H, P, _>(&mut session, &mut report)?;
+        if let Some(error) = course.unread.take_if(|_| schema.is_some()) {
+            // The model has not changed yet.
+            return Err(error);
+        }
+        let Session { parameters, ascent, estimator, average, best, .. } = &mut *session;
         // Every constraint is convex, so a mean of valid parameters is valid.
         let parameters = match average {
             Some((mean, 1..)) => {
@@ -113,7 +117,7 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
         if let Some(schema) = schema.take() {
             model.schema = schema;
         }
-        if *rows_done > 0 {
+        if !is_whole {
             session.report.copy_from(&report);
             break;
         }
@@ -133,6 +137,7 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
         session.report.copy_from(&report);
         (session, verdict) = model.carrying(session, |model| callback(&report, model));
     }
+    let verdict = course.unread.map_or(verdict, Err);
     if let Some((parameters, best)) = session.best.as_ref().filter(|_| verdict.is_ok()) {
         model.adopt(parameters);
         report.copy_from(best);

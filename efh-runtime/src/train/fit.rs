@@ -18,13 +18,14 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// # Errors
     /// A setting is out of range, or the data does not suit the model; the model then stays as it was. If
     /// training leaves the finite numbers, the error names the step and the model holds its last good epoch.
+    /// If a stream fails after the first epoch, the model holds a run that [`resume`](Self::resume) can finish.
     pub fn fit<M: Trainer>(&mut self, data: &impl Data, trainer: &M) -> Result<M::Report> {
         self.train(data.supply(), trainer, Mode::Begin, &mut |_, _| ().flow())
     }
 
     /// The same, calling back with a report and the model after each epoch. The callback returns `()`, or a
     /// [`ControlFlow`](std::ops::ControlFlow) whose `Break` stops training and keeps the model, or a `Result`
-    /// of either, whose error also stops it and is passed on.
+    /// of either, whose error does the same and is passed on.
     ///
     /// # Errors
     /// As for [`fit`](Self::fit).

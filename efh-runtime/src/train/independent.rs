@@ -33,6 +33,14 @@ impl Trainer for Independent {
             let cause = "`Independent` needs all the rows, and `partial_fit` has one chunk";
             return Err(Error::new(ErrorKind::Unavailable, cause, "give `fit` a stream of `Chunks`"));
         }
+        if mode == Mode::Resume && model.given.w {
+            let cause = "`Independent` has no run to resume, and would discard the model's weights";
+            return Err(Error::new(
+                ErrorKind::Setting,
+                cause,
+                "give `resume` the trainer that began the run, or use `fit`",
+            ));
+        }
         let baseline = Baseline::of::<H, _>(&model.parameters, feed)?;
         check_start::<H, T>(&baseline.independent, &feed.sample)?;
         model.adopt(&baseline.independent);

@@ -5,13 +5,13 @@ use super::epochs::Estimator;
 use super::settings::{Plan, Settings};
 use super::start::{Baseline, check_start};
 use super::{Mode, Report, Schedule, require};
-use crate::Result;
 use crate::constraints::Keeper;
 use crate::contract::Harmonium;
 use crate::model::{Given, Model};
 use crate::numeric::Float;
-use crate::saved::{Ledger, State, Tensors, invalid_run};
+use crate::saved::{Ledger, State, Tensors, damaged, invalid_run};
 use crate::state::{Feed, Parameters, Passes};
+use crate::{ErrorKind, Result};
 
 pub(super) struct Session<P: Float, E> {
     pub parameters: Parameters<P>,
@@ -76,6 +76,12 @@ impl<P: Float, E: Estimator<P>> Session<P, E> {
             session.restore(&saved.tensors)?;
             match mode {
                 Mode::Partial => session.rows_done = 0,
+                _ if session.rows_done >= feed.census.counted => {
+                    return Err(damaged(
+                        ErrorKind::Value,
+                        "the run has done more rows of an epoch than there are",
+                    ));
+                }
                 _ => require(
                     session.report.epoch <= plan.epochs,
                     "the number of epochs",

@@ -74,6 +74,11 @@ impl Array {
         let columns = sizes.iter().fold(1, |product: u64, &size| product.saturating_mul(size));
         chunk.map_or(Ok(()), |rows| header.check_chunk(rows, columns))?;
         let bytes = rows.saturating_mul(columns).saturating_mul(element.bytes as u64);
+        let [rows, columns] = [rows, columns].map(|size| usize::try_from(size).unwrap_or(usize::MAX));
+        if input.could_hold(bytes) {
+            // Measuring a gzipped file takes time.
+            DatasetBuilder::new(columns)?;
+        }
         if !input.has_size(bytes.saturating_add(header.bytes as u64))? {
             let cause = format!(
                 "the header promises {shape:?} elements of {} bytes, and that is not what follows it",
@@ -81,8 +86,7 @@ impl Array {
             );
             return Err(Error::new(ErrorKind::Format, cause, "get a complete copy, with one array in it"));
         }
-        let [rows, columns] = [rows, columns].map(|size| usize::try_from(size).unwrap_or(usize::MAX));
-        DatasetBuilder::new(columns)?;
+
         if rows == 0 { Err(no_rows()) } else { Ok(Self { input, header, rows, columns }) }
     }
 

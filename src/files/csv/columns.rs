@@ -17,6 +17,8 @@ use crate::files::rows::{Rows, check_chunk};
 const MAX_CHUNK_LABELS: usize = 100_000;
 const MAX_CHUNK_LABEL_BYTES: usize = 16 << 20;
 
+const TRUTHS: [[&str; 2]; 2] = [["no", "yes"], ["false", "true"]];
+
 #[derive(Default)]
 struct Column {
     place: usize,
@@ -26,8 +28,12 @@ struct Column {
     has_numbers: bool,
     /// Whether some comma in it can only be a decimal mark.
     has_decimal_comma: bool,
+    /// The options say that no comma is one.
+    commas_are_text: bool,
     /// A text column's labels: by the folded form, the first spelling and the code.
     labels: BTreeMap<String, (String, usize)>,
+    /// The spelling of each code.
+    spellings: Vec<String>,
 }
 
 /// The chosen columns of a table.
@@ -45,16 +51,28 @@ impl Columns {
     pub(super) fn survey(input: &Input, options: &Csv, chunk: Option<usize>) -> Result<Self> {
         let table = Table::find(input, options)?;
         let places = table.choose(options)?;
-        let mut columns: Vec<_> = places.iter().map(|&place| Column { place, ..Column::default() }).collect();
+        let commas_are_text = options.decimal_comma == Some(false);
+        let mut columns: Vec<_> =
+            places.iter().map(|&place| Column { place, commas_are_text, ..Column::default() }).collect();
         if let Choice::Fields(fields) = &options.choice {
             for (column, (_, labels)) in columns.iter_mut().zip(fields) {
                 column.declared = labels.iter().map(|label| folded(label)).collect();
             }
         }
+        let mut promised = Vec::new();
         for (name, labels) in &options.labels {
             let place = table.place_of(name)?;
+            promised.push((place, labels));
+            if BTreeSet::from_iter(labels.iter().map(|label| folded(label))).len()
+                < BTreeSet::from_iter(labels).len()
+            {
+                let cause =
+                    format!("labels of {name:?} differ only in letter case or spacing, which makes them one");
+                return Err(Error::new(ErrorKind::Setting, cause, "respell them in the file"));
+            }
             for column in columns.iter_mut().filter(|column| column.place == place) {
                 column.declared.extend(labels.iter().map(|label| folded(label)));
+                column.is_text = true;
             }
         }
         chunk.map_or(Ok(()), |rows| check_chunk(rows, columns.len()))?;
@@ -68,10 +86,15 @@ impl Columns {
             this.observe(chunk.is_some())?;
         }
         DatasetBuilder::new(this.columns.len())?;
-        for column in &mut this.columns {
-            column.labels.values_mut().enumerate().for_each(|(code, label)| label.1 = code);
+        for (place, labels) in promised {
+            for column in this.columns.iter_mut().filter(|column| column.place == place) {
+                labels
+                    .iter()
+                    .for_each(|label| _ = column.labels.entry(folded(label)).or_insert((label.clone(), 0)));
+            }
         }
-        this.decimal_comma = options.decimal_comma
+        this.columns.iter_mut().for_each(Column::assign_codes);
+        this.decimal_comma = options.decimal_comma == Some(true)
             || this.columns.iter().any(|column| column.has_decimal_comma && !column.is_text);
         Ok(this)
     }
@@ -157,8 +180,8 @@ impl Rows for Columns {
         if read == 0 {
             return Ok(None);
         }
-        for (index, column) in columns.iter().enumerate().filter(|(_, column)| column.is_text) {
-            builder.set_labels(index, column.labels.values().map(|(spelling, _)| spelling.clone()).collect());
+        for (index, column) in columns.iter().enumerate().filter(|(_, column)| !column.spellings.is_empty()) {
+            builder.set_labels(index, column.spellings.clone());
         }
         let data = builder.finish()?;
         match columns.iter().map(|column| table.name(column.place)).collect::<Option<Vec<_>>>() {
@@ -174,7 +197,36 @@ impl Column {
         if !self.declared.is_empty() && self.declared.contains(&folded(cell)) {
             Content::Text
         } else {
-            Content::of(cell)
+            match Content::of(cell) {
+                Content::CommaNumber { .. } | Content::Separated
+                    if self.commas_are_text && cell.contains(',') =>
+                {
+                    Content::Text
+                }
+                content => content,
+            }
+        }
+    }
+
+    /// Labels are numbered in order, except that a column of yes and no reads as one of 1 and 0 would.
+    fn assign_codes(&mut self) {
+        let place = |word: &str| {
+            TRUTHS.iter().find_map(|pair| Some((pair, pair.iter().position(|own| *own == word)?)))
+        };
+        let places = Option::<Vec<_>>::from_iter(self.labels.keys().map(|word| place(word)));
+        match places.filter(|places| !places.is_empty() && self.declared.is_empty()) {
+            Some(places) => {
+                self.spellings = places[0].0.map(String::from).into();
+                for (label, (_, code)) in self.labels.values_mut().zip(places) {
+                    (label.1, self.spellings[code]) = (code, std::mem::take(&mut label.0));
+                }
+            }
+            None => {
+                for (code, label) in self.labels.values_mut().enumerate() {
+                    label.1 = code;
+                    self.spellings.push(std::mem::take(&mut label.0));
+                }
+            }
         }
     }
 
@@ -220,7 +272,7 @@ impl Column {
             Content::CommaNumber { .. } if !decimal_comma => refuse(
                 Format,
                 "may have a decimal comma or a thousands separator",
-                "set `Csv::new().decimal_comma()`, or save the file without thousands separators",
+                "set `Csv::new().decimal_comma(true)`, or save the file without thousands separators",
             ),
             Content::Separated => refuse(
                 Format,

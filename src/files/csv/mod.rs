@@ -15,7 +15,7 @@ use efh_runtime::codegen::record_columns;
 use efh_runtime::{Chunks, Dataset, Record, Result};
 
 use self::columns::Columns;
-pub(super) use self::write::Words;
+pub(super) use self::write::{Words, numbers};
 use super::bytes::Input;
 use super::rows::Rows;
 
@@ -38,8 +38,9 @@ pub struct Csv {
     labels: Vec<(String, Vec<String>)>,
     header: Option<bool>,
     delimiter: Option<u8>,
-    decimal_comma: bool,
+    decimal_comma: Option<bool>,
     skip_lines: usize,
+    skip_rows: usize,
     drop_incomplete_rows: bool,
 }
 
@@ -75,7 +76,14 @@ impl Csv {
         self
     }
 
-    /// Declares labels of the named column, so that one such as `NA` is not taken for a missing cell.
+    /// Reads these columns as text even where they hold numbers, such as years or postcodes.
+    pub fn categories(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.labels.extend(owned(names).into_iter().map(|name| (name, Vec::new())));
+        self
+    }
+
+    /// Reads the named column as text with at least these labels, whether or not the file has them. One such
+    /// as `NA` is then not a missing cell.
     pub fn labels(mut self, column: &str, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         self.labels.push((column.to_owned(), owned(labels)));
         self
@@ -91,14 +99,19 @@ impl Csv {
         Self { delimiter: Some(delimiter), ..self }
     }
 
-    /// Reads `1,234` as a little more than one.
-    pub fn decimal_comma(self) -> Self {
-        Self { decimal_comma: true, ..self }
+    /// Says whether `1,234` is a little more than one, or else text.
+    pub fn decimal_comma(self, decimal_comma: bool) -> Self {
+        Self { decimal_comma: Some(decimal_comma), ..self }
     }
 
     /// Ignores this many lines at the start of the file, empty ones included.
     pub fn skip_lines(self, lines: usize) -> Self {
         Self { skip_lines: lines, ..self }
+    }
+
+    /// Ignores this many rows below the header, such as a line of units.
+    pub fn skip_rows(self, rows: usize) -> Self {
+        Self { skip_rows: rows, ..self }
     }
 
     /// Leaves out each row with a missing value in a chosen column.

@@ -56,6 +56,12 @@ impl Records {
         Ok(Self { parser, current: Record::default() })
     }
 
+    /// Whether the record that is being read has gone past its first line.
+    pub(super) fn spans_lines(&self) -> bool {
+        let Feed { written, lines, .. } = self.parser.get_ref();
+        written.bytes > 0 && written.line < lines.number()
+    }
+
     /// Moves to the next record, if there is one.
     pub(super) fn advance(&mut self) -> Result<bool> {
         let record = &mut self.current;

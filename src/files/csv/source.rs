@@ -31,17 +31,17 @@ impl Source {
             return Err(Error::new(ErrorKind::Setting, cause, "choose an ASCII delimiter such as b';'"));
         }
         // A comma can be both the delimiter and the decimal mark only with the help of quotes.
-        if options.decimal_comma && candidates.contains(&b',') && !has_quote(input)? {
+        if options.decimal_comma == Some(true) && candidates.contains(&b',') && !has_quote(input)? {
             candidates.retain(|&delimiter| delimiter != b',');
         }
         let tried = candidates.into_iter().map(|delimiter| {
             let source = Self { input: input.clone(), skip_lines: options.skip_lines, delimiter };
-            Ok((misfit(&source.sample()?), source))
+            source.sample().map(|(sample, _)| (misfit(&sample), source))
         });
         let best = tried.collect::<Result<Vec<_>>>()?.into_iter().min_by_key(|(misfit, _)| *misfit);
         best.map(|(_, source)| source).ok_or_else(|| {
             let cause = "without quotes, a comma cannot be both the delimiter and the decimal mark";
-            Error::new(ErrorKind::Setting, cause, "drop `.delimiter(b',')` or `.decimal_comma()`")
+            Error::new(ErrorKind::Setting, cause, "drop `.delimiter(b',')` or `.decimal_comma(true)`")
         })
     }
 
@@ -49,18 +49,22 @@ impl Source {
         Records::new(&self.input, self.skip_lines, self.delimiter)
     }
 
-    /// The first few records. A malformed one ends them, and is reported when the whole file is read.
-    pub(super) fn sample(&self) -> Result<Vec<Record>> {
+    /// The first few records, and the fault of a malformed one that ends them.
+    pub(super) fn sample(&self) -> Result<(Vec<Record>, Result<()>)> {
         let (mut records, mut sample, mut bytes) = (self.records()?, Vec::new(), 0);
         while sample.len() < if bytes < SAMPLE_BYTES { SAMPLE } else { SMALLEST_SAMPLE } {
             match records.advance() {
                 Ok(true) => sample.push(records.current.compact()),
-                Err(error) if error.kind() != ErrorKind::Format => return Err(error),
-                _ => break,
+                // Under a wrong delimiter, a quote may stay open until the row is past its limit.
+                Err(error) if error.kind() != ErrorKind::Format && !records.spans_lines() => {
+                    return Err(error);
+                }
+                Err(error) => return Ok((sample, Err(error))),
+                Ok(false) => break,
             }
             bytes += records.current.bytes();
         }
-        Ok(sample)
+        Ok((sample, Ok(())))
     }
 }
 

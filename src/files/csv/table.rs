@@ -17,6 +17,8 @@ pub(super) struct Table {
     source: Source,
     /// The number of records above the table.
     titles: usize,
+    /// The number of rows to leave out at its top.
+    skipped: usize,
     /// The table's first record, which sets its width.
     first: Record,
     /// Its cells, less the empty ones at the end.
@@ -41,17 +43,27 @@ impl Pass {
 impl Table {
     pub(super) fn find(input: &Input, options: &Csv) -> Result<Self> {
         let source = Source::new(input, options)?;
-        let sample = source.sample()?;
+        let (sample, fault) = source.sample()?;
+        // With its rows cut short, a table could be taken for its title.
+        fault?;
         let titles = if options.header == Some(false) { 0 } else { count_titles(&sample) };
         let Some(first) = sample.get(titles).cloned() else {
-            return Err(source.records()?.advance().err().unwrap_or_else(no_rows));
+            return Err(no_rows());
         };
         let refuses_blank_lines = first.width() == 1 && !options.drop_incomplete_rows;
-        let mut table =
-            Self { source, titles, extent: first.extent(), first, has_header: false, refuses_blank_lines };
+        let mut table = Self {
+            source,
+            titles,
+            skipped: options.skip_rows,
+            extent: first.extent(),
+            first,
+            has_header: false,
+            refuses_blank_lines,
+        };
         table.has_header = match options.header {
             Some(header) => header,
-            None => table.infer_header(&sample[titles + 1..], options)?,
+            None => table
+                .infer_header(sample[titles + 1..].get(options.skip_rows..).unwrap_or_default(), options)?,
         };
         Ok(table)
     }
@@ -59,9 +71,17 @@ impl Table {
     fn infer_header(&self, below: &[Record], options: &Csv) -> Result<bool> {
         let first = &self.first;
         // pandas writes `,0,1,2` above a table without names.
-        let counts_up = first.cells().skip(1).enumerate().all(|(place, cell)| cell.parse() == Ok(place));
-        if first.width() > 3 && first.cell(0).is_empty() && counts_up {
+        let is_index = first.cell(0).is_empty() && first.width() > 1 && counts_up(first.cells().skip(1));
+        if is_index
+            && (first.width() > 3 || (below.len() > 1 && counts_up(below.iter().map(|row| row.cell(0)))))
+        {
             return Ok(true);
+        }
+        if first.width() > 2 && counts_up(first.cells()) {
+            let cause =
+                "the line counts up from 0, so it may be the header that pandas gives a table without names";
+            let remedy = "choose with `Csv::new().header(true)` or `.header(false)`";
+            return Err(self.error(first, ErrorKind::Format, cause, remedy));
         }
         if !first.has_text() {
             return Ok(false);
@@ -85,8 +105,8 @@ impl Table {
         {
             let cause =
                 "unlike the rows of data the line has no number, so it may be a second header or units";
-            let remedy = "delete it, skip the lines above with `Csv::new().skip_lines(n)`, or call it data with \
-                          `.header(true)`";
+            let remedy = "skip it with `Csv::new().skip_rows(1)`, or the lines above with `.skip_lines(n)`, or call \
+                          it data with `.header(true)`";
             return Err(self.error(second, ErrorKind::Format, cause, remedy));
         }
         Ok(true)
@@ -98,8 +118,10 @@ impl Table {
 
     pub(super) fn start(&self) -> Result<Pass> {
         let mut records = self.source.records()?;
-        for _ in 0..self.titles + usize::from(self.has_header) {
-            records.advance()?;
+        for _ in 0..self.skipped.saturating_add(self.titles + usize::from(self.has_header)) {
+            if !records.advance()? {
+                break;
+            }
         }
         Ok(Pass { records, is_below_first: self.has_header })
     }
@@ -115,8 +137,8 @@ impl Table {
             if row.width() < least || row.extent() > most {
                 let cause =
                     format!("the number of cells is {}, but {most} on line {}", row.width(), self.first.line);
-                let remedy = "mend the line, or set `Csv::new().skip_lines(n)` for a title, `.delimiter(b';')` or \
-                              `.decimal_comma()`";
+                let remedy = "mend or delete the line, or set `Csv::new().skip_lines(n)` for a title, `.delimiter(b';')` or \
+                              `.decimal_comma(true)`";
                 return Err(self.error(row, ErrorKind::Format, cause, remedy));
             }
             if std::mem::replace(&mut pass.is_below_first, true)
@@ -226,6 +248,10 @@ impl Table {
     ) -> Error {
         Error::new(kind, cause, remedy).at_line(record.line)
     }
+}
+
+fn counts_up<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
+    cells.enumerate().all(|(place, cell)| cell.parse() == Ok(place))
 }
 
 /// Lines narrower than the table are a title, provided that an unmistakable header follows them.

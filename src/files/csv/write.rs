@@ -29,6 +29,10 @@ impl Words {
             let place = |error: Error| error.at_column(column, name);
             words.names.extend(name.map(written).transpose().map_err(place)?);
             let Some(labels) = data.labels(column) else { continue };
+            if numbers(labels).is_some() {
+                words.labels.insert(column, labels.to_vec());
+                continue;
+            }
             if name.is_none() {
                 let cause = "without a header, the first row's labels would be read back as names";
                 return Err(place(Error::new(ErrorKind::Shape, cause, "name the columns with `with_names`")));
@@ -105,6 +109,16 @@ impl Words {
         }
         writer.flush().map_err(unwritable)
     }
+}
+
+/// The labels as numbers, if that loses nothing: a model matches such numbers to its labels.
+pub(in crate::files) fn numbers(labels: &[String]) -> Option<Vec<f64>> {
+    labels
+        .iter()
+        .map(|label| {
+            label.parse().ok().filter(|number: &f64| number.is_finite() && number.to_string() == *label)
+        })
+        .collect()
 }
 
 /// The fewest digits that read back as the value.

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use efh_runtime::saved::{Tensor, Tensors, Values, damaged};
@@ -99,6 +99,9 @@ impl Reader {
         let room = length.checked_sub(8).ok_or_else(|| broken(format!("it has only {length} bytes")))?;
         let (mut file, mut size) = (BufReader::new(File::open(path).map_err(unreadable)?), [0; 8]);
         file.read_exact(&mut size).map_err(unreadable)?;
+        if file.fill_buf().map_err(unreadable)?.first() != Some(&b'{') {
+            return Err(broken("it does not begin as a model file does".into()));
+        }
         let size = u64::from_le_bytes(size);
         if size > room.min(MOST_HEADER_BYTES) {
             let cause =
