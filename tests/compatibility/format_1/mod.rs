@@ -1,0 +1,188 @@
+//! Files in format 1 open, score as they did, and resume.
+
+pub mod declarations;
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use efh::nalgebra::DMatrix;
+use efh::prelude::*;
+use efh::{Float, Trainer};
+use serde_json::{Value, json};
+
+use self::declarations::{Bits, Clusters, Factors, Families, Genres, Improper, Patient, Topics};
+
+/// Rounding in `f32`, which may differ between processors and releases.
+const ROUNDING: f64 = 1e-4;
+
+pub fn path(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests/compatibility/format_1", name].iter().collect()
+}
+
+pub fn rows(columns: &[&str]) -> Dataset {
+    Dataset::from_csv(path("rows.csv")).unwrap().select_columns(columns).unwrap()
+}
+
+/// The mean log-likelihood where there is one, and otherwise the mean of the negated free energy.
+fn score<H: Harmonium, T: Float>(model: &Model<H, T>, data: &Dataset) -> f64 {
+    model.log_likelihood(data).unwrap_or_else(|_| -model.free_energies(data).unwrap().mean())
+}
+
+fn observed<H: Harmonium, T: Float>(model: &Model<H, T>, data: &Dataset) -> Value {
+    let features = model.transform(&data.select_rows([0]).unwrap()).unwrap();
+    let features = Vec::from_iter(features.iter().map(|feature| feature.to_string().parse::<f64>().unwrap()));
+    let labels = Vec::from_iter((0..data.columns()).filter_map(|column| model.labels(column)));
+    json!({"score": score(model, data), "features": features, "names": model.column_names(), "labels": labels})
+}
+
+#[track_caller]
+fn assert_like(got: &Value, expected: &Value) {
+    match (got, expected) {
+        (Value::Number(got), Value::Number(expected)) => {
+            let [got, expected] = [got, expected].map(|number| number.as_f64().unwrap());
+            assert!((got - expected).abs() <= ROUNDING * (1.0 + expected.abs()), "{got} is not {expected}");
+        }
+        (Value::Array(got), Value::Array(expected)) if got.len() == expected.len() => {
+            got.iter().zip(expected).for_each(|(got, expected)| assert_like(got, expected));
+        }
+        (Value::Object(got), Value::Object(expected)) => {
+            expected.iter().for_each(|(name, expected)| assert_like(&got[name], expected));
+        }
+        _ => assert_eq!(got, expected),
+    }
+}
+
+/// The checkpoint holds what `begin` left, and the model what `finish` made of it.
+#[track_caller]
+fn check<H: Harmonium, T: Float>(
+    (kind, data): (&str, &Dataset),
+    begin: impl FnOnce() -> Model<H, T>,
+    finish: impl Fn(&mut Model<H, T>),
+) {
+    let [saved, checkpoint, scores] =
+        ["safetensors", "checkpoint.safetensors", "json"].map(|end| path(&format!("{kind}.{end}")));
+    if std::env::var_os("EFH_ADD_SAVED_FILES").is_some() && !scores.exists() {
+        let mut model = begin();
+        model.save_checkpoint(&checkpoint).unwrap();
+        let before = observed(&model, data);
+        finish(&mut model);
+        model.save(&saved).unwrap();
+        let expected = json!({"checkpoint": before, "model": observed(&model, data)});
+        std::fs::write(&scores, format!("{expected}\n")).unwrap();
+    }
+    let expected: Value = serde_json::from_slice(&std::fs::read(scores).unwrap()).unwrap();
+    let [model, mut resumed] = [saved, checkpoint].map(|path| Model::<H, T>::load(path).unwrap());
+    assert_like(&json!({"checkpoint": observed(&resumed, data), "model": observed(&model, data)}), &expected);
+
+    // Other draws end elsewhere, but nearer to where the run ended than to where it was saved.
+    let [saved_at, ended_at] = [&resumed, &model].map(|model| score(model, data));
+    finish(&mut resumed);
+    let reached = score(&resumed, data);
+    assert!(
+        (reached - ended_at).abs() < (reached - saved_at).abs(),
+        "{reached}, from {saved_at} to {ended_at}"
+    );
+}
+
+/// A run that is stopped at its `stop`th epoch or step.
+#[track_caller]
+fn check_run<H: Harmonium, T: Float>(
+    (kind, data): (&str, &Dataset),
+    mut model: Model<H, T>,
+    trainer: &impl Trainer,
+    stop: usize,
+) {
+    let mut verdicts =
+        (1..).map(|calls| if calls < stop { ControlFlow::Continue(()) } else { ControlFlow::Break(()) });
+    let begin = || model.fit_with(data, trainer, |_, _| verdicts.next().unwrap()).map(|_| model).unwrap();
+    check((kind, data), begin, |model| _ = model.resume(data, trainer).unwrap());
+}
+
+#[test]
+fn binary_units() {
+    let data = rows(&["smoker", "walker", "swimmer"]);
+    let plain = Cd::new(2).optimiser(Optimiser::sgd()).centred(false).scaled(false).learning_rate(1.0);
+    check_run(("bits-cd", &data), Bits::new(3, 2).unwrap(), &plain.epochs(200).batch_size(20).seed(1), 2);
+}
+
+#[test]
+fn a_record_with_gaps() {
+    let data = rows(&["height", "pulse", "visits", "smoker", "region"]);
+    let trainer =
+        Pcd::new(2).epochs(60).batch_size(20).chains(8).learning_rate(0.03).seed(1).weight_decay(1e-3);
+    let trainer = trainer.averaging(0.99).early_stopping(&data, 100).frozen([Frozen::Unit(Side::Visible, 3)]);
+    let mut model = Patient::new().unwrap();
+    model.set_odd_values(OddValues::Impossible);
+    check_run(("record-pcd", &data), model, &trainer, 3);
+
+    let odd = Dataset::from_rows([[170.0, 70.0, -1.0, 0.0, 0.0]]).unwrap();
+    let loaded = Patient::load(path("record-pcd.safetensors")).unwrap();
+    assert_eq!(loaded.log_likelihood(&odd).unwrap(), f64::NEG_INFINITY);
+}
+
+#[test]
+fn counts_with_a_total() {
+    let data = rows(&["word_0", "word_1", "word_2"]);
+    let trainer =
+        Tempered::new(1).temperatures(3).chains(16).epochs(100).batch_size(20).learning_rate(0.03).seed(1);
+    check_run(("topics-tempered", &data), Topics::new(3, 2).unwrap().given_total(7).unwrap(), &trainer, 2);
+
+    let loaded = Topics::load(path("topics-tempered.safetensors")).unwrap();
+    assert_eq!(loaded.sample(1, &Sampling::default()).unwrap().visible.to_matrix().sum(), 7.0);
+}
+
+#[test]
+fn factor_analysis_in_double_precision() {
+    let (data, model) = (rows(&["height", "mass", "pulse"]), Model::<Factors, f64>::new(3, 1).unwrap());
+    let exact = Exact::default().epochs(100).batch_size(60).learning_rate(0.03).seed(1);
+    check_run(("factors-exact", &data), model.clone(), &exact, 3);
+    check_run(("factors-em", &data), model, &Em::default().iterations(50).seed(1), 1);
+}
+
+#[test]
+fn mixtures() {
+    let trainer = Em::default().start(efh::Start::Random).restarts(12).iterations(4).tolerance(0.0).seed(1);
+    check_run(("mixture-em", &rows(&["height", "mass"])), Clusters::new(2, 4).unwrap(), &trainer, 5);
+
+    let (data, trainer) =
+        (rows(&["word_0", "word_1", "word_2", "region"]), Em::default().forgetting(0.6).seed(1));
+    let mut model = Genres::new(3, [3]).unwrap();
+    let begin = || model.partial_fit(&data.select_rows(0..6).unwrap(), &trainer).map(|_| model).unwrap();
+    check(("counts-mixture-partial", &data), begin, |model| _ = model.partial_fit(&data, &trainer).unwrap());
+}
+
+#[test]
+fn an_improper_model_with_a_family_of_ones_own() {
+    let (data, trainer) = (rows(&["wait", "visits"]), Cd::new(1).batch_size(20).learning_rate(0.01).seed(1));
+    let mut model = Improper::new().unwrap();
+    model.set_inference(Inference::chains(5, 9)).unwrap();
+    let begin = || {
+        model.partial_fit(&data.select_rows((0..60).step_by(2)).unwrap(), &trainer).map(|_| model).unwrap()
+    };
+    let finish =
+        |model: &mut Model<Improper>| _ = model.partial_fit(&data, &trainer.clone().epochs(20)).unwrap();
+    check(("improper-partial", &data), begin, finish);
+}
+
+#[test]
+fn every_other_family() {
+    let columns = [
+        "spin", "grade", "visits", "height", "wait", "wait", "wait", "share", "share", "angle", "height",
+        "mass",
+    ];
+    let data = rows(&columns);
+    let couple = |model: &mut Model<Families>| {
+        model.fit(&data, &Independent::default()).unwrap();
+        let theta = model.theta();
+        let coupled = Vec::from_iter(
+            model
+                .statistics(Side::Visible)
+                .iter()
+                .zip(&theta)
+                .filter_map(|(label, &theta)| label.index_in_w.map(|_| theta)),
+        );
+        let w = DMatrix::from_fn(coupled.len(), 2, |i, j| 1e-3 * j as f64 * coupled[i]);
+        model.set_parameters(&theta, &model.lambda(), &w).unwrap();
+    };
+    check(("families", &data), || Families::new().unwrap(), couple);
+}
