@@ -43,6 +43,12 @@ fn a_gzip_bomb_is_refused_whatever_its_trailer_says() {
     let bomb = file(member.repeat(1025));
     assert_refused(Limit, 1, || Dataset::from_csv(&bomb));
 
+    let large = Dataset::from_csv(file(member.repeat(1100))).unwrap_err();
+    assert!(large.cause().contains("if it goes on as it begins"), "{large}");
+    // Within the limit, the same members are measured, and found to be one too few.
+    let images = file([gzip(idx(0x08, &[200, 1 << 20], &[])), member.repeat(199)].concat());
+    assert_refused(Format, 1, || Dataset::from_idx(&images));
+
     let claiming = |members| {
         let bytes = member.repeat(members);
         file([&bytes[..bytes.len() - 4], &[0xff; 4]].concat())
