@@ -92,6 +92,11 @@ fn training_reports_its_updates_and_the_last_epochs_score() {
         .fit_with(&data, &trainer, |report, _| errors.push(report.reconstruction_error))
         .unwrap();
     assert_eq!(last_score(&reports), errors[3]);
+
+    // In the first epoch it is the start's: nearly independent units explain nearly nothing.
+    let mut model = Bits::new(COLUMNS, 3).unwrap();
+    let (_, reports) = watched((Work::Training, 2), 1, || model.fit(&data, &trainer.epochs(1)));
+    assert!((last_score(&reports) - 1.0).abs() < 0.05);
 }
 
 #[test]

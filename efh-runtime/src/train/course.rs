@@ -4,6 +4,7 @@ use rand::seq::SliceRandom;
 
 use super::Report;
 use super::epochs::Estimator;
+use super::report::RECONSTRUCTION;
 use super::session::Session;
 use super::settings::{Plan, Settings};
 use crate::contract::Harmonium;
@@ -55,6 +56,12 @@ impl<'a> Course<'a> {
         }
     }
 
+    /// Gives a watcher a score to see during the first epoch.
+    pub fn show_start(&mut self, reconstruction_error: impl FnOnce() -> Option<f64>) {
+        let error = self.task.is_watched().then(reconstruction_error).flatten();
+        self.score = error.map(|error| (RECONSTRUCTION, error));
+    }
+
     /// Does the rest of an epoch, and tells whether it got to the end. If not, the session's `rows_done` says where.
     pub fn epoch<H: Harmonium, P: Float, E: Estimator<P>>(
         &mut self,
@@ -63,7 +70,7 @@ impl<'a> Course<'a> {
     ) -> Result<bool> {
         let (feed, mut passed) = (self.feed, 0);
         if session.rows_done == 0 {
-            (self.score, report.log_likelihood) = (report.named_score(), None);
+            (self.score, report.log_likelihood) = (report.named_score().or(self.score), None);
         }
         let (mut updated, mut left_early) = (Ok(()), false);
         let pass = feed.each(&mut |source, share| {

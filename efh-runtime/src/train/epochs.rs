@@ -69,6 +69,7 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
     let mut report = session.report.clone();
     report.epochs = plan.epochs.saturating_add(if mode == Mode::Partial { report.epoch } else { 0 });
     let mut course = Course::new::<H>(feed, (settings, plan), model.rounds, (&report, session.rows_done));
+    course.show_start(|| monitor.reconstruction_error::<H>(&session.parameters));
     let judge = settings.early_stopping.as_ref().map(|stopping| {
         let mut named = model.clone();
         named.schema = feed.schema.clone();

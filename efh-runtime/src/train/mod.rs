@@ -11,6 +11,7 @@ mod frozen;
 mod independent;
 mod jumps;
 mod monitor;
+mod named;
 mod optimiser;
 mod report;
 mod scales;

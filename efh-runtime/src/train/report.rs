@@ -8,6 +8,8 @@ use crate::Result;
 use crate::progress::NamedScore;
 use crate::saved::Ledger;
 
+pub(super) const RECONSTRUCTION: &str = "reconstruction error";
+
 /// The state of gradient training at the end of an epoch.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -39,9 +41,7 @@ impl Report {
     pub(super) fn named_score(&self) -> Option<NamedScore> {
         let validation = self.validation.map(|score| ("validation", score.value()));
         let exact = self.log_likelihood.map(|score| ("log-likelihood", score));
-        validation
-            .or(exact)
-            .or((self.epoch > 0).then_some(("reconstruction error", self.reconstruction_error)))
+        validation.or(exact).or((self.epoch > 0).then_some((RECONSTRUCTION, self.reconstruction_error)))
     }
 
     /// `clone_from` without an allocation.
