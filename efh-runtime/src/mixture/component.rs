@@ -4,7 +4,6 @@ use std::borrow::Borrow;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::outlines::expected_cells;
 use crate::contract::{Harmonium, Side};
 use crate::exact::log_sum_exp;
 use crate::kernels::{Rows, View};
@@ -216,4 +215,15 @@ pub(super) fn covariance(layout: &Layout, eta: &[f64]) -> Option<DMatrix<f64>> {
             .copy_from(&precision(unit, eta).cholesky()?.inverse());
     }
     Some(covariance)
+}
+
+/// Each column's mean, or its most likely category, at `eta`.
+pub(super) fn expected_cells<L: Layer>(half: &Half<f64>, eta: &[f64]) -> Vec<f64> {
+    let mut cells = vec![0.0; half.layout.columns];
+    for unit in &half.layout.units {
+        let own: Vec<f64> = unit.positions().map(|position| eta[position]).collect();
+        L::unit_expected_cells(unit.block, unit, &own, &mut cells[unit.columns.clone()]);
+    }
+    half.finish_cells(&mut cells);
+    cells
 }

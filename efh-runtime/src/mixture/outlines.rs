@@ -2,13 +2,13 @@
 
 use nalgebra::{DMatrix, Matrix2};
 
-use super::component::precision;
+use super::component::{expected_cells, precision};
 use crate::contract::{Form, Harmonium, Side, Support};
 use crate::data::Dataset;
 use crate::layer::{Layer, Unit};
 use crate::model::Model;
 use crate::numeric::Float;
-use crate::state::{Half, Input};
+use crate::state::Input;
 use crate::{Error, ErrorKind, Result};
 
 /// For the `efh` crate's pictures. Columns are the model's, and have been checked.
@@ -65,17 +65,6 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         };
         Ok((0..source.rows()).map(pair).collect())
     }
-}
-
-/// Each column's mean, or its most likely category, at `eta`.
-pub(super) fn expected_cells<L: Layer>(half: &Half<f64>, eta: &[f64]) -> Vec<f64> {
-    let mut cells = vec![0.0; half.layout.columns];
-    for unit in &half.layout.units {
-        let own: Vec<f64> = unit.positions().map(|position| eta[position]).collect();
-        L::unit_expected_cells(unit.block, unit, &own, &mut cells[unit.columns.clone()]);
-    }
-    half.finish_cells(&mut cells);
-    cells
 }
 
 /// The entry of A″ for the column itself, if that is a statistic whose spread needs no total.

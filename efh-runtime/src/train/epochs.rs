@@ -93,9 +93,10 @@ pub(super) fn run<H: Harmonium, T: Float, P: Float>(
             return Err(error);
         }
         let Session { parameters, ascent, estimator, average, best, .. } = &mut *session;
-        // Every constraint is convex, so a mean of valid parameters is valid.
+        // Every constraint is convex, so a mean of valid parameters is valid. A stop inside an epoch leaves
+        // the mean alone, as normalising it would change its rounding.
         let parameters = match average {
-            Some((mean, 1..)) => {
+            Some((mean, 1..)) if is_whole => {
                 mean.mirror_w(estimator.threads());
                 mean.normalise_counts();
                 &*mean

@@ -106,6 +106,18 @@ fn binary_units() {
 }
 
 #[test]
+fn a_stream_that_was_stopped_between_two_chunks() {
+    let data = rows(&["smoker", "walker", "swimmer"]);
+    let stream = Chunks::new(|| [0..40, 40..60].map(|rows| data.select_rows(rows)));
+    let trainer = Pcd::new(1).optimiser(Optimiser::momentum(0.5)).learning_rate(0.3).chains(16);
+    let trainer = trainer.epochs(200).batch_size(20).schedule(Schedule::Cosine).seed(1);
+    let mut model = Bits::new(3, 2).unwrap();
+    let begin =
+        || efh::watch(|_| ControlFlow::Break(()), || model.fit(&stream, &trainer)).map(|_| model).unwrap();
+    check(("bits-stream", &data), begin, |model| _ = model.resume(&stream, &trainer).unwrap());
+}
+
+#[test]
 fn a_record_with_gaps() {
     let data = rows(&["height", "pulse", "visits", "smoker", "region"]);
     let trainer =
