@@ -173,6 +173,10 @@ pub(super) fn unreadable(error: io::Error) -> Error {
         let cause = format!("the file or its gzip data is damaged: {error}");
         return Error::new(ErrorKind::Format, cause, "get a complete copy");
     }
+    inaccessible(error)
+}
+
+pub(super) fn inaccessible(error: io::Error) -> Error {
     Error::new(ErrorKind::Io, error.to_string(), "check the path and its permissions")
 }
 

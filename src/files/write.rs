@@ -1,5 +1,6 @@
 //! Writing tables.
 
+use std::collections::BTreeMap;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
@@ -50,14 +51,11 @@ impl TableFiles for Dataset {
 
     fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
         let shape = (self.rows(), self.columns());
-        let numbered = Vec::from_iter(
+        let numbered = BTreeMap::from_iter(
             (0..self.columns()).filter_map(|column| Some((column, numbers(self.labels(column)?)?))),
         );
-        let value = |row, column| match (
-            self.get(row, column),
-            numbered.binary_search_by_key(&column, |own| own.0),
-        ) {
-            (Some(code), Ok(place)) => numbered[place].1[code as usize],
+        let value = |row, column| match (self.get(row, column), numbered.get(&column)) {
+            (Some(code), Some(numbers)) => numbers[code as usize],
             (value, _) => value.unwrap_or(f64::NAN),
         };
         write(path.as_ref(), NPY, &|file| npy::write(file, shape, value).map_err(unwritable))

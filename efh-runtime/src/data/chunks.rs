@@ -52,7 +52,7 @@ impl<'a> Chunks<'a> {
     /// There is no chunk, or one cannot be read or lacks a named text column of another's.
     pub fn category_counts(&self) -> Result<Vec<usize>> {
         let (mut names, mut labels) = (None, BTreeMap::<usize, BTreeSet<String>>::new());
-        each_chunk(self.supply(), &mut |chunk| {
+        each_chunk(self, &mut |chunk| {
             let names = names.get_or_insert_with(|| chunk.names().map(<[String]>::to_vec));
             for (&column, own) in &chunk.header.labels {
                 let place = match (&names, chunk.header.name(column)) {
@@ -124,12 +124,8 @@ impl<P: Deref<Target: Data>> Data for P {
     }
 }
 
-/// Visits each chunk, and says in a visitor's error which of a stream's it was.
-pub(crate) fn each_chunk(supply: Supply<'_>, visit: &mut dyn FnMut(&Dataset) -> Result<()>) -> Result<()> {
-    let chunks = match supply {
-        Supply::Whole(data) => return visit(data),
-        Supply::Stream(chunks) => chunks,
-    };
+/// Visits each chunk, and says in a visitor's error which it was.
+pub(crate) fn each_chunk(chunks: &dyn Reopen, visit: &mut dyn FnMut(&Dataset) -> Result<()>) -> Result<()> {
     let mut outcome = Err(no_chunks());
     for (index, chunk) in chunks.reopen().enumerate() {
         visit(&chunk?).map_err(|error| match error.kind() {
@@ -146,11 +142,12 @@ pub(crate) fn each_chunk(supply: Supply<'_>, visit: &mut dyn FnMut(&Dataset) -> 
 impl Supply<'_> {
     /// The mean over all the rows of what `mean` gives for each chunk, and their total weight.
     pub(crate) fn mean(self, mean: &dyn Fn(&Dataset) -> Result<f64>) -> Result<(f64, f64)> {
-        if let Self::Whole(data) = self {
-            return Ok((mean(data)?, data.total_weight()));
-        }
+        let chunks = match self {
+            Self::Whole(data) => return Ok((mean(data)?, data.total_weight())),
+            Self::Stream(chunks) => chunks,
+        };
         let (mut sum, mut weight) = (0.0, 0.0);
-        each_chunk(self, &mut |chunk| {
+        each_chunk(chunks, &mut |chunk| {
             sum += chunk.total_weight() * mean(chunk)?;
             weight += chunk.total_weight();
             Ok(())

@@ -82,7 +82,6 @@ impl Em {
             return Err(Error::new(ErrorKind::Setting, cause, "give it components, or choose another start"));
         }
         let (mut steps, mut standing) = self.open(model, (feed, mode))?;
-
         let mut report = standing.report.clone();
         for report in [&mut report, &mut standing.report] {
             report.floors.reserve(most_floors(&standing.parameters));
@@ -153,8 +152,8 @@ impl Em {
     ) -> Result<(Steps<'a>, Box<Standing>)> {
         let mut settings = self.named();
         settings.extend([("precision", T::NAME.into()), ("data", feed.description())]);
-        let saved = if mode == Mode::Resume { model.run_to_resume()? } else { None };
-        saved.iter().try_for_each(|saved| saved.expect_settings(&settings))?;
+        let saved = if mode == Mode::Resume { model.run_to_resume(&settings)? } else { None };
+
         let (mut steps, parameters) = Steps::new(model, (feed, mode), self, 1.0)?;
         let mut standing = Box::new(Standing {
             parameters,

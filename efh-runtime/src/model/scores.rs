@@ -7,7 +7,6 @@ use super::workers::Out;
 use crate::Result;
 use crate::contract::{Harmonium, Side};
 use crate::data::{Data, Dataset, Supply};
-
 use crate::numeric::Float;
 use crate::state::Input;
 

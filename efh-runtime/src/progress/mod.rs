@@ -12,7 +12,6 @@ use std::time::Duration;
 
 pub use bar::{BARS, Bar, Bars, show_progress_bars};
 pub(crate) use context::Context;
-
 pub(crate) use task::{NamedScore, Task, suspend};
 pub(crate) use watch::unless_stopped;
 pub use watch::watch;

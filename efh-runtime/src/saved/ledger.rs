@@ -38,6 +38,24 @@ impl<T: Copy> Entries<T> {
     pub fn trade_row(&mut self, first: usize, positions: &[usize], row: &mut [T]) {
         (first..).zip(positions).for_each(|(index, &position)| self.trade(index, &mut row[position]));
     }
+
+    /// Trades a block of a matrix that is laid out as W is, from its first row and column on, less its padding.
+    pub fn trade_block<'v>(
+        &mut self,
+        [rows, columns]: [&Places; 2],
+        [first_row, first_column]: [usize; 2],
+        block: impl Iterator<Item: IntoIterator<Item = &'v mut T>>,
+    ) where
+        T: 'v,
+    {
+        for (i, row) in rows.in_w[first_row..].iter().zip(block) {
+            for (j, value) in columns.in_w[first_column..].iter().zip(row) {
+                if let (Some(i), Some(j)) = (i, j) {
+                    self.trade(i * columns.coupled + j, value);
+                }
+            }
+        }
+    }
 }
 
 /// Where the entries that users see lie in a layer's rows.
@@ -47,7 +65,7 @@ pub(crate) struct Places {
     /// The same, followed by the total if rows carry one.
     pub state: Vec<usize>,
     /// For each position that W covers, its index in the users' W, unless it is padding.
-    pub in_w: Vec<Option<usize>>,
+    in_w: Vec<Option<usize>>,
     pub coupled: usize,
 }
 
@@ -149,13 +167,8 @@ impl Ledger<'_> {
         self.row(&format!("{prefix}origins"), &Vec::from_iter(0..visible.origin.len()), &mut visible.origin)?;
         self.table(&format!("{prefix}w"), &[rows.coupled, columns.coupled], |entries| {
             for panel in hidden.incoming.panels_mut() {
-                for (i, weights) in rows.in_w.iter().zip(panel.values.chunks_exact_mut(panel.width)) {
-                    for (j, weight) in columns.in_w[panel.first_column..].iter().zip(weights) {
-                        if let (Some(i), Some(j)) = (i, j) {
-                            entries.trade(i * columns.coupled + j, weight);
-                        }
-                    }
-                }
+                let weights = panel.values.chunks_exact_mut(panel.width);
+                entries.trade_block([&rows, &columns], [0, panel.first_column], weights);
             }
         })?;
         if self.is_restoring() {

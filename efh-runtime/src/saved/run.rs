@@ -103,15 +103,17 @@ impl<H: Harmonium, T: Float> Model<H, T> {
         (state.downcast().expect("the state is the one that was lent"), result)
     }
 
-    /// The run for `resume`. A model without weights has none yet, and begins one.
-    pub(crate) fn run_to_resume(&self) -> Result<Option<Arc<SavedRun>>> {
+    /// The run for `resume`, which must have these `settings`. A model without weights has none yet, and
+    /// begins one.
+    pub(crate) fn run_to_resume(&self, settings: &[(&'static str, String)]) -> Result<Option<Arc<SavedRun>>> {
         match self.run.saved() {
             None if self.given.w => Err(Error::new(
                 ErrorKind::Unavailable,
                 "the model carries no run to resume",
                 "load a file from `save_checkpoint`, or begin a run from these parameters with `fit`",
             )),
-            saved => Ok(saved),
+            None => Ok(None),
+            Some(saved) => saved.expect_settings(settings).map(|()| Some(saved)),
         }
     }
 }

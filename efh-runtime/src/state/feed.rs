@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::reservoir::Reservoir;
 use super::{Half, Schema, Source};
-
 use crate::contract::Harmonium;
 use crate::data::{Dataset, Reopen, Supply, each_chunk};
 use crate::kernels::Panels;
@@ -38,7 +37,7 @@ pub(crate) struct Census {
     pub weight: f64,
     chunks: usize,
     /// A hash of each chunk's size and of evenly spaced rows, as the model reads them.
-    pub fingerprint: u64,
+    fingerprint: u64,
 }
 
 /// It is named by [`Trainer`](crate::Trainer), and is no more public than that trait's hidden method.
@@ -92,7 +91,7 @@ impl<'a> Feed<'a> {
         };
         let (mut schema, mut gapped, mut reservoir) = (known.clone(), Gapped::NONE, Reservoir::default());
         let (labelled, mut at_first) = (|schema: &Schema| schema.labels.as_ref().map(BTreeMap::len), None);
-        each_chunk(supply, &mut |data| {
+        each_chunk(chunks, &mut |data| {
             schema.take_in(data, &layout, known.labels.is_none())?;
             at_first = at_first.or(labelled(&schema));
             let source = reader.source(data, &schema)?;
@@ -121,7 +120,7 @@ impl Passes for Feed<'_> {
     fn each(&self, visit: Visit<'_>) -> Result<()> {
         let Some((chunks, reader)) = &self.stream else { return self.sample.each(visit) };
         let mut counted = 0;
-        each_chunk(Supply::Stream(*chunks), &mut |data| {
+        each_chunk(*chunks, &mut |data| {
             counted += data.counted_rows();
             if counted > self.census.counted {
                 return Err(changed());

@@ -12,7 +12,6 @@ use super::shard::Shard;
 use super::tempered::Replicas;
 use crate::contract::Harmonium;
 use crate::kernels::{Rows, Tile, View};
-
 use crate::missing::Route;
 use crate::numeric::{Draws, Float};
 use crate::saved::{Ledger, Places, damaged};

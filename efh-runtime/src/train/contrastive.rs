@@ -5,7 +5,6 @@ use super::settings::{Settings, require, shared_setters};
 use super::{Callback, Mode, Report, Trainer, epochs};
 use crate::Result;
 use crate::contract::Harmonium;
-
 use crate::exact::require_proper;
 use crate::missing::{Inference, Job};
 use crate::model::{Model, Storage};

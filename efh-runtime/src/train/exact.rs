@@ -6,7 +6,6 @@ use super::settings::{Settings, shared_setters};
 use super::{Callback, Mode, Report, Trainer};
 use crate::Result;
 use crate::contract::Harmonium;
-
 use crate::exact::{Difference, MOST_REPEATED_TERMS};
 use crate::kernels::{Tile, View};
 use crate::missing::{Inference, Job};

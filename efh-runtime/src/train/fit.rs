@@ -18,7 +18,8 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     /// # Errors
     /// A setting is out of range, or the data does not suit the model; the model then stays as it was. If
     /// training leaves the finite numbers, the error names the step and the model holds its last good epoch.
-    /// If a stream fails after the first epoch, the model holds a run that [`resume`](Self::resume) can finish.
+    /// If a stream fails after a gradient trainer's first epoch, the model holds a run that
+    /// [`resume`](Self::resume) can finish.
     pub fn fit<M: Trainer>(&mut self, data: &impl Data, trainer: &M) -> Result<M::Report> {
         self.train(data.supply(), trainer, Mode::Begin, &mut |_, _| ().flow())
     }

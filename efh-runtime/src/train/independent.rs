@@ -2,13 +2,11 @@
 
 use super::start::{Baseline, check_start};
 use super::{Callback, Mode, Sealed, Trainer};
-use crate::{Error, ErrorKind, Result};
-
 use crate::contract::Harmonium;
-
 use crate::model::Model;
 use crate::numeric::Float;
 use crate::state::Feed;
+use crate::{Error, ErrorKind, Result};
 
 /// Sets W to zero, and each visible unit to match its column's moments: the baseline that a model must beat.
 ///

@@ -40,7 +40,6 @@ use std::ops::ControlFlow;
 
 use crate::Result;
 use crate::contract::Harmonium;
-
 use crate::model::Model;
 use crate::numeric::Float;
 use crate::state::Feed;

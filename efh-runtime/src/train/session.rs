@@ -45,7 +45,7 @@ impl<P: Float, E: Estimator<P>> Session<P, E> {
         named.extend(settings.of_course(plan, feed, mode));
         let saved = match mode {
             Mode::Begin => None,
-            Mode::Resume => model.run_to_resume()?,
+            Mode::Resume => model.run_to_resume(&named)?,
             Mode::Partial => model.run.saved().filter(|run| run.expect_settings(&named[..shaping]).is_ok()),
         };
         let needs_nothing = model.given == Given::ALL
@@ -70,9 +70,6 @@ impl<P: Float, E: Estimator<P>> Session<P, E> {
             settings: named,
         });
         if let Some(saved) = saved {
-            if mode == Mode::Resume {
-                saved.expect_settings(&session.settings)?;
-            }
             session.restore(&saved.tensors)?;
             match mode {
                 Mode::Partial => session.rows_done = 0,

@@ -8,7 +8,6 @@ use super::settings::{Settings, require, shared_setters};
 use super::{Callback, Mode, Report, Trainer};
 use crate::Result;
 use crate::contract::{Harmonium, Side};
-
 use crate::kernels::{View, ViewMut};
 use crate::model::Model;
 use crate::numeric::{Float, Stream};

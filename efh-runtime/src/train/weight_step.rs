@@ -52,16 +52,9 @@ impl<T: Float> WeightStep<T> {
                 for Patch { memory, drifts: [(first_row, _), (first_column, width)] } in
                     self.patches.iter_mut().flatten()
                 {
-                    for (i, vectors) in
-                        rows.in_w[*first_row..].iter().zip(memory.chunks_exact_mut(width.len() / LANES))
-                    {
-                        let values = vectors.iter_mut().flat_map(|vector| &mut vector[kind]);
-                        for (j, value) in columns.in_w[*first_column..].iter().zip(values) {
-                            if let (Some(i), Some(j)) = (i, j) {
-                                entries.trade(i * columns.coupled + j, value);
-                            }
-                        }
-                    }
+                    let block = memory.chunks_exact_mut(width.len() / LANES);
+                    let block = block.map(|row| row.iter_mut().flat_map(|vector| &mut vector[kind]));
+                    entries.trade_block([rows, columns], [*first_row, *first_column], block);
                 }
             })?;
         }

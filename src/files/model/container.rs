@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use efh_runtime::saved::{Tensor, Tensors, Values, damaged};
@@ -15,6 +15,7 @@ use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 
 use crate::atomic::unwritable;
+use crate::files::bytes::inaccessible;
 
 /// The only key of the metadata, which safetensors writes in no fixed order.
 const KEY: &str = "efh";
@@ -91,15 +92,15 @@ impl Reader {
             let cause = format!("this is not a whole safetensors file: {cause}");
             Error::new(ErrorKind::Format, cause, "get a complete, uncompressed copy of what `save` wrote")
         };
-        let length = std::fs::metadata(path).map_err(unreadable)?.len();
+        let length = std::fs::metadata(path).map_err(inaccessible)?.len();
         if length > MOST_BYTES {
             let cause = format!("the file holds more than the limit of {} GiB", MOST_BYTES >> 30);
             return Err(Error::new(ErrorKind::Limit, cause, "give the path of what `save` wrote"));
         }
         let room = length.checked_sub(8).ok_or_else(|| broken(format!("it has only {length} bytes")))?;
-        let (mut file, mut size) = (BufReader::new(File::open(path).map_err(unreadable)?), [0; 8]);
-        file.read_exact(&mut size).map_err(unreadable)?;
-        if file.fill_buf().map_err(unreadable)?.first() != Some(&b'{') {
+        let (mut file, mut size) = (BufReader::new(File::open(path).map_err(inaccessible)?), [0; 8]);
+        file.read_exact(&mut size).map_err(inaccessible)?;
+        if file.fill_buf().map_err(inaccessible)?.first() != Some(&b'{') {
             return Err(broken("it does not begin as a model file does".into()));
         }
         let size = u64::from_le_bytes(size);
@@ -138,7 +139,7 @@ impl Reader {
         checksum.update(self.description()?.as_bytes());
         for (name, info) in BTreeMap::from_iter(self.metadata.tensors()) {
             let (first, end) = info.data_offsets;
-            self.file.seek(SeekFrom::Start(self.start + first as u64)).map_err(unreadable)?;
+            self.file.seek(SeekFrom::Start(self.start + first as u64)).map_err(inaccessible)?;
             let (file, size) = (&mut self.file, end - first);
             if name == CHECKSUM && info.dtype == Dtype::U32 {
                 stated = Some(numbers(file, size, &mut Crc::new(), u32::from_le_bytes)?);
@@ -178,13 +179,9 @@ fn numbers<V, const N: usize>(
     })?;
     while values.len() < size / N {
         let piece = &mut buffer[..(size - values.len() * N).min(PIECE * N)];
-        file.read_exact(piece).map_err(unreadable)?;
+        file.read_exact(piece).map_err(inaccessible)?;
         checksum.update(piece);
         values.extend(piece.as_chunks().0.iter().copied().map(decode));
     }
     Ok(values)
-}
-
-fn unreadable(error: io::Error) -> Error {
-    Error::new(ErrorKind::Io, error.to_string(), "check the path and its permissions")
 }
