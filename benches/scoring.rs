@@ -1,4 +1,4 @@
-//! `cargo bench --bench scoring`: the time and memory of scoring sparse documents, and one row's latency.
+//! `cargo bench --bench scoring`: the time and memory of scoring sparse documents.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
@@ -18,9 +18,6 @@ struct Counts;
 
 #[harmonium(visible = Multinomial, hidden = Bernoulli)]
 struct Words;
-
-#[harmonium(visible = [Bernoulli; 64], hidden = [Bernoulli; 16])]
-struct Small;
 
 static HELD: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
@@ -93,27 +90,8 @@ fn documents(words: usize, random: &mut Xoshiro256PlusPlus) -> efh::Result<()> {
     Ok(())
 }
 
-fn one_row(random: &mut Xoshiro256PlusPlus) -> efh::Result<()> {
-    const CALLS: usize = 500_000;
-
-    let model = at_random(Small::new()?, random)?;
-    // Too many rows for the processor to learn their branches.
-    let rows: Vec<[f32; 64]> =
-        (0..4096).map(|_| std::array::from_fn(|_| random.random_bool(0.3).into())).collect();
-    let (mut evaluator, mut features, mut energy) = (model.evaluator(), [0.0; 16], [0.0]);
-    println!("one row through a 64 × 16 model");
-    let time = |name: &str, call: &mut dyn FnMut(&[f32; 64]) -> efh::Result<()>| {
-        let started = Instant::now();
-        rows.iter().cycle().take(CALLS).try_for_each(call)?;
-        println!("  {name:<26} {:7.0} ns", started.elapsed().as_secs_f64() * 1e9 / CALLS as f64);
-        efh::Result::Ok(())
-    };
-    time("features", &mut |row| evaluator.transform(row, black_box(&mut features)))?;
-    time("free energy", &mut |row| evaluator.free_energies(row, black_box(&mut energy)))
-}
-
 fn main() -> efh::Result<()> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-    one_row(&mut random)?;
+
     [5_000, 50_000].into_iter().try_for_each(|words| documents(words, &mut random))
 }

@@ -1,15 +1,15 @@
 //! Trains a Gaussian–Bernoulli harmonium on 8×8 images of digits, and scores held-out images exactly.
 //! It draws the filters, some samples and the learning curves.
 
-#[path = "shared/pictures.rs"]
-mod pictures;
-
 use efh::prelude::*;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 #[harmonium(visible = Gaussian(3 stats), hidden = Bernoulli)]
 struct Digits;
+
+#[path = "shared/pictures.rs"]
+mod pictures;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/data/digits.csv");

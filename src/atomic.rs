@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use atomic_write_file::AtomicWriteFile;
 use efh_runtime::{Error, ErrorKind, Result};
 
 /// Has `fill` write a temporary file beside `path`, and renames it once it is on the disk. Any error names
@@ -20,22 +21,11 @@ pub(crate) fn unwritable(error: io::Error) -> Error {
 fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     // Renaming onto a link would replace the link, and not the file that it leads to.
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(unwritable)?;
-    let old = fs::metadata(&target).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
+    if fs::metadata(&target).is_ok_and(|old| !old.is_file() || old.permissions().readonly()) {
         let cause = "the path holds a folder, a device or a read-only file";
         return Err(Error::new(ErrorKind::Io, cause, "choose another name"));
     }
-    // Unlike `tempfile`'s own, this file has the permissions of any new one.
-    let mut file = tempfile::Builder::new()
-        .prefix(".efh-")
-        .suffix(".partial")
-        .make_in(target.parent().unwrap_or(&target), |path| fs::File::create_new(path))
-        .map_err(unwritable)?;
-    if let Some(old) = old {
-        file.as_file().set_permissions(old.permissions()).map_err(unwritable)?;
-    }
-    let mut writer = BufWriter::new(file.as_file_mut());
+    let mut writer = BufWriter::new(AtomicWriteFile::open(&target).map_err(unwritable)?);
     fill(&mut writer)?;
-    writer.into_inner().map_err(io::Error::from).and_then(|file| file.sync_all()).map_err(unwritable)?;
-    file.persist(&target).map(drop).map_err(|error| unwritable(error.error))
+    writer.into_inner().map_err(io::Error::from).and_then(AtomicWriteFile::commit).map_err(unwritable)
 }

@@ -45,29 +45,49 @@ pub mod families;
 mod files;
 #[cfg(doctest)]
 mod manual;
+mod model;
 #[cfg(feature = "pictures")]
 pub mod pictures;
 #[cfg(feature = "progress")]
 mod progress;
+mod selection;
 
-pub use efh_macros::{Category, Harmonium, family, harmonium};
+pub use efh_engine::{
+    Ais, Assembly, Cd, Cell, Chunks, ColumnKey, Component, Data, Dataset, Em, EmReport, Estimate, Exact,
+    FactorAnalysis, Floor, Frozen, Gradient, Imputation, Independent, Inference, Input, LogZ, Moments,
+    Neighbour, Neighbours, OddValues, Optimiser, Pcd, Progress, Report, Samples, Sampling, Schedule, Score,
+    Start, StatisticLabel, Tempered, Terms, Trainer, Validation, Verdict, Warning, Work, nalgebra,
+    show_progress_bars, watch, with_threads,
+};
+pub use efh_macros::{Category, Harmonium, compiled_family, family, harmonium};
+#[doc(inline)]
 pub use efh_runtime::{
-    Ais, Category, Cd, Cell, Chains, Chunks, ColumnKey, Component, Criterion, Data, Dataset, Em, EmReport,
-    Error, ErrorKind, Estimate, Evaluator, Exact, FactorAnalysis, Float, Floor, Frozen, Gradient, Harmonium,
-    Imputation, Independent, Inference, Input, LogZ, Model, Moments, Neighbour, Neighbours, OddValues,
-    Optimiser, Pcd, Progress, Record, Report, Result, Samples, Sampling, Schedule, Score, Selection, Side,
-    Start, StatisticLabel, Tempered, Terms, Trainer, Validation, Verdict, Warning, Work, constructors,
-    nalgebra, select_size, show_progress_bars, watch, with_threads,
+    Category, CompiledFamily, Error, ErrorKind, Extent, Float, Harmonium, Record, Result, Side, rows,
 };
 #[cfg(feature = "files")]
 pub use files::{
     ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, Svmlight, TableFiles,
 };
 
+pub use model::{Assembled, Chains, Evaluator, Model};
+pub use selection::{Criterion, Selection, select_size};
+
+/// The traits behind `new`, one for each number of sizes. The prelude brings them into scope.
+pub mod constructors {
+    pub use crate::model::{New0, New1, New2, New3, New4, New5, New6, New7, New8};
+}
+
 /// What most programs need.
 pub mod prelude {
     pub use efh_macros::{Category, Harmonium, harmonium};
-    pub use efh_runtime::prelude::*;
+    pub use efh_runtime::{Category, Harmonium, Record, Side};
+
+    pub use crate::constructors::{New0 as _, New1 as _, New2 as _, New3 as _, New4 as _};
+    pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
+    pub use crate::{
+        Ais, Cd, Chunks, Component, Dataset, Em, Exact, Frozen, Imputation, Independent, Inference, Model,
+        OddValues, Optimiser, Pcd, Sampling, Schedule, Tempered, Terms,
+    };
 
     #[cfg(feature = "pictures")]
     pub use crate::pictures::{Curves, Ellipses, ImageGrid};
@@ -82,7 +102,4 @@ pub mod prelude {
 pub mod codegen {
     pub use efh_macros::resume;
     pub use efh_runtime::codegen::*;
-
-    #[cfg(feature = "progress")]
-    pub use crate::progress::BARS;
 }

@@ -1,13 +1,13 @@
-//! The progress bar on standard error. The runtime says when to show it.
+//! The progress bar on standard error. The engine says when to show it.
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use efh_runtime::Progress;
-use efh_runtime::codegen::{Bar, Bars};
+use efh_engine::Progress;
+use efh_engine::internals::{Bar, Bars};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-/// The bars of every model that is declared through this crate.
+/// Every model gives these to the engine.
 pub const BARS: Bars = || io::stderr().is_terminal().then(|| Box::new(Line { drawn: None }) as _);
 
 /// Work on several threads shares the terminal's last line: whichever finds it free draws there.

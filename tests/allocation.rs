@@ -8,6 +8,7 @@ use std::hint::black_box;
 
 use common::{Classic, Kind, correlated_rows, plain, test_classics};
 use efh::prelude::*;
+use efh::rows::{Contrastive, Random, Take};
 use efh::{Float, Report, Trainer};
 
 // More units than a vector has lanes, more rows than a chunk, and few enough bits to sum over.
@@ -247,4 +248,48 @@ fn a_step_of_em_does_not_allocate_and_needs_no_memory_for_more_rows() {
     }
     check(Clusters::new().unwrap());
     check(Factors::new().unwrap());
+}
+
+#[harmonium(
+    visible = ([Gaussian; 9], [Categorical(3); 2], [Poisson; 2], [MultivariateGaussian; 2], [Multinomial; 3]),
+    hidden = ([Bernoulli; 5], [Categorical(2); 1])
+)]
+struct ManyBlocks;
+
+test_classics!(the_row_path in f32);
+fn the_row_path<H: Classic, T: Float>() {
+    let (model, data) = trained::<H, T>();
+    assert_rows_do_not_allocate(
+        &model,
+        &Vec::from_iter((0..data.columns()).map(|column| data.get(0, column).unwrap())),
+    );
+}
+
+#[test]
+fn the_row_path_of_many_blocks() {
+    assert_rows_do_not_allocate(&ManyBlocks::new().unwrap().given_total(3).unwrap(), &[1.0; 18]);
+}
+
+fn assert_rows_do_not_allocate<H: Harmonium, T: Float>(model: &Model<H, T>, row: &[f64]) {
+    let (mut rows, mut evaluator, mut random) = (model.to_row_model(), model.evaluator(), Random::new(0));
+    let (mut state, mut gradient, mut trainer) =
+        (rows.state(), rows.gradient(), Contrastive::pcd(&rows, 1).unwrap());
+    let (mut means, mut features) =
+        (vec![0.0; rows.statistic_count(Side::Hidden)], vec![T::default(); model.feature_count()]);
+    let mut work = || {
+        rows.set(&mut state, Side::Visible, row)?;
+        rows.free_energy(&mut state)?;
+        rows.hidden_given_visible(&mut state, Take::Mean)?;
+        rows.add_gradient(&mut state, 1.0, &mut gradient)?;
+        state.write_statistics(Side::Hidden, &mut means)?;
+        rows.set_hidden_means(&mut state, &means)?;
+        rows.visible_given_hidden(&mut state, Take::Mean)?;
+        rows.sweep(&mut state, &mut random)?;
+        rows.add_gradient(&mut state, -1.0, &mut gradient)?;
+        rows.ascend(&mut gradient, 1e-6)?;
+        trainer.step(&mut rows, row, 1e-6, &mut random)?;
+        evaluator.transform(row, &mut features)?;
+        evaluator.free_energies(row, &mut [0.0])
+    };
+    assert_eq!(when_warm(|| work().unwrap()), 0);
 }

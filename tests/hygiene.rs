@@ -27,23 +27,24 @@ impl Draws<f64> for Fixed {
 fn assert_computes<M, V, H>()
 where
     M: Harmonium<Visible = Scalars<V, 2>, Hidden = Scalars<H, 1>>,
-    V: ScalarFamily<2>,
-    H: ScalarFamily<1>,
+    V: ScalarFamily<2> + Default,
+    H: ScalarFamily<1> + Default,
 {
+    let (v, h) = (V::default(), H::default());
     let (theta, lambda) = ([0.75, -0.125], [3_f64.ln()]);
     let pairs: [(&[f64], &[f64]); 12] = [
-        (&[V::log_partition(theta)], &[9.0 / 8.0 + (8.0 * std::f64::consts::PI).ln() / 2.0]),
-        (&V::mean(theta), &[3.0, 13.0]),
-        (&V::covariance(theta).concat(), &[4.0, 24.0, 24.0, 176.0]),
-        (&V::draw(theta, &mut Fixed(0.5)).1, &[4.0, 16.0]),
-        (&V::terms(theta), &[3.0, 2.0]),
-        (&V::from_terms([3.0, 2.0]).unwrap(), &theta),
-        (&V::from_moments([3.0, 13.0]).unwrap(), &theta),
-        (&[H::log_partition(lambda)], &[4_f64.ln()]),
-        (&H::mean(lambda), &[0.75]),
-        (&H::covariance([200.0])[0], &[(-200_f64).exp()]),
-        (&[0.74, 0.76].map(|coin| H::draw(lambda, &mut Fixed(coin)).0), &[1.0, 0.0]),
-        (&H::from_moments([0.75]).unwrap(), &lambda),
+        (&[v.log_partition(theta)], &[9.0 / 8.0 + (8.0 * std::f64::consts::PI).ln() / 2.0]),
+        (&v.mean(theta), &[3.0, 13.0]),
+        (&v.covariance(theta).concat(), &[4.0, 24.0, 24.0, 176.0]),
+        (&v.draw(theta, &mut Fixed(0.5)).1, &[4.0, 16.0]),
+        (&v.terms(theta), &[3.0, 2.0]),
+        (&v.from_terms([3.0, 2.0]).unwrap(), &theta),
+        (&v.from_moments([3.0, 13.0]).unwrap(), &theta),
+        (&[h.log_partition(lambda)], &[4_f64.ln()]),
+        (&h.mean(lambda), &[0.75]),
+        (&h.covariance([200.0])[0], &[(-200_f64).exp()]),
+        (&[0.74, 0.76].map(|coin| h.draw(lambda, &mut Fixed(coin)).0), &[1.0, 0.0]),
+        (&h.from_moments([0.75]).unwrap(), &lambda),
     ];
     for (found, expected) in pairs {
         let is_close = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-12 * b.abs();

@@ -1,262 +1,7 @@
 struct Factors;
 const _: () = {
     mod derived {
-        use ::efh::codegen::*;
-        /// One visible unit: Gaussian(3 stats).
-        pub struct VisibleGaussian;
-        impl ScalarFamily<2> for VisibleGaussian {
-            const FAMILY: Family = Family {
-                name: "Gaussian(3 stats)",
-                support: Support::Reals(Interval::ALL),
-                statistics: &[
-                    Statistic {
-                        formula: "x",
-                        form: Form::Identity,
-                        range: Interval::ALL,
-                        domain: Interval::ALL,
-                        coupled: true,
-                    },
-                    Statistic {
-                        formula: "x²",
-                        form: Form::Square,
-                        range: Interval(0.0, f64::INFINITY),
-                        domain: Interval(f64::NEG_INFINITY, 0.0),
-                        coupled: false,
-                    },
-                ],
-                has_constant: true,
-                terms: &["mean", "std_dev"],
-                gaussian_tail: Some(0.0),
-                quadratic: true,
-                has_origin: true,
-                kernel: Kernel::Dense,
-                lane_by_lane: false,
-            };
-            /// f(x) = [x, x²]
-            #[inline(always)]
-            fn statistics<R: Real>(x: R) -> [R; 2] {
-                [x, x * x]
-            }
-            /// A(θ̂₂, θ̂₃) = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)
-            #[inline(always)]
-            fn log_partition<R: Real>([theta_2, theta_3]: [R; 2]) -> R {
-                let variance = theta_2.constant(-0.5) / theta_3;
-                let mean_x = variance * theta_2;
-                (mean_x * theta_2 + (variance * ::core::f64::consts::TAU).ln()) * 0.5
-            }
-            /// E[x | h]  = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)
-            /// E[x² | h] = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)
-            #[inline(always)]
-            fn mean<R: Real>([theta_2, theta_3]: [R; 2]) -> [R; 2] {
-                let variance = theta_2.constant(-0.5) / theta_3;
-                let mean_x = variance * theta_2;
-                [mean_x, variance + mean_x * mean_x]
-            }
-            /// Cov[x, x | h]   = ∂²A/∂θ̂₂∂θ̂₂ = −1 / (2 θ̂₃)
-            /// Cov[x, x² | h]  = ∂²A/∂θ̂₂∂θ̂₃ = θ̂₂ / (2 θ̂₃²)
-            /// Cov[x², x² | h] = ∂²A/∂θ̂₃∂θ̂₃ = 1 / (2 θ̂₃²) − θ̂₂² / (2 θ̂₃³)
-            #[inline(always)]
-            fn covariance([theta_2, theta_3]: [f64; 2]) -> [[f64; 2]; 2] {
-                let variance = -0.5 / theta_3;
-                let mean_x = variance * theta_2;
-                let product = mean_x * variance * 2.0;
-                [
-                    [variance, product],
-                    [
-                        product,
-                        variance * variance * 2.0 + mean_x * mean_x * variance * 4.0,
-                    ],
-                ]
-            }
-            /// a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)
-            #[inline(always)]
-            fn draw<R: Real>(eta: [R; 2], draws: &mut impl Draws<R>) -> (R, [R; 2]) {
-                let [theta_2, theta_3] = eta;
-                let variance = theta_2.constant(-0.5) / theta_3;
-                let mean_x = variance * theta_2;
-                let std_dev = variance.sqrt();
-                let normal = draws.normal();
-                let x = mean_x + std_dev * normal;
-                (x, [x, x * x])
-            }
-            /// θ̂₂ = E[x] / (E[x²] − E[x]²)
-            /// θ̂₃ = −1 / (2 E[x²] − 2 E[x]²)
-            #[inline(always)]
-            fn from_moments([mean_x, mean_x_squared]: [f64; 2]) -> Option<[f64; 2]> {
-                let variance = mean_x_squared - mean_x * mean_x;
-                Some([mean_x / variance, -1.0 / (variance * 2.0)])
-            }
-            /// mean    = −θ̂₂ / (2 θ̂₃)
-            /// std_dev = sqrt(−1 / (2 θ̂₃))
-            #[inline(always)]
-            fn terms([theta_2, theta_3]: [f64; 2]) -> [f64; 2] {
-                let variance = -0.5 / theta_3;
-                let mean_x = variance * theta_2;
-                let std_dev = variance.sqrt();
-                [mean_x, std_dev]
-            }
-            /// θ̂₂ = mean / std_dev²
-            /// θ̂₃ = −1 / (2 std_dev²)
-            #[inline(always)]
-            fn from_terms([mean, std_dev]: [f64; 2]) -> Option<[f64; 2]> {
-                Some([mean / std_dev / std_dev, -0.5 / std_dev / std_dev])
-            }
-        }
-        /// One hidden unit: Gaussian(3 stats).
-        pub struct HiddenGaussian;
-        impl ScalarFamily<2> for HiddenGaussian {
-            const FAMILY: Family = Family {
-                name: "Gaussian(3 stats)",
-                support: Support::Reals(Interval::ALL),
-                statistics: &[
-                    Statistic {
-                        formula: "h",
-                        form: Form::Identity,
-                        range: Interval::ALL,
-                        domain: Interval::ALL,
-                        coupled: true,
-                    },
-                    Statistic {
-                        formula: "h²",
-                        form: Form::Square,
-                        range: Interval(0.0, f64::INFINITY),
-                        domain: Interval(f64::NEG_INFINITY, 0.0),
-                        coupled: false,
-                    },
-                ],
-                has_constant: true,
-                terms: &["mean", "std_dev"],
-                gaussian_tail: Some(0.0),
-                quadratic: true,
-                has_origin: true,
-                kernel: Kernel::Dense,
-                lane_by_lane: false,
-            };
-            /// g(h) = [h, h²]
-            #[inline(always)]
-            fn statistics<R: Real>(h: R) -> [R; 2] {
-                [h, h * h]
-            }
-            /// B(λ̂₂, λ̂₃) = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)
-            #[inline(always)]
-            fn log_partition<R: Real>([lambda_2, lambda_3]: [R; 2]) -> R {
-                let variance = lambda_2.constant(-0.5) / lambda_3;
-                let mean_h = variance * lambda_2;
-                (mean_h * lambda_2 + (variance * ::core::f64::consts::TAU).ln()) * 0.5
-            }
-            /// E[h | x]  = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)
-            /// E[h² | x] = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)
-            #[inline(always)]
-            fn mean<R: Real>([lambda_2, lambda_3]: [R; 2]) -> [R; 2] {
-                let variance = lambda_2.constant(-0.5) / lambda_3;
-                let mean_h = variance * lambda_2;
-                [mean_h, variance + mean_h * mean_h]
-            }
-            /// Cov[h, h | x]   = ∂²B/∂λ̂₂∂λ̂₂ = −1 / (2 λ̂₃)
-            /// Cov[h, h² | x]  = ∂²B/∂λ̂₂∂λ̂₃ = λ̂₂ / (2 λ̂₃²)
-            /// Cov[h², h² | x] = ∂²B/∂λ̂₃∂λ̂₃ = 1 / (2 λ̂₃²) − λ̂₂² / (2 λ̂₃³)
-            #[inline(always)]
-            fn covariance([lambda_2, lambda_3]: [f64; 2]) -> [[f64; 2]; 2] {
-                let variance = -0.5 / lambda_3;
-                let mean_h = variance * lambda_2;
-                let product = mean_h * variance * 2.0;
-                [
-                    [variance, product],
-                    [
-                        product,
-                        variance * variance * 2.0 + mean_h * mean_h * variance * 4.0,
-                    ],
-                ]
-            }
-            /// a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)
-            #[inline(always)]
-            fn draw<R: Real>(eta: [R; 2], draws: &mut impl Draws<R>) -> (R, [R; 2]) {
-                let [lambda_2, lambda_3] = eta;
-                let variance = lambda_2.constant(-0.5) / lambda_3;
-                let mean_h = variance * lambda_2;
-                let std_dev = variance.sqrt();
-                let normal = draws.normal();
-                let h = mean_h + std_dev * normal;
-                (h, [h, h * h])
-            }
-            /// λ̂₂ = E[h] / (E[h²] − E[h]²)
-            /// λ̂₃ = −1 / (2 E[h²] − 2 E[h]²)
-            #[inline(always)]
-            fn from_moments([mean_h, mean_h_squared]: [f64; 2]) -> Option<[f64; 2]> {
-                let variance = mean_h_squared - mean_h * mean_h;
-                Some([mean_h / variance, -1.0 / (variance * 2.0)])
-            }
-            /// mean    = −λ̂₂ / (2 λ̂₃)
-            /// std_dev = sqrt(−1 / (2 λ̂₃))
-            #[inline(always)]
-            fn terms([lambda_2, lambda_3]: [f64; 2]) -> [f64; 2] {
-                let variance = -0.5 / lambda_3;
-                let mean_h = variance * lambda_2;
-                let std_dev = variance.sqrt();
-                [mean_h, std_dev]
-            }
-            /// λ̂₂ = mean / std_dev²
-            /// λ̂₃ = −1 / (2 std_dev²)
-            #[inline(always)]
-            fn from_terms([mean, std_dev]: [f64; 2]) -> Option<[f64; 2]> {
-                Some([mean / std_dev / std_dev, -0.5 / std_dev / std_dev])
-            }
-        }
-    }
-    /// `Factors` has Gaussian(3 stats) visible and Gaussian(3 stats) hidden units.
-    ///
-    /// ```text
-    /// Energy, where p(x, h) = exp(−E(x, h)) / Z
-    ///   E(x, h) = −(Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + λ₂·h + λ₃·h² + x·W(x, h) h)
-    /// Shifted parameters
-    ///   θ̂₂ = θ₂ + W(x, h) h
-    ///   θ̂₃ = θ₃
-    ///   λ̂₂ = λ₂ + W(x, h)ᵀ x
-    ///   λ̂₃ = λ₃
-    /// Conditional of each unit of x given h: Gaussian(3 stats)
-    ///   A(θ̂₂, θ̂₃)   = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)
-    ///   E[x | h]    = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)
-    ///   E[x² | h]   = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)
-    ///   a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)
-    /// Conditional of each unit of h given x: Gaussian(3 stats)
-    ///   B(λ̂₂, λ̂₃)   = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)
-    ///   E[h | x]    = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)
-    ///   E[h² | x]   = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)
-    ///   a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)
-    /// Marginals
-    ///   ln p(x) = Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + Σ B(λ̂₂, λ̂₃) − ln Z
-    ///   ln p(h) = Σ λ₁ + λ₂·h + λ₃·h² + Σ θ₁ + Σ A(θ̂₂, θ̂₃) − ln Z
-    /// Learning rules: the gradient of ln p(x), where ⟨·⟩ is the model's mean
-    ///   ∂θ₁      = 1 − ⟨1⟩ = 0, so it is not learned: θ₁ = −A at the unshifted parameters
-    ///   ∂θ₂      = x − ⟨x⟩
-    ///   ∂θ₃      = x² − ⟨x²⟩
-    ///   ∂λ₁      = 1 − ⟨1⟩ = 0, so it is not learned: λ₁ = −B at the unshifted parameters
-    ///   ∂λ₂      = E[h | x] − ⟨E[h | x]⟩
-    ///   ∂λ₃      = E[h² | x] − ⟨E[h² | x]⟩
-    ///   ∂W(x, h) = x E[h | x]ᵀ − ⟨x E[h | x]ᵀ⟩
-    /// Live blocks of W:   W(x, h)
-    /// Absent blocks of W: W(1, 1), W(1, h), W(1, h²), W(x, 1), W(x, h²), W(x², 1), W(x², h), W(x², h²)
-    /// Constraints
-    ///   θ₃ < 0, λ₃ < 0
-    ///   the joint precision of the Gaussian-tailed units is positive definite
-    /// ```
-    impl ::efh::Harmonium for Factors {
-        type Visible = ::efh::codegen::Scalars<derived::VisibleGaussian, 2>;
-        type Hidden = ::efh::codegen::Scalars<derived::HiddenGaussian, 2>;
-        type Sizes = (::efh::codegen::Count, ::efh::codegen::Count);
-        type Storage<T: ::efh::codegen::Float> = T;
-        const NAME: &'static str = "Factors";
-        const VISIBLE: &'static [::efh::codegen::Size] = &[
-            ::efh::codegen::Size::AT_RUN_TIME,
-        ];
-        const HIDDEN: &'static [::efh::codegen::Size] = &[
-            ::efh::codegen::Size::AT_RUN_TIME,
-        ];
-        const BARS: ::efh::codegen::Bars = ::efh::codegen::BARS;
-        const CONSTRAINTS: &'static [::efh::codegen::Constraint] = &[
-            ::efh::codegen::Constraint::JointPrecision,
-        ];
-        const EXPLANATION: &'static str = r"`Factors` has Gaussian(3 stats) visible and Gaussian(3 stats) hidden units.
+        pub const EXPLANATION: &str = r"`Factors` has Gaussian(3 stats) visible and Gaussian(3 stats) hidden units.
 
 ```text
 Energy, where p(x, h) = exp(−E(x, h)) / Z
@@ -293,6 +38,334 @@ Constraints
   θ₃ < 0, λ₃ < 0
   the joint precision of the Gaussian-tailed units is positive definite
 ```";
+        use ::efh::codegen::*;
+        pub struct Functions;
+        impl RowFunctions for Functions {
+            /// λ̂₂        = λ₂ + W(x, h)ᵀ x
+            /// λ̂₃        = λ₃
+            /// E[h | x]  = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)
+            /// E[h² | x] = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)
+            fn hidden_given_visible<T: Float>(
+                p: &Parameters<T>,
+                f: &[T],
+                lambda_hat: &mut [T],
+                mut out: Output<T>,
+            ) {
+                let [x, _] = p.visible.runs(0);
+                let [h, _] = p.hidden.runs(0);
+                lambda_hat.copy_from_slice(&p.hidden.bias);
+                shift(lambda_hat, p.w_block(x, h).transposed(), f);
+                out.take(H, p.hidden.block(0), lambda_hat);
+            }
+            /// θ̂₂        = θ₂ + W(x, h) h
+            /// θ̂₃        = θ₃
+            /// E[x | h]  = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)
+            /// E[x² | h] = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)
+            fn visible_given_hidden<T: Float>(
+                p: &Parameters<T>,
+                g: &[T],
+                theta_hat: &mut [T],
+                mut out: Output<T>,
+            ) {
+                let [x, _] = p.visible.runs(0);
+                let [h, _] = p.hidden.runs(0);
+                theta_hat.copy_from_slice(&p.visible.bias);
+                shift(theta_hat, p.w_block(x, h), g);
+                out.take(X, p.visible.block(0), theta_hat);
+            }
+            /// F(x) = −(Σ θ₁ + θ₂·x + θ₃·x² + Σ λ₁ + Σ B(λ̂₂, λ̂₃))
+            fn free_energy<T: Float>(
+                p: &Parameters<T>,
+                _x: &[f64],
+                f: &[T],
+                lambda_hat: &mut [T],
+            ) -> f64 {
+                Self::hidden_given_visible(p, f, lambda_hat, Output::Nothing);
+                let mut sum = dot(&p.visible.bias, f);
+                add_log_partition(&mut sum, H, p.hidden.block(0), lambda_hat);
+                -sum
+            }
+            /// ∂θ₂ += weight · x
+            /// ∂θ₃ += weight · x²
+            /// ∂λ₂ += weight · h
+            /// ∂λ₃ += weight · h²
+            /// ∂W(x, h) += weight · x hᵀ
+            fn add_gradient<T: Float>(
+                p: &Parameters<T>,
+                f: &[T],
+                g: &[T],
+                weight: T,
+                gradient: &mut Sums<T>,
+            ) {
+                let [x, x_2] = p.visible.runs(0);
+                let [h, h_2] = p.hidden.runs(0);
+                add(&mut gradient.visible, x, weight, f);
+                add(&mut gradient.visible, x_2, weight, f);
+                add(&mut gradient.hidden, h, weight, g);
+                add(&mut gradient.hidden, h_2, weight, g);
+                add_outer(&mut gradient.cross, [x, h], weight, f, g);
+            }
+        }
+        pub type Visible = Scalars<VisibleGaussian, 2>;
+        const X: Scalars<VisibleGaussian, 2> = Scalars(VisibleGaussian);
+        /// One visible unit: Gaussian(3 stats).
+        #[derive(Clone, Copy, Default)]
+        pub struct VisibleGaussian;
+        impl ScalarFamily<2> for VisibleGaussian {
+            const IDENTITY: Option<usize> = Some(0);
+            fn family(self) -> Family {
+                Family {
+                    name: "Gaussian(3 stats)".into(),
+                    support: Support::Reals(Interval::ALL),
+                    statistics: [
+                        Statistic {
+                            formula: "x",
+                            source: "x",
+                            form: Form::Identity,
+                            range: Interval::ALL,
+                            domain: Interval::ALL,
+                            tail: Tail::Gaussian {
+                                square_is_coupled: false,
+                            },
+                            coupled: true,
+                        },
+                        Statistic {
+                            formula: "x²",
+                            source: "x * x",
+                            form: Form::Square,
+                            range: Interval(0.0, f64::INFINITY),
+                            domain: Interval(f64::NEG_INFINITY, 0.0),
+                            tail: Tail::Heavier,
+                            coupled: false,
+                        },
+                    ]
+                        .into(),
+                    has_constant: true,
+                    terms: &["mean", "std_dev"],
+                    gaussian_tail: Some(0.0),
+                    quadratic: true,
+                    has_origin: true,
+                    kernel: Kernel::Dense,
+                }
+            }
+            /// f(x) = [x, x²]
+            #[inline(always)]
+            fn statistics<R: Real>(self, x: R) -> [R; 2] {
+                [x, x * x]
+            }
+            /// A(θ̂₂, θ̂₃) = ln(−π / θ̂₃) / 2 − θ̂₂² / (4 θ̂₃)
+            #[inline(always)]
+            fn log_partition<R: Real>(self, [theta_2, theta_3]: [R; 2]) -> R {
+                let variance = theta_2.constant(-0.5) / theta_3;
+                let mean_x = variance * theta_2;
+                (mean_x * theta_2 + (variance * ::core::f64::consts::TAU).ln()) * 0.5
+            }
+            /// E[x | h]  = ∂A/∂θ̂₂ = −θ̂₂ / (2 θ̂₃)
+            /// E[x² | h] = ∂A/∂θ̂₃ = θ̂₂² / (4 θ̂₃²) − 1 / (2 θ̂₃)
+            #[inline(always)]
+            fn mean<R: Real>(self, [theta_2, theta_3]: [R; 2]) -> [R; 2] {
+                let variance = theta_2.constant(-0.5) / theta_3;
+                let mean_x = variance * theta_2;
+                [mean_x, variance + mean_x * mean_x]
+            }
+            /// Cov[x, x | h]   = ∂²A/∂θ̂₂∂θ̂₂ = −1 / (2 θ̂₃)
+            /// Cov[x, x² | h]  = ∂²A/∂θ̂₂∂θ̂₃ = θ̂₂ / (2 θ̂₃²)
+            /// Cov[x², x² | h] = ∂²A/∂θ̂₃∂θ̂₃ = 1 / (2 θ̂₃²) − θ̂₂² / (2 θ̂₃³)
+            #[inline(always)]
+            fn covariance(self, [theta_2, theta_3]: [f64; 2]) -> [[f64; 2]; 2] {
+                let variance = -0.5 / theta_3;
+                let mean_x = variance * theta_2;
+                let product = mean_x * variance * 2.0;
+                [
+                    [variance, product],
+                    [
+                        product,
+                        variance * variance * 2.0 + mean_x * mean_x * variance * 4.0,
+                    ],
+                ]
+            }
+            /// a draw of x = sqrt(−1 / (2 θ̂₃)) normal() − θ̂₂ / (2 θ̂₃)
+            #[inline(always)]
+            fn draw<R: Real>(
+                self,
+                eta: [R; 2],
+                draws: &mut impl Draws<R>,
+            ) -> (R, [R; 2]) {
+                let [theta_2, theta_3] = eta;
+                let variance = theta_2.constant(-0.5) / theta_3;
+                let mean_x = variance * theta_2;
+                let std_dev = variance.sqrt();
+                let normal = draws.normal();
+                let x = mean_x + std_dev * normal;
+                (x, [x, x * x])
+            }
+            /// θ̂₂ = E[x] / (E[x²] − E[x]²)
+            /// θ̂₃ = −1 / (2 E[x²] − 2 E[x]²)
+            #[inline(always)]
+            fn from_moments(
+                self,
+                [mean_x,
+                mean_x_squared,
+                ]: [f64; 2],
+            ) -> Option<[f64; 2]> {
+                let variance = mean_x_squared - mean_x * mean_x;
+                Some([mean_x / variance, -1.0 / (variance * 2.0)])
+            }
+            /// mean    = −θ̂₂ / (2 θ̂₃)
+            /// std_dev = sqrt(−1 / (2 θ̂₃))
+            #[inline(always)]
+            fn terms(self, [theta_2, theta_3]: [f64; 2]) -> [f64; 2] {
+                let variance = -0.5 / theta_3;
+                let mean_x = variance * theta_2;
+                let std_dev = variance.sqrt();
+                [mean_x, std_dev]
+            }
+            /// θ̂₂ = mean / std_dev²
+            /// θ̂₃ = −1 / (2 std_dev²)
+            #[inline(always)]
+            fn from_terms(self, [mean, std_dev]: [f64; 2]) -> Option<[f64; 2]> {
+                Some([mean / std_dev / std_dev, -0.5 / std_dev / std_dev])
+            }
+        }
+        pub type Hidden = Scalars<HiddenGaussian, 2>;
+        const H: Scalars<HiddenGaussian, 2> = Scalars(HiddenGaussian);
+        /// One hidden unit: Gaussian(3 stats).
+        #[derive(Clone, Copy, Default)]
+        pub struct HiddenGaussian;
+        impl ScalarFamily<2> for HiddenGaussian {
+            const IDENTITY: Option<usize> = Some(0);
+            fn family(self) -> Family {
+                Family {
+                    name: "Gaussian(3 stats)".into(),
+                    support: Support::Reals(Interval::ALL),
+                    statistics: [
+                        Statistic {
+                            formula: "h",
+                            source: "x",
+                            form: Form::Identity,
+                            range: Interval::ALL,
+                            domain: Interval::ALL,
+                            tail: Tail::Gaussian {
+                                square_is_coupled: false,
+                            },
+                            coupled: true,
+                        },
+                        Statistic {
+                            formula: "h²",
+                            source: "x * x",
+                            form: Form::Square,
+                            range: Interval(0.0, f64::INFINITY),
+                            domain: Interval(f64::NEG_INFINITY, 0.0),
+                            tail: Tail::Heavier,
+                            coupled: false,
+                        },
+                    ]
+                        .into(),
+                    has_constant: true,
+                    terms: &["mean", "std_dev"],
+                    gaussian_tail: Some(0.0),
+                    quadratic: true,
+                    has_origin: true,
+                    kernel: Kernel::Dense,
+                }
+            }
+            /// g(h) = [h, h²]
+            #[inline(always)]
+            fn statistics<R: Real>(self, h: R) -> [R; 2] {
+                [h, h * h]
+            }
+            /// B(λ̂₂, λ̂₃) = ln(−π / λ̂₃) / 2 − λ̂₂² / (4 λ̂₃)
+            #[inline(always)]
+            fn log_partition<R: Real>(self, [lambda_2, lambda_3]: [R; 2]) -> R {
+                let variance = lambda_2.constant(-0.5) / lambda_3;
+                let mean_h = variance * lambda_2;
+                (mean_h * lambda_2 + (variance * ::core::f64::consts::TAU).ln()) * 0.5
+            }
+            /// E[h | x]  = ∂B/∂λ̂₂ = −λ̂₂ / (2 λ̂₃)
+            /// E[h² | x] = ∂B/∂λ̂₃ = λ̂₂² / (4 λ̂₃²) − 1 / (2 λ̂₃)
+            #[inline(always)]
+            fn mean<R: Real>(self, [lambda_2, lambda_3]: [R; 2]) -> [R; 2] {
+                let variance = lambda_2.constant(-0.5) / lambda_3;
+                let mean_h = variance * lambda_2;
+                [mean_h, variance + mean_h * mean_h]
+            }
+            /// Cov[h, h | x]   = ∂²B/∂λ̂₂∂λ̂₂ = −1 / (2 λ̂₃)
+            /// Cov[h, h² | x]  = ∂²B/∂λ̂₂∂λ̂₃ = λ̂₂ / (2 λ̂₃²)
+            /// Cov[h², h² | x] = ∂²B/∂λ̂₃∂λ̂₃ = 1 / (2 λ̂₃²) − λ̂₂² / (2 λ̂₃³)
+            #[inline(always)]
+            fn covariance(self, [lambda_2, lambda_3]: [f64; 2]) -> [[f64; 2]; 2] {
+                let variance = -0.5 / lambda_3;
+                let mean_h = variance * lambda_2;
+                let product = mean_h * variance * 2.0;
+                [
+                    [variance, product],
+                    [
+                        product,
+                        variance * variance * 2.0 + mean_h * mean_h * variance * 4.0,
+                    ],
+                ]
+            }
+            /// a draw of h = sqrt(−1 / (2 λ̂₃)) normal() − λ̂₂ / (2 λ̂₃)
+            #[inline(always)]
+            fn draw<R: Real>(
+                self,
+                eta: [R; 2],
+                draws: &mut impl Draws<R>,
+            ) -> (R, [R; 2]) {
+                let [lambda_2, lambda_3] = eta;
+                let variance = lambda_2.constant(-0.5) / lambda_3;
+                let mean_h = variance * lambda_2;
+                let std_dev = variance.sqrt();
+                let normal = draws.normal();
+                let h = mean_h + std_dev * normal;
+                (h, [h, h * h])
+            }
+            /// λ̂₂ = E[h] / (E[h²] − E[h]²)
+            /// λ̂₃ = −1 / (2 E[h²] − 2 E[h]²)
+            #[inline(always)]
+            fn from_moments(
+                self,
+                [mean_h,
+                mean_h_squared,
+                ]: [f64; 2],
+            ) -> Option<[f64; 2]> {
+                let variance = mean_h_squared - mean_h * mean_h;
+                Some([mean_h / variance, -1.0 / (variance * 2.0)])
+            }
+            /// mean    = −λ̂₂ / (2 λ̂₃)
+            /// std_dev = sqrt(−1 / (2 λ̂₃))
+            #[inline(always)]
+            fn terms(self, [lambda_2, lambda_3]: [f64; 2]) -> [f64; 2] {
+                let variance = -0.5 / lambda_3;
+                let mean_h = variance * lambda_2;
+                let std_dev = variance.sqrt();
+                [mean_h, std_dev]
+            }
+            /// λ̂₂ = mean / std_dev²
+            /// λ̂₃ = −1 / (2 std_dev²)
+            #[inline(always)]
+            fn from_terms(self, [mean, std_dev]: [f64; 2]) -> Option<[f64; 2]> {
+                Some([mean / std_dev / std_dev, -0.5 / std_dev / std_dev])
+            }
+        }
+    }
+    impl ::efh::Harmonium for Factors {
+        type Visible = derived::Visible;
+        type Hidden = derived::Hidden;
+        type Functions = derived::Functions;
+        type Sizes = (::efh::codegen::Count, ::efh::codegen::Count);
+        type Storage<T: ::efh::codegen::Float> = T;
+        const NAME: &'static str = "Factors";
+        const VISIBLE: &'static [::efh::codegen::Size] = &[
+            ::efh::codegen::Size::AT_RUN_TIME,
+        ];
+        const HIDDEN: &'static [::efh::codegen::Size] = &[
+            ::efh::codegen::Size::AT_RUN_TIME,
+        ];
+        const CONSTRAINTS: &'static [::efh::codegen::Constraint] = &[
+            ::efh::codegen::Constraint::JointPrecision,
+        ];
+        const EXPLANATION: &'static str = derived::EXPLANATION;
     }
     let _ = <Factors as ::efh::Harmonium>::VISIBLE;
     let _ = <Factors as ::efh::Harmonium>::HIDDEN;

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote};
 use syn::DeriveInput;
 
 use crate::errors::Errors;
+use crate::model::{Arguments, Side};
 use crate::parse::OwnFamily;
 use crate::relay::Relay;
 use crate::{check, derive, emit, model, parse, trial};
@@ -25,22 +26,30 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
         let (runtime, _) = emit::runtime_paths(declaration.runtime.as_ref());
         return quote!(#[derive(#runtime::Harmonium)] #[harmonium(#options)] #target);
     }
-    let compiled = compile(&Relay::new(options, target.clone()), &mut target);
+    let compiled = compile(&Relay::new(options, Some(target.clone())), &mut target);
     quote!(#target #compiled)
 }
 
 pub fn derive(item: TokenStream) -> TokenStream {
     match parse::item_within_limits(&item).and_then(|()| syn::parse2::<DeriveInput>(item)) {
-        Ok(mut target) => compile(&Relay::new(TokenStream::new(), target.clone()), &mut target),
+        Ok(mut target) => compile(&Relay::new(TokenStream::new(), Some(target.clone())), &mut target),
         Err(error) => error.into_compile_error(),
     }
 }
 
 pub fn resume(state: TokenStream) -> TokenStream {
     match syn::parse2::<Relay>(state) {
-        Ok(relay) => compile(&relay, &mut relay.target.clone()),
+        Ok(relay) => match relay.target.clone() {
+            Some(mut target) => compile(&relay, &mut target),
+            None => compile_alone(&relay),
+        },
         Err(error) => error.into_compile_error(),
     }
+}
+
+pub fn compiled_family(input: TokenStream) -> TokenStream {
+    parse::item_within_limits(&input)
+        .map_or_else(syn::Error::into_compile_error, |()| compile_alone(&Relay::new(input, None)))
 }
 
 /// After a mistake the struct and the macro are still defined, so that their uses add no errors.
@@ -88,4 +97,25 @@ fn compile(relay: &Relay, target: &mut DeriveInput) -> TokenStream {
     let mut output = errors.into_compile_errors();
     emit::stub(target, &declaration).to_tokens(&mut output);
     output
+}
+
+/// A family outside any model. Its formulas are written as a visible block's.
+fn compile_alone(relay: &Relay) -> TokenStream {
+    let mut declaration = match parse::lone_family(relay.options.clone()) {
+        Ok(declaration) => declaration,
+        Err(error) => return error.into_compile_error(),
+    };
+    if let Err(request) = relay.supply(&mut declaration) {
+        return request;
+    }
+    let (mut errors, block) = (Errors::default(), &declaration.visible.blocks[0]);
+    let compiled = block.family.as_ref().filter(|_| !block.has_broken_family()).and_then(|written| {
+        let block = errors.keep(model::block(&model::built_in(), written, Side::Visible, Arguments::Any))?;
+        check::alone(written, &block, &mut errors);
+        let derived = derive::block(block, Side::Visible, &mut errors)?;
+        Some(emit::compiled_family(&derived, declaration.runtime.as_ref(), written.name.span()))
+    });
+    let (errors, compiled) =
+        (errors.into_compile_errors(), compiled.unwrap_or(quote!(::core::unreachable!())));
+    quote!({ #errors #compiled })
 }

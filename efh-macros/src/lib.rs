@@ -15,7 +15,6 @@ mod relay;
 #[cfg(test)]
 mod tests;
 mod trial;
-mod vector;
 
 use proc_macro::TokenStream;
 
@@ -72,6 +71,16 @@ pub fn derive_harmonium(item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn family(declaration: TokenStream) -> TokenStream {
     expand::family(declaration.into()).into()
+}
+
+/// Compiles one family for a model that is assembled at run time. It gives a `Result<CompiledFamily>`.
+///
+/// The family is written as in [`macro@harmonium`], such as `Gaussian(2 stats)` or `self::Rayleigh`. An argument
+/// may also be any expression of a number type, as in `Binomial(trials)`. The result is an error if its value
+/// does not suit the family. Where `efh` has another name, `crate = path` follows.
+#[proc_macro]
+pub fn compiled_family(family: TokenStream) -> TokenStream {
+    expand::compiled_family(family.into()).into()
 }
 
 /// Goes on compiling a model, with the declaration that a family's macro has handed back.

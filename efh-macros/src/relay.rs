@@ -13,13 +13,14 @@ use crate::parse::Declaration;
 /// A model as it was written, and the declarations fetched so far.
 pub struct Relay {
     pub options: TokenStream,
-    pub target: DeriveInput,
+    /// The struct, or none for `compiled_family!`.
+    pub target: Option<DeriveInput>,
     /// In the order of [`paths`]. A family with a mistake hands back nothing.
     fetched: Vec<TokenStream>,
 }
 
 impl Relay {
-    pub fn new(options: TokenStream, target: DeriveInput) -> Self {
+    pub fn new(options: TokenStream, target: Option<DeriveInput>) -> Self {
         Self { options, target, fetched: Vec::new() }
     }
 
@@ -53,7 +54,8 @@ impl Relay {
 impl Parse for Relay {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let next = || input.parse::<Group>().map(|group| group.stream());
-        let mut relay = Self::new(next()?, syn::parse2(next()?)?);
+        let (options, target) = (next()?, next()?);
+        let mut relay = Self::new(options, (!target.is_empty()).then(|| syn::parse2(target)).transpose()?);
         while !input.is_empty() {
             relay.fetched.push(next()?);
         }

@@ -1,5 +1,6 @@
 //! Checks and derives a family by itself, outside any model, at trial values of its constants.
 
+use efh_theory::MAX_STATISTICS;
 use proc_macro2::Literal;
 use quote::ToTokens;
 use syn::{Expr, Ident};
@@ -10,8 +11,6 @@ use crate::errors::{Errors, refuse};
 use crate::model::{Block, Family, Side};
 use crate::parse::{FamilyDeclaration, mentions};
 
-/// The runtime's limit.
-const MOST_STATISTICS: usize = 8;
 /// The first constant's values where it declares none. Each later constant is one more.
 const TRIAL_VALUES: [usize; 2] = [3, 7];
 
@@ -47,8 +46,8 @@ fn family(declaration: &FamilyDeclaration, values: &[Expr]) -> syn::Result<Famil
             _ => syn::Error::new(error.span(), format!("{error} (checked as `{name}`)")),
         })
     })?;
-    if let Some(extra) = family.free().nth(MOST_STATISTICS) {
-        let message = format!("a family has at most {MOST_STATISTICS} free statistics: remove this one");
+    if let Some(extra) = family.free().nth(MAX_STATISTICS) {
+        let message = format!("a family has at most {MAX_STATISTICS} free statistics: remove this one");
         return refuse(&declaration.statistics.rows[extra.index].0, message);
     }
     Ok(family)

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+use crate::numeric::Float;
+
 /// The result of anything in efh that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -31,7 +33,7 @@ pub enum ErrorKind {
     Unavailable,
     /// A line of a family's declaration disagrees with the family's definition.
     Declaration,
-    /// The callback of [`watch`](crate::watch) stopped work that has no partial result. Nothing has changed.
+    /// The callback of `watch` stopped work that has no partial result. Nothing has changed.
     Stopped,
     /// A program's own failure, from [`Error::other`].
     Other,
@@ -69,7 +71,7 @@ impl PartialEq for Source {
 impl Eq for Source {}
 
 impl Error {
-    /// A program's own failure, for a callback or a source of [`Chunks`](crate::Chunks) to return. It takes
+    /// A program's own failure, for a callback or a source of `Chunks` to return. It takes
     /// a message or an error, which [`source`](std::error::Error::source) gives back.
     ///
     /// ```
@@ -123,7 +125,7 @@ impl Error {
     }
 }
 
-/// Constructors, which the `efh` crate shares.
+/// Constructors, which the other crates share.
 #[doc(hidden)]
 impl Error {
     #[cold]
@@ -147,7 +149,7 @@ impl Error {
     }
 
     /// Says which part of the input the cause is about.
-    pub(crate) fn concerning(mut self, part: &str) -> Self {
+    pub fn concerning(mut self, part: &str) -> Self {
         self.0.cause = format!("in {part}, {}", self.0.cause);
         self
     }
@@ -211,11 +213,42 @@ impl From<io::Error> for Error {
 }
 
 /// "1 row" or "2 rows", for a message.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A number for a message, with an exponent in place of a long run of zeros.
-pub(crate) fn shown(value: f64) -> String {
+pub fn shown(value: f64) -> String {
     if value == 0.0 || (1e-6..1e16).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}
+
+/// Refuses a setting unless it is `valid`.
+pub fn require(valid: bool, name: &str, value: impl fmt::Display, remedy: &str) -> Result<()> {
+    if valid { Ok(()) } else { Err(Error::new(ErrorKind::Setting, format!("{name} is {value}"), remedy)) }
+}
+
+/// The error for a result that left the numbers of `T`.
+pub fn too_large<T: Float>(what: &str) -> Error {
+    let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
+    Error::new(ErrorKind::Value, format!("{what} is too large for {}", T::NAME), remedy)
+}
+
+/// The error for contents that no save has written.
+pub fn damaged(kind: ErrorKind, cause: impl Into<String>) -> Error {
+    Error::new(kind, cause, "get an undamaged copy, or save the model again")
+}
+
+/// Why `value`, which is `widened` as an `f64`, is no cell.
+pub fn unfit(value: &dyn fmt::Debug, widened: f64) -> Error {
+    let (cause, remedy) = if widened.is_finite() {
+        ("has more digits than an f64 holds", "subtract an offset from the column, or round it with `as f64`")
+    } else if widened.is_nan() {
+        (
+            "is not a finite number",
+            "write a missing cell as `None` among `Option`s, or hide it with `with_missing`",
+        )
+    } else {
+        ("is not a finite number", "replace it, or leave its row out")
+    };
+    Error::new(ErrorKind::Value, format!("{value:?} {cause}"), remedy)
 }

@@ -1,90 +1,64 @@
-//! The runtime that drives efh's generated models. It has no I/O and knows no family.
+//! What efh's generated code calls, and the loops that drive it a row at a time.
+//!
+//! It has no threads and no I/O, and knows no family. With `efh-macros` it is enough to train a model: start
+//! at [`rows`]. Most programs depend on `efh` instead, which has all of this and much more.
 
-mod annealing;
-mod constraints;
-mod contract;
-mod data;
-mod em;
-mod error;
-mod exact;
-#[allow(missing_docs, reason = "only the benchmarks see inside")]
-mod kernels;
-mod layer;
-mod missing;
-mod mixture;
-mod model;
-mod numeric;
+// The engine builds on the hidden modules. They are not for programs.
+#[doc(hidden)]
+pub mod constraints;
+#[doc(hidden)]
+pub mod contract;
+#[doc(hidden)]
+pub mod error;
+mod harmonium;
+#[doc(hidden)]
+pub mod matrix;
+#[doc(hidden)]
+pub mod numeric;
+#[doc(hidden)]
+pub mod parameters;
 mod primitives;
-mod progress;
-mod record;
-mod retrieval;
-mod sampling;
 #[doc(hidden)]
-pub mod saved;
-mod state;
-mod threads;
-mod train;
-mod verify;
+pub mod record;
+#[doc(hidden)]
+pub mod row_functions;
+pub mod rows;
+#[doc(hidden)]
+pub mod spec;
+#[doc(hidden)]
+pub mod units;
+#[doc(hidden)]
+pub mod verify;
 
-pub use annealing::{Ais, Estimate, LogZ, Warning};
-pub use contract::{Harmonium, Side};
-pub use data::{Cell, Chunks, ColumnKey, Data, Dataset};
-#[doc(hidden)]
-pub use data::{DatasetBuilder, folded, without_underscore};
-pub use em::{Em, EmReport, Floor, Start};
+pub use efh_theory::Side;
 pub use error::{Error, ErrorKind, Result};
-pub use missing::Inference;
-pub use mixture::{Component, Criterion, FactorAnalysis, Selection, select_size};
-pub use model::{Evaluator, Gradient, Imputation, Model, Moments, Score, StatisticLabel, Terms};
-pub use nalgebra;
+pub use harmonium::{Harmonium, Record};
 pub use numeric::Float;
-pub use progress::{Progress, Work, show_progress_bars, watch};
-pub use record::{Category, Record};
-pub use retrieval::{Neighbour, Neighbours};
-pub use sampling::{Chains, Samples, Sampling};
-pub use state::{Input, OddValues};
-pub use threads::with_threads;
-pub use train::{
-    Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Tempered, Trainer, Validation, Verdict,
-};
-
-/// The traits behind `new`, one for each number of sizes. The prelude brings them into scope.
-pub mod constructors {
-    pub use crate::model::{New0, New1, New2, New3, New4, New5, New6, New7, New8};
-}
-
-/// What most programs need.
-pub mod prelude {
-    pub use crate::annealing::Ais;
-    pub use crate::constructors::{New0 as _, New1 as _, New2 as _, New3 as _, New4 as _};
-    pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
-    pub use crate::record::{Category, Record};
-    pub use crate::{
-        Cd, Chunks, Component, Dataset, Em, Exact, Frozen, Harmonium, Imputation, Independent, Inference,
-        Model, OddValues, Optimiser, Pcd, Sampling, Schedule, Side, Tempered, Terms,
-    };
-}
+pub use record::Category;
+pub use units::{CompiledFamily, Extent};
 
 /// What generated code needs. It changes together with the compiler, and is not for programs.
 #[doc(hidden)]
 pub mod codegen {
-    pub use crate::__resume as resume;
-    pub use crate::contract::*;
-    pub use crate::layer::{Layer, Scalars, Vectors};
-    pub use crate::numeric::{Draws, Float, Real, Stream, Table, special};
-    pub use crate::primitives::*;
-    pub use crate::progress::{BARS, Bar, Bars};
-    pub use crate::record::{CodeField, CountsField, LabelField, RealField, TwoValuedField, WholeField};
-    pub use crate::record::{Field, FieldInfo, RecordColumn, RecordReader, RecordWriter, record_columns};
-    pub use crate::verify::verify;
+    pub use core::convert::Into;
     pub use core::iter::Iterator;
     pub use core::option::Option::{self, None, Some};
-}
+    pub use core::prelude::v1::{Clone, Copy, Default, derive};
 
-/// What this crate's benchmarks time. It is not for programs.
-#[doc(hidden)]
-pub mod internals {
-    pub use crate::kernels::{Operands, Outer, Panels, Rows, Segment, multiply, transpose};
+    pub use efh_theory::special;
+
+    pub use crate::__resume as resume;
+    pub use crate::contract::*;
+    pub use crate::matrix::with_scratch;
+    pub use crate::numeric::{Draws, Float, Real, Stream, Table};
+    pub use crate::parameters::{Parameters, Sums};
+    pub use crate::primitives::*;
+    pub use crate::record::{CodeField, CountsField, LabelField, RealField, TwoValuedField, WholeField};
+    pub use crate::record::{Field, FieldInfo, RecordReader, RecordWriter};
+    pub use crate::row_functions::*;
+    pub use crate::spec::{Count, CountList, Size};
+    pub use crate::units::{Argument, Scalars, Vectors};
+    pub use crate::verify::verify;
 }
 
 /// Leads back to the compiler in a crate that depends on `efh-macros` and `efh-runtime`, not on `efh`.

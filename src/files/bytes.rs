@@ -1,7 +1,7 @@
 //! A file's bytes, decompressed and limited in size.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -12,10 +12,6 @@ const MAX_BYTES: u64 = 1 << 30;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Deflate spends at least two bits on 258 bytes.
 const MAX_INFLATION: u64 = 1032;
-/// The last bytes of a file that was cut short are no trailer, so one is believed only after this much.
-const BYTES_BEFORE_TRUST: u64 = 64 << 20;
-/// Inflating so much takes well under a second.
-const BYTES_BEFORE_ESTIMATE: u64 = 128 << 20;
 const BUFFER: usize = 1 << 16;
 
 pub(super) type Reader = Box<dyn BufRead>;
@@ -65,20 +61,16 @@ impl Input {
 
     /// Starts a pass.
     pub(super) fn open(&self) -> Result<Reader> {
-        let file = self.open_raw()?;
-        Ok(match self.is_gzip {
-            true => Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(file))),
-            false => Box::new(file),
-        })
-    }
-
-    fn open_raw(&self) -> Result<BufReader<Take<File>>> {
         let file = File::open(&self.path).map_err(unreadable)?;
         let metadata = file.metadata().map_err(unreadable)?;
         if (metadata.len(), metadata.modified().ok()) != (self.length, self.modified) {
             return Err(changed());
         }
-        Ok(BufReader::with_capacity(BUFFER, file.take(self.length)))
+        let file = BufReader::with_capacity(BUFFER, file.take(self.length));
+        Ok(match self.is_gzip {
+            true => Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(file))),
+            false => Box::new(file),
+        })
     }
 
     /// Everything, for a file that is read [`whole`](Self::whole).
@@ -110,49 +102,16 @@ impl Input {
         }
     }
 
+    /// A gzip trailer speaks only for the last member, modulo 2³², so the contents are counted.
     fn limited_size(&self) -> Result<u64> {
-        match self.length {
-            size if size > MAX_BYTES => Err(too_large("", "")),
-            _ if self.is_gzip => self.inflated_size(),
-            size => Ok(size),
-        }
-    }
-
-    /// A trailer speaks only for the last member, modulo 2³², and may lie: it can refuse a file, never admit one.
-    fn inflated_size(&self) -> Result<u64> {
-        let stated = self.size_in_trailer().map_err(unreadable)?;
-        let first = if stated > MAX_BYTES { BYTES_BEFORE_TRUST } else { stated.max(BYTES_BEFORE_ESTIMATE) };
-        let mut decoder = MultiGzDecoder::new(self.open_raw()?);
-        let size = skip(&mut decoder, first + 1)?;
-        if size <= first {
+        let size = if self.length > MAX_BYTES { self.length } else { self.size_past(MAX_BYTES)? };
+        if size <= MAX_BYTES {
             return Ok(size);
         }
-        if stated > MAX_BYTES {
-            return Err(too_large(", unless it was cut short", "get a complete copy, or "));
-        }
-        // The trailer has proved too small. Inflating up to the limit would take seconds.
-        let unread = decoder.get_ref().get_ref().limit() + decoder.get_ref().buffer().len() as u64;
-        if size * self.length > MAX_BYTES * (self.length - unread) {
-            return Err(too_large(", if it goes on as it begins", "decompress it, or "));
-        }
-        let size = size + skip(&mut decoder, MAX_BYTES - first)?;
-        if size > MAX_BYTES { Err(too_large("", "")) } else { Ok(size) }
+        let cause = format!("the file holds more than the limit of {} GiB", MAX_BYTES >> 30);
+        let remedy = "read data in chunks, with `Csv::chunks`, `Svmlight::chunks` or `Chunks::from_npy`";
+        Err(Error::new(ErrorKind::Limit, cause, remedy))
     }
-
-    fn size_in_trailer(&self) -> io::Result<u64> {
-        let (mut file, mut size) = (File::open(&self.path)?, [0; 4]);
-        file.seek(SeekFrom::Start(self.length.saturating_sub(4)))?;
-        file.read_exact(&mut size)?;
-        Ok(u32::from_le_bytes(size).into())
-    }
-}
-
-fn too_large(doubt: &str, other_remedy: &str) -> Error {
-    let cause = format!("the file holds more than the limit of {} GiB{doubt}", MAX_BYTES >> 30);
-    let remedy = format!(
-        "{other_remedy}read data in chunks, with `Csv::chunks`, `Svmlight::chunks` or `Chunks::from_npy`"
-    );
-    Error::new(ErrorKind::Limit, cause, remedy)
 }
 
 /// The next `count` bytes, or as many as are left.

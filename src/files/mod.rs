@@ -12,12 +12,15 @@ mod write;
 
 use std::path::Path;
 
-use efh_runtime::{Chunks, Dataset, Float, Harmonium, Model, Record, Result};
+use efh_engine::{Chunks, Dataset};
+use efh_runtime::{Float, Harmonium, Record, Result};
 
 pub use self::csv::Csv;
 pub use self::model::{LoadModel, SaveModel};
 pub use self::svmlight::Svmlight;
 pub use self::write::TableFiles;
+
+use crate::model::Model;
 
 /// Reads a [`Dataset`] from a file, gzipped or not, of up to 1 GiB after decompression.
 pub trait DatasetFiles: Sized + sealed::Sealed {
@@ -106,7 +109,7 @@ impl<H: Harmonium, T: Float> SklearnFiles for Model<H, T> {
 
 mod sealed {
     pub trait Sealed {}
-    impl Sealed for efh_runtime::Chunks<'static> {}
-    impl Sealed for efh_runtime::Dataset {}
-    impl<H: super::Harmonium, T: super::Float> Sealed for super::Model<H, T> {}
+    impl Sealed for efh_engine::Chunks<'static> {}
+    impl Sealed for efh_engine::Dataset {}
+    impl<H, T: super::Float> Sealed for super::Model<H, T> {}
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use efh_runtime::{Chunks, Dataset, Error, ErrorKind, Result};
+use efh_engine::{Chunks, Dataset};
+use efh_runtime::{Error, ErrorKind, Result};
 
 use super::bytes::Input;
 

@@ -1,8 +1,11 @@
 //! scikit-learn's `BernoulliRBM`, as a safetensors file of its fitted attributes.
 
-use efh_runtime::nalgebra::{DMatrix, DVector};
-use efh_runtime::{Error, ErrorKind, Float, Harmonium, Model, Result};
+use efh_engine::internals;
+use efh_engine::nalgebra::{DMatrix, DVector};
+use efh_runtime::{Error, ErrorKind, Float, Harmonium, Result};
 use safetensors::{Dtype, SafeTensors};
+
+use crate::model::Model;
 
 const REMEDY: &str = "save `components_`, `intercept_visible_` and `intercept_hidden_` of one fitted model";
 
@@ -15,7 +18,7 @@ pub(super) fn parse<H: Harmonium, T: Float>(bytes: &[u8]) -> Result<Model<H, T>>
     let theta = intercept(&file, "intercept_visible_", visible)?;
     let lambda = intercept(&file, "intercept_hidden_", hidden)?;
     // Hidden by visible in rows is visible by hidden in columns.
-    Model::of_bits(visible, hidden)?.with_parameters(
+    Model::of(internals::Model::of_bits(H::spec::<T>(), visible, hidden)?).with_parameters(
         &theta,
         &lambda,
         &DMatrix::from_vec(visible, hidden, components),

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use efh_runtime::{Chunks, Dataset, DatasetBuilder, Error, ErrorKind, Result};
+use efh_engine::internals::DatasetBuilder;
+use efh_engine::{Chunks, Dataset};
+use efh_runtime::{Error, ErrorKind, Result};
 
 use super::bytes::Input;
 use super::lines::{Lines, quoted};

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use efh_runtime::nalgebra::{Dim, Matrix, RawStorage};
-use efh_runtime::{Dataset, Error, ErrorKind, Float, Record, Result};
-use flate2::{Compression, write::GzEncoder};
+use efh_engine::Dataset;
+use efh_engine::nalgebra::{Dim, Matrix, RawStorage};
+use efh_runtime::{Error, ErrorKind, Float, Record, Result};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::array::npy;
 use super::csv::{Words, numbers};
@@ -58,7 +60,7 @@ impl TableFiles for Dataset {
             (Some(code), Some(numbers)) => numbers[code as usize],
             (value, _) => value.unwrap_or(f64::NAN),
         };
-        write(path.as_ref(), NPY, &|file| npy::write(file, shape, value).map_err(unwritable))
+        write(path.as_ref(), NPY, &|file| npy::write::<f64>(file, shape, &value).map_err(unwritable))
     }
 }
 
@@ -82,11 +84,7 @@ impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> TableFiles for Matrix<T, 
         let cell = |row, column| self[(row, column)].to_f64();
         write(path.as_ref(), NPY, &|file| {
             check_matrix(self.shape(), &cell)?;
-            let written = match size_of::<T>() {
-                4 => npy::write(file, self.shape(), |row, column| cell(row, column) as f32),
-                _ => npy::write(file, self.shape(), cell),
-            };
-            written.map_err(unwritable)
+            npy::write::<T>(file, self.shape(), &cell).map_err(unwritable)
         })
     }
 }

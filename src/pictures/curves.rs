@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use efh_runtime::{Cell, EmReport, Error, ErrorKind, Report, Result, Validation};
+use efh_engine::{Cell, EmReport, Report, Validation};
+use efh_runtime::{Error, ErrorKind, Result};
 
 use super::chart::{self, Group, Point, Words};
 

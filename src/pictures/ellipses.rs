@@ -3,10 +3,12 @@
 use std::f64::consts::TAU;
 use std::path::Path;
 
-use efh_runtime::nalgebra::Matrix2;
-use efh_runtime::{ColumnKey, Dataset, Error, ErrorKind, Float, Harmonium, Model, Result, Side};
+use efh_engine::nalgebra::Matrix2;
+use efh_engine::{ColumnKey, Dataset};
+use efh_runtime::{Error, ErrorKind, Float, Result, Side};
 
 use super::chart::{self, Group, Point, Words};
+use crate::model::Model;
 
 /// The most rows that are drawn.
 const MOST_DOTS: usize = 5000;
@@ -52,13 +54,13 @@ impl Ellipses {
     /// # Errors
     /// The model is no mixture, the data does not suit it, a column is unknown or given twice, or no row has
     /// both. A column must have x among its statistics, and be neither a category nor a count with a total.
-    pub fn new<H: Harmonium, T: Float>(
+    pub fn new<H, T: Float>(
         model: &Model<H, T>,
         data: &Dataset,
         x: impl ColumnKey,
         y: impl ColumnKey,
     ) -> Result<Self> {
-        let (means, count) = (model.component_means()?, model.columns(Side::Visible));
+        let (means, count) = (model.engine.component_means()?, model.columns(Side::Visible));
         // A model without names reads the data's columns in order.
         let names = model.column_names().or(data.names().filter(|names| names.len() == count));
         let columns = [x.find(names, count)?, y.find(names, count)?];
@@ -67,7 +69,7 @@ impl Ellipses {
             let error = Error::new(ErrorKind::Setting, "both axes have this column", "choose two columns");
             return Err(error.at_column(columns[0], name(columns[0])));
         }
-        let covariances = model.component_covariances(columns)?.into_iter();
+        let covariances = model.engine.component_covariances(columns)?.into_iter();
         let clusters = means.row_iter().zip(covariances).map(|(mean, covariance)| Cluster {
             mean: (mean[columns[0]], mean[columns[1]]),
             covariance,
@@ -75,7 +77,7 @@ impl Ellipses {
         });
         let mut clusters: Vec<_> = clusters.collect();
 
-        let pairs = model.cell_pairs(data, columns)?;
+        let pairs = model.engine.cell_pairs(data, columns)?;
         let rows = drawn_rows(&pairs, data.weights())?;
         for (&row, component) in rows.iter().zip(model.predict(&data.select_rows(rows.iter().copied())?)?) {
             clusters[component].dots.push(pairs[row].into());

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use efh_runtime::nalgebra::DMatrix;
-use efh_runtime::{Dataset, Error, ErrorKind, Float, Harmonium, Model, Result, Side};
+use efh_engine::Dataset;
+use efh_engine::nalgebra::DMatrix;
+use efh_runtime::{Error, ErrorKind, Float, Result, Side};
 
 use super::colours::{self, Colour};
 use super::{extremes, share, undrawable};
+use crate::model::Model;
 
 /// The most pixels in a picture.
 const MOST_PIXELS: usize = 1 << 25;
@@ -72,8 +74,9 @@ impl ImageGrid {
     /// The weights are the w of [`Model::terms`]. For a normal column that is the shift of its mean, so a
     /// nearly constant pixel, whose entries of W are huge, does not swamp the rest. A column with no coupled
     /// statistic is white. A mixture shows each component's mean instead, on the grey scale of data.
-    pub fn filters<H: Harmonium, T: Float>(model: &Model<H, T>, width: usize, height: usize) -> Self {
-        let images = model.component_means().map_or_else(|_| Images::Weights(weights(model)), Images::Means);
+    pub fn filters<H, T: Float>(model: &Model<H, T>, width: usize, height: usize) -> Self {
+        let images =
+            model.engine.component_means().map_or_else(|_| Images::Weights(weights(model)), Images::Means);
         Self::of(images, width, height)
     }
 
@@ -245,7 +248,7 @@ impl Images {
 }
 
 /// A row for each feature, with its weight to each visible column's first coupled statistic.
-fn weights<H: Harmonium, T: Float>(model: &Model<H, T>) -> DMatrix<f64> {
+fn weights<H, T: Float>(model: &Model<H, T>) -> DMatrix<f64> {
     let mut rows = vec![None; model.columns(Side::Visible)];
     for statistic in model.statistics(Side::Visible) {
         if let Some(row @ None) = rows.get_mut(statistic.column) {

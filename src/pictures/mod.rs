@@ -21,8 +21,9 @@ mod grid;
 
 use std::path::Path;
 
-pub use curves::Curves;
 use efh_runtime::{Error, ErrorKind, Result};
+
+pub use curves::Curves;
 pub use ellipses::Ellipses;
 pub use grid::ImageGrid;
 

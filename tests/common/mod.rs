@@ -107,7 +107,7 @@ pub fn column(values: &[f64]) -> Dataset {
 }
 
 /// θ, λ and W as one list, with W column by column.
-pub fn parameters<H: Harmonium, T: Float>(model: &Model<H, T>) -> Vec<f64> {
+pub fn parameters<H, T: Float>(model: &Model<H, T>) -> Vec<f64> {
     [model.theta().as_slice(), model.lambda().as_slice(), model.w().as_slice()].concat()
 }
 

@@ -17,6 +17,8 @@ pub enum Symbol {
     Parameter(usize),
     Moment(usize),
     Term(usize),
+    /// An argument of the family whose value is known only at run time.
+    Argument(usize),
     /// A random draw, and the serial number that keeps it apart from all others.
     Draw(Draw, usize),
     Summed(Summed),

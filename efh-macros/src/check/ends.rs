@@ -1,52 +1,12 @@
 //! What the verdict on Z needs to know about a statistic. Nothing here looks at a family's name.
 
-use proc_macro2::TokenStream;
+use efh_theory::finite::{End, Tail};
 
 use crate::algebra::{Interval, Symbol};
+use crate::model::vector::{VectorBlock, VectorForm, VectorStatistic, VectorSupport};
 use crate::model::{AnyBlock, Family, Form, Model, Side, Statistic};
-use crate::vector::{VectorBlock, VectorForm, VectorStatistic, VectorSupport};
 
-/// A free statistic, as one end of a block of W.
-pub struct End<'a> {
-    pub side: Side,
-    /// Its block in the layer, and its index among the block's free statistics.
-    pub place: (usize, usize),
-    /// The block as the user wrote it.
-    pub tokens: &'a TokenStream,
-    pub notation: String,
-    /// The statistic as `couple` lists it.
-    pub source: String,
-    pub coupled: bool,
-    pub range: Interval,
-    pub domain: Interval,
-    pub tail: Tail,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Tail {
-    Bounded,
-    /// Bounded by the row's total, which also multiplies the other layer's coupled biases.
-    Total,
-    /// The layer is one categorical unit, under which each state has parameters of its own.
-    Component,
-    /// x xᵀ, whose parameter is bounded as a matrix.
-    Matrix,
-    /// The x of a Gaussian-tailed family.
-    Gaussian {
-        square_is_coupled: bool,
-    },
-    /// E[exp(c f²)] is infinite for every c > 0.
-    Heavier,
-    Unknown,
-}
-
-impl End<'_> {
-    pub fn is_bounded(&self) -> bool {
-        matches!(self.tail, Tail::Bounded | Tail::Total | Tail::Component)
-    }
-}
-
-pub fn ends(model: &Model, side: Side) -> Vec<End<'_>> {
+pub fn ends(model: &Model, side: Side) -> Vec<End> {
     let (blocks, is_component) = side.pick((&model.visible, false), (&model.hidden, model.is_mixture));
     let mut ends = Vec::new();
     for (position, block) in blocks.iter().enumerate() {
@@ -55,7 +15,7 @@ pub fn ends(model: &Model, side: Side) -> Vec<End<'_>> {
                 ends.extend(block.family.free().enumerate().map(|(index, statistic)| End {
                     side,
                     place: (position, index),
-                    tokens: &block.tokens,
+                    family: block.family.name.clone(),
                     notation: block.family.notation(statistic, side),
                     source: statistic.source.clone(),
                     coupled: statistic.coupled,
@@ -68,7 +28,7 @@ pub fn ends(model: &Model, side: Side) -> Vec<End<'_>> {
                 |(index, &VectorStatistic { form, coupled })| End {
                     side,
                     place: (position, index),
-                    tokens: &block.tokens,
+                    family: block.family.name.clone(),
                     notation: form.notation(side.variable()),
                     source: form.source("x"),
                     coupled,
@@ -82,7 +42,7 @@ pub fn ends(model: &Model, side: Side) -> Vec<End<'_>> {
     ends
 }
 
-fn vector_tail(VectorBlock { family, .. }: &VectorBlock, form: VectorForm) -> Tail {
+pub fn vector_tail(VectorBlock { family, .. }: &VectorBlock, form: VectorForm) -> Tail {
     match (form, family.support) {
         (_, VectorSupport::Categories) => Tail::Bounded,
         (_, VectorSupport::Counts) => Tail::Total,
@@ -93,7 +53,7 @@ fn vector_tail(VectorBlock { family, .. }: &VectorBlock, form: VectorForm) -> Ta
     }
 }
 
-fn tail(family: &Family, statistic: &Statistic) -> Tail {
+pub fn tail(family: &Family, statistic: &Statistic) -> Tail {
     let Statistic { range, domain, .. } = *statistic;
     // E[exp(t f)] is already infinite where the parameter's bound faces an open end of the range.
     let has_exponential_tail =

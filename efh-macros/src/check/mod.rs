@@ -1,16 +1,16 @@
 //! The third pass: everything that is well formed and still wrong.
 
 mod ends;
-mod finite;
 
+use efh_theory::finite::{self};
 use syn::{Data, DeriveInput, Expr, Lit};
 
-pub use finite::Constraint;
+pub use efh_theory::finite::Constraint;
+pub use ends::{tail, vector_tail};
 
 use crate::errors::Errors;
-use crate::model::{AnyBlock, Block, Model, Support};
-use crate::parse::{self, Declaration, Size};
-use crate::vector;
+use crate::model::{AnyBlock, Block, Model, Side, Support};
+use crate::parse::{self, Declaration, Size, blocks};
 
 /// The most sizes that `new` takes.
 pub const MOST_RUN_TIME_SIZES: usize = 8;
@@ -24,9 +24,9 @@ pub enum Argument {
 }
 
 pub fn argument(block: &parse::Block) -> Option<Argument> {
-    match (vector::categories(block), &block.size) {
-        (vector::Categories::Listed, _) if block.counts_components() => Some(Argument::Count),
-        (vector::Categories::Listed, _) => Some(Argument::CountList),
+    match (blocks::categories(block), &block.size) {
+        (blocks::Categories::Listed, _) if block.counts_components() => Some(Argument::Count),
+        (blocks::Categories::Listed, _) => Some(Argument::CountList),
         (_, Size::AtRunTime) => Some(Argument::Count),
         (_, Size::Fixed(_)) => None,
     }
@@ -49,10 +49,23 @@ pub fn all(
             formulas_are_given(block, errors);
         }
     }
-    if !totals_are_visible_and_single(model, errors) {
-        return Vec::new();
+    let layers = Side::BOTH.map(|side| ends::ends(model, side));
+    finite::constraints(&layers, declaration.improper).unwrap_or_else(|objections| {
+        for objection in objections {
+            errors
+                .add(objection.side.pick(&model.visible, &model.hidden)[objection.block].tokens(), objection);
+        }
+        Vec::new()
+    })
+}
+
+/// The mistakes of a family that is compiled outside any model.
+pub fn alone(written: &parse::FamilyUse, block: &AnyBlock, errors: &mut Errors) {
+    match (block, written.constants.first()) {
+        (AnyBlock::Scalar(block), _) => formulas_are_given(block, errors),
+        (AnyBlock::Vector(_), Some(count)) => errors.add(count, "the number of categories is the block's size: remove it here, and give the assembly each column's"),
+        (AnyBlock::Vector(_), None) => {}
     }
-    finite::constraints(model, declaration.improper, errors)
 }
 
 fn target_is_a_bare_struct(target: &DeriveInput, errors: &mut Errors) {
@@ -82,7 +95,7 @@ fn sizes_are_positive(declaration: &Declaration, errors: &mut Errors) {
         {
             errors.add(size, "a block needs at least one unit: write a whole number from 1 up, or the family without brackets to size it at run time");
         }
-        if let vector::Categories::Each(count) = vector::categories(block)
+        if let blocks::Categories::Each(count) = blocks::categories(block)
             && is_no_size(count)
         {
             errors.add(count, match block.counts_components() {
@@ -103,29 +116,6 @@ fn is_no_size(size: &Expr) -> bool {
         Expr::Infer(_) => true,
         _ => false,
     }
-}
-
-/// A model is conditional on at most one total, which the data gives.
-fn totals_are_visible_and_single(model: &Model, errors: &mut Errors) -> bool {
-    let mut are_right = true;
-    for block in model.hidden.iter().filter_map(AnyBlock::with_total) {
-        let cause =
-            format!("`{}` is conditional on its row's total, which only data can give", block.family.name);
-        errors.add(
-            &block.tokens,
-            format!("{cause}: make it visible, or write `Categorical(k)` for one choice among k"),
-        );
-        are_right = false;
-    }
-    for block in model.visible.iter().filter_map(AnyBlock::with_total).skip(1) {
-        let cause = "a layer has at most one block that is conditional on its total, which multiplies the hidden biases";
-        errors.add(
-            &block.tokens,
-            format!("{cause}: join the columns in one `{}`, or make these `Poisson`", block.family.name),
-        );
-        are_right = false;
-    }
-    are_right
 }
 
 fn run_time_sizes_are_few(declaration: &Declaration, errors: &mut Errors) {

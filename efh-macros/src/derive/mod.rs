@@ -25,25 +25,19 @@ impl DerivedModel {
         self.visible.iter().any(|block| block.with_total().is_some())
     }
 
-    /// Whether `f32` would cancel: between components that lie far apart, or in a unit whose origin a total
-    /// rules out.
     pub fn needs_f64(&self) -> bool {
         let has_origin = |block: &AnyBlock<Derived>| match block {
             AnyBlock::Scalar(block) => block.family.has_origin(),
             AnyBlock::Vector(block) => block.family.is_normal(),
         };
-        self.is_mixture || self.has_total() && self.visible.iter().any(has_origin)
+        efh_theory::needs_f64(self.is_mixture, self.has_total(), self.visible.iter().any(has_origin))
     }
 }
 
 /// Leaves out a block that lacks a formula, which the checks have reported.
 pub fn model(model: Model, constraints: Vec<Constraint>, errors: &mut Errors) -> DerivedModel {
     let mut layer = |blocks: Vec<AnyBlock>, side| {
-        let derive = |block: AnyBlock| match block {
-            AnyBlock::Scalar(block) => Some(AnyBlock::Scalar(Derived::new(*block, side, errors)?.into())),
-            AnyBlock::Vector(block) => Some(AnyBlock::Vector(block)),
-        };
-        blocks.into_iter().filter_map(derive).collect()
+        blocks.into_iter().filter_map(|each| block(each, side, errors)).collect()
     };
     DerivedModel {
         visible: layer(model.visible, Side::Visible),
@@ -51,4 +45,11 @@ pub fn model(model: Model, constraints: Vec<Constraint>, errors: &mut Errors) ->
         constraints,
         is_mixture: model.is_mixture,
     }
+}
+
+pub fn block(block: AnyBlock, side: Side, errors: &mut Errors) -> Option<AnyBlock<Derived>> {
+    Some(match block {
+        AnyBlock::Scalar(block) => AnyBlock::Scalar(Derived::new(*block, side, errors)?.into()),
+        AnyBlock::Vector(block) => AnyBlock::Vector(block),
+    })
 }

@@ -68,6 +68,15 @@ impl Body {
                     let method = format_ident!("{}", identifier(*draw));
                     ((quote!(draws.#method()), Precedence::Atom), Some(method.to_string()))
                 }
+                &Step::Symbol(Symbol::Argument(index)) => {
+                    let (index, lender) = (syn::Index::from(index), printer.lender);
+                    let code = if lanes == Lanes::Generic {
+                        quote!(#lender.constant(self.#index))
+                    } else {
+                        quote!(self.#index)
+                    };
+                    ((code, Precedence::Atom), None)
+                }
                 Step::Symbol(symbol) => {
                     let input = inputs.iter().position(|input| input == symbol).map(|index| &names[index]);
                     let input = input.expect("a formula's scope holds only its function's inputs");

@@ -13,12 +13,7 @@ const WIDTH: usize = 100;
 
 /// Markdown that also reads as plain text.
 pub fn lines(name: &str, model: &DerivedModel, improper: bool) -> Vec<String> {
-    let text = Text {
-        visible: Part::layer(&model.visible),
-        hidden: Part::layer(&model.hidden),
-        has_total: model.has_total(),
-        is_mixture: model.is_mixture,
-    };
+    let text = Text::new(model);
     let [visible, hidden] = [&text.visible, &text.hidden].map(|parts| family_list(parts));
     let mut lines = vec![
         match model.is_mixture {
@@ -42,7 +37,10 @@ pub fn lines(name: &str, model: &DerivedModel, improper: bool) -> Vec<String> {
         false => format!("Energy, where p(x, h{}) = exp(−E(x, h)) / {}", text.given_total(), text.z()),
     };
     section(&energy, text.energy());
-    section("Shifted parameters", text.shifted_parameters());
+    section(
+        "Shifted parameters",
+        equations(Side::BOTH.into_iter().flat_map(|side| text.shifted_parameters(side))),
+    );
     if model.is_mixture {
         section("Components, where Wₖ is column k of W", text.components(model));
     }
@@ -97,7 +95,7 @@ fn weights(visible: &Term, hidden: &Term) -> String {
     format!("W({}, {})", visible.statistic, hidden.statistic)
 }
 
-struct Text {
+pub struct Text {
     visible: Vec<Part>,
     hidden: Vec<Part>,
     /// The model is conditional on a total D, which multiplies the coupled hidden biases unless it is a mixture.
@@ -106,7 +104,16 @@ struct Text {
 }
 
 impl Text {
-    fn layer(&self, side: Side) -> &[Part] {
+    pub fn new(model: &DerivedModel) -> Self {
+        Self {
+            visible: Part::layer(&model.visible),
+            hidden: Part::layer(&model.hidden),
+            has_total: model.has_total(),
+            is_mixture: model.is_mixture,
+        }
+    }
+
+    pub fn layer(&self, side: Side) -> &[Part] {
         side.pick(&self.visible, &self.hidden)
     }
 
@@ -126,7 +133,7 @@ impl Text {
         if self.has_total { "Z(D)" } else { "Z" }
     }
 
-    fn is_scaled(&self, side: Side, term: &Term) -> bool {
+    pub fn is_scaled(&self, side: Side, term: &Term) -> bool {
         self.has_total && !self.is_mixture && side == Side::Hidden && term.coupled
     }
 
@@ -159,19 +166,16 @@ impl Text {
         vec![format!("E(x, h) = −({})", join(&exponent, " + "))]
     }
 
-    fn shifted_parameters(&self) -> Vec<String> {
-        let layer = |side: Side| {
-            self.terms(side).filter(|term| !term.is_constant).map(move |own| {
-                let others = self.terms(side.pick(Side::Hidden, Side::Visible));
-                let shifts = others.filter(|other| own.coupled && other.coupled).map(|other| match side {
-                    Side::Visible => format!("{} {}", weights(own, other), other.statistic),
-                    Side::Hidden => format!("{}ᵀ {}", weights(other, own), other.statistic),
-                });
-                let pieces: Vec<String> = std::iter::once(self.bias(side, own)).chain(shifts).collect();
-                (own.shifted.clone(), join(&pieces, " + "))
-            })
-        };
-        equations(layer(Side::Visible).chain(layer(Side::Hidden)))
+    pub fn shifted_parameters(&self, side: Side) -> impl Iterator<Item = Equation> {
+        self.terms(side).filter(|term| !term.is_constant).map(move |own| {
+            let others = self.terms(side.other()).filter(|other| own.coupled && other.coupled);
+            let shifts = others.map(|other| match side {
+                Side::Visible => format!("{} {}", weights(own, other), other.statistic),
+                Side::Hidden => format!("{}ᵀ {}", weights(other, own), other.statistic),
+            });
+            let pieces: Vec<String> = std::iter::once(self.bias(side, own)).chain(shifts).collect();
+            (own.shifted.clone(), join(&pieces, " + "))
+        })
     }
 
     /// The share πₖ of each component, and what a total does to it.
@@ -218,8 +222,9 @@ impl Text {
         titled.collect()
     }
 
-    fn marginal(&self, side: Side) -> Equation {
-        let (mut terms, other) = (self.exponent(side), side.pick(Side::Hidden, Side::Visible));
+    /// ln of a layer's marginal, but for ln Z.
+    fn log_marginal(&self, side: Side) -> String {
+        let (mut terms, other) = (self.exponent(side), side.other());
         for part in self.layer(other) {
             let parameters: Vec<&str> = part.free().map(|term| &*term.shifted).collect();
             terms.extend(
@@ -227,10 +232,31 @@ impl Text {
             );
             terms.push(format!("{}({})", part.partition, parameters.join(", ")));
         }
+        join(&terms, " + ")
+    }
+
+    fn marginal(&self, side: Side) -> Equation {
         (
             format!("ln p({}{})", side.variable(), self.given_total()),
-            format!("{} − ln {}", join(&terms, " + "), self.z()),
+            format!("{} − ln {}", self.log_marginal(side), self.z()),
         )
+    }
+
+    pub fn free_energy(&self) -> Equation {
+        ("F(x)".into(), format!("−({})", self.log_marginal(Side::Visible)))
+    }
+
+    /// What one state adds to the gradient.
+    pub fn gradient_terms(&self) -> Vec<String> {
+        let biases = Side::BOTH.into_iter().flat_map(|side| {
+            self.terms(side).filter(|term| !term.is_constant).map(move |term| {
+                let total = if self.is_scaled(side, term) { "D " } else { "" };
+                format!("∂{} += weight · {total}{}", term.parameter, term.statistic)
+            })
+        });
+        let products = self
+            .pairs(true, |f, g| format!("∂{} += weight · {} {}ᵀ", weights(f, g), f.statistic, g.statistic));
+        biases.chain(products).collect()
     }
 
     fn learning_rules(&self) -> Vec<String> {

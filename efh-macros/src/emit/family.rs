@@ -1,12 +1,13 @@
 //! One block's implementation of `ScalarFamily`. A method is left out where its default fits.
 
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 
 use super::code::{Body, Lanes, number};
 use super::{docs, equations, structure};
 use crate::algebra::{Id, Node, Number, Symbol};
 use crate::derive::Derived;
+use crate::model::Form;
 
 pub fn implementation(block: &Derived, name: &Ident) -> TokenStream {
     let methods = Methods { block, count: Literal::usize_unsuffixed(block.statistics.len()) };
@@ -26,14 +27,22 @@ pub fn implementation(block: &Derived, name: &Ident) -> TokenStream {
         methods.terms(),
         methods.terms_inverse(),
     ];
+    let arguments = block.family.arguments.iter().map(|_| quote!(pub f64));
+    let fields = (!block.family.arguments.is_empty()).then(|| quote!((#(#arguments),*)));
+    let identity = block.family.free().position(|statistic| block.family.form(statistic) == Form::Identity);
+    let identity = identity.map(Literal::usize_unsuffixed).map_or(quote!(None), |place| quote!(Some(#place)));
+    let lanes =
+        [("LANE_BY_LANE", block.is_lane_by_lane()), ("DRAWS_IN_WIDE_LANES", block.draws_in_wide_lanes())];
+    let lanes = lanes.into_iter().filter(|flag| flag.1).map(|flag| format_ident!("{}", flag.0));
     quote! {
         #summary
-        pub struct #name;
-
+        #[derive(Clone, Copy, Default)]
+        pub struct #name #fields;
         #table
-
         impl ScalarFamily<#count> for #name {
-            const FAMILY: Family = #family;
+            const IDENTITY: Option<usize> = #identity;
+            #(const #lanes: bool = true;)*
+            fn family(self) -> Family { #family }
             #(#functions)*
         }
     }
@@ -89,7 +98,7 @@ impl Methods<'_> {
                 format!("{}({})", block.side.pick("f", "g"), block.side.variable()),
                 format!("[{}]", list.join(", ")),
             )],
-            quote!(fn statistics<R: Real>(#(#inputs)*: R) -> [R; #k] { #lets [#(#outputs),*] }),
+            quote!(fn statistics<R: Real>(self, #(#inputs)*: R) -> [R; #k] { #lets [#(#outputs),*] }),
         )
     }
 
@@ -103,7 +112,7 @@ impl Methods<'_> {
                     format!("ln {}({})", block.side.pick("r", "s"), block.side.variable()),
                     block.notation(log_base),
                 )],
-                quote!(fn log_base(#(#inputs)*: f64) -> f64 { #lets #(#outputs)* }),
+                quote!(fn log_base(self, #(#inputs)*: f64) -> f64 { #lets #(#outputs)* }),
             )
         })
     }
@@ -116,7 +125,7 @@ impl Methods<'_> {
             });
         documented(
             [block.log_partition_equation()],
-            quote!(fn log_partition<R: Real>(#eta: [R; #k]) -> R { #body }),
+            quote!(fn log_partition<R: Real>(self, #eta: [R; #k]) -> R { #body }),
         )
     }
 
@@ -124,7 +133,10 @@ impl Methods<'_> {
         let k = &self.count;
         let (eta, body) =
             self.moments(quote!(mean), Lanes::Generic, &self.block.mean, |means| quote!([#(#means),*]));
-        documented(self.block.mean_equations(), quote!(fn mean<R: Real>(#eta: [R; #k]) -> [R; #k] { #body }))
+        documented(
+            self.block.mean_equations(),
+            quote!(fn mean<R: Real>(self, #eta: [R; #k]) -> [R; #k] { #body }),
+        )
     }
 
     fn covariance(&self) -> TokenStream {
@@ -143,7 +155,7 @@ impl Methods<'_> {
                 format!("{derivative} = {}", block.notation(block.covariance[row][column])),
             )
         });
-        documented(formulas, quote!(fn covariance(#eta: [f64; #k]) -> [[f64; #k]; #k] { #body }))
+        documented(formulas, quote!(fn covariance(self, #eta: [f64; #k]) -> [[f64; #k]; #k] { #body }))
     }
 
     fn draw(&self) -> TokenStream {
@@ -153,7 +165,7 @@ impl Methods<'_> {
         let body = if block.is_summed(block.sample) {
             quote! {
                 let value = Self::TABLE.draw(eta, draws);
-                (value, Self::statistics(value))
+                (value, self.statistics(value))
             }
         } else if block.graph().has_loop(block.sample) {
             let Body { inputs, lets, outputs, .. } = self.in_parameters(Lanes::F64, &results);
@@ -176,16 +188,10 @@ impl Methods<'_> {
                 (#value, [#(#statistics),*])
             }
         };
-        let method = documented(
+        documented(
             [block.sample_equation()],
-            quote!(fn draw<R: Real>(eta: [R; #k], #draws: &mut impl Draws<R>) -> (R, [R; #k]) { #body }),
-        );
-        let wide = block.draws_in_wide_lanes().then(|| {
-            quote!(
-                const DRAWS_IN_WIDE_LANES: bool = true;
-            )
-        });
-        quote!(#wide #method)
+            quote!(fn draw<R: Real>(self, eta: [R; #k], #draws: &mut impl Draws<R>) -> (R, [R; #k]) { #body }),
+        )
     }
 
     fn expected_value(&self) -> Option<TokenStream> {
@@ -193,7 +199,7 @@ impl Methods<'_> {
         let Body { inputs, lets, outputs, .. } = self.in_parameters(Lanes::F64, &[mean]);
         Some(documented(
             [(format!("E[{} | {}]", block.side.variable(), block.given()), block.notation(mean))],
-            quote!(fn expected_value([#(#inputs),*]: [f64; #k]) -> Option<f64> { #lets Some(#(#outputs)*) }),
+            quote!(fn expected_value(self, [#(#inputs),*]: [f64; #k]) -> Option<f64> { #lets Some(#(#outputs)*) }),
         ))
     }
 
@@ -209,7 +215,7 @@ impl Methods<'_> {
             let Body { inputs, lets, outputs, .. } = self.in_parameters(Lanes::F64, &formulas);
             documented(
                 block.family.terms.iter().map(|(name, formula)| (name.clone(), block.notation(*formula))),
-                quote!(fn terms([#(#inputs),*]: [f64; #k]) -> [f64; #k] { #lets [#(#outputs),*] }),
+                quote!(fn terms(self, [#(#inputs),*]: [f64; #k]) -> [f64; #k] { #lets [#(#outputs),*] }),
             )
         })
     }
@@ -221,7 +227,7 @@ impl Methods<'_> {
             Some(formulas) => self.inverse(quote!(from_terms), &terms, formulas),
             None => quote! {
                 /// The declaration gives no inverse of its terms.
-                fn from_terms(_terms: [f64; #k]) -> Option<[f64; #k]> { None }
+                fn from_terms(self, _terms: [f64; #k]) -> Option<[f64; #k]> { None }
             },
         })
     }
@@ -235,7 +241,7 @@ impl Methods<'_> {
                 .into_iter()
                 .zip(formulas)
                 .map(|(index, &formula)| (block.shifted(index), block.notation(formula))),
-            quote!(fn #name([#(#inputs),*]: [f64; #k]) -> Option<[f64; #k]> { #lets Some([#(#outputs),*]) }),
+            quote!(fn #name(self, [#(#inputs),*]: [f64; #k]) -> Option<[f64; #k]> { #lets Some([#(#outputs),*]) }),
         )
     }
 

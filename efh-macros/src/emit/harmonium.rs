@@ -1,7 +1,5 @@
 //! The implementation of `Harmonium`, and the module of formulas that it names.
 
-use std::collections::BTreeMap;
-
 use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -9,19 +7,19 @@ use syn::spanned::Spanned;
 use syn::{DeriveInput, Expr};
 
 use super::structure::variant;
-use super::{docs, explanation, family, record, vector};
+use super::{explanation, functions, record};
 use crate::check::{Constraint, MOST_RUN_TIME_SIZES, argument};
-use crate::derive::{Derived, DerivedModel};
-use crate::model::AnyBlock;
+use crate::derive::DerivedModel;
+use crate::parse::blocks::{Categories, categories};
 use crate::parse::{Declaration, Layer, Size, mentions};
-use crate::vector::{Categories, categories};
 
 pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &DerivedModel) -> TokenStream {
     let (runtime, runtime_from_module) = runtime(declaration);
     let module = module_name(target, declaration);
-    let (visible_items, visible) = layer(&model.visible, &module, &runtime);
-    let (hidden_items, hidden) = layer(&model.hidden, &module, &runtime);
-    let items = located_at(target.ident.span(), quote!(#visible_items #hidden_items));
+    let lines = explanation::lines(&target.ident.unraw().to_string(), model, declaration.improper);
+    let (text, functions) = (raw_string(&lines.join("\n")), functions::items(model, declaration.improper));
+    let items = quote!(pub const EXPLANATION: &str = #text; use #runtime_from_module::codegen::*;);
+    let functions = located_at(target.ident.span(), functions);
     let [visible_sizes, hidden_sizes] =
         [&declaration.visible, &declaration.hidden].map(|layer| sizes(layer, &runtime));
     let constraints: Vec<_> =
@@ -33,20 +31,19 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
             const IS_PROPER: bool = false;
         )
     });
-    let lines = explanation::lines(&target.ident.unraw().to_string(), model, declaration.improper);
-    let (docs, text) = (docs(&lines), raw_string(&lines.join("\n")));
+
     let fields = declaration.record.as_ref().map(|record| record::fields(record, &runtime));
     let implementation = implementation(
         target,
         declaration,
         Some(model),
-        [visible, hidden],
+        [quote!(#module::Visible), quote!(#module::Hidden), quote!(#module::Functions)],
         [visible_sizes, hidden_sizes],
         quote! {
-            #fields
-            #constraints
-            #improper
-            const EXPLANATION: &'static str = #text;
+                    #fields
+                    #constraints
+                    #improper
+                    const EXPLANATION: &'static str = #module::EXPLANATION;
         },
     );
 
@@ -62,11 +59,11 @@ pub fn harmonium(target: &DeriveInput, declaration: &Declaration, model: &Derive
     quote! {
         const _: () = {
             mod #module {
-                use #runtime_from_module::codegen::*;
                 #items
+                #functions
             }
-
-            #docs
+            // Only rustdoc sees this copy, so `cargo expand` shows the explanation once.
+            #[cfg_attr(doc, doc = #text)]
             #implementation
             #evaluate_sizes
         };
@@ -99,14 +96,21 @@ pub fn stub(target: &DeriveInput, declaration: &Declaration) -> TokenStream {
     let rest = quote!(
         const EXPLANATION: &'static str = "";
     );
-    implementation(target, declaration, None, [quote!(()), quote!(())], [quote!(), quote!()], rest)
+    implementation(
+        target,
+        declaration,
+        None,
+        [quote!(()), quote!(()), quote!(())],
+        [quote!(), quote!()],
+        rest,
+    )
 }
 
 fn implementation(
     target: &DeriveInput,
     declaration: &Declaration,
     model: Option<&DerivedModel>,
-    [visible, hidden]: [TokenStream; 2],
+    [visible, hidden, functions]: [TokenStream; 3],
     [visible_sizes, hidden_sizes]: [TokenStream; 2],
     rest: TokenStream,
 ) -> TokenStream {
@@ -133,12 +137,13 @@ fn implementation(
         impl #parameters #runtime::Harmonium for #name #arguments #bounds {
             type Visible = #visible;
             type Hidden = #hidden;
+            type Functions = #functions;
             type Sizes = (#(#counts,)*);
             type Storage<#precision: #runtime::codegen::Float> = #storage;
             const NAME: &'static str = #text;
             const VISIBLE: &'static [#runtime::codegen::Size] = &[#visible_sizes];
             const HIDDEN: &'static [#runtime::codegen::Size] = &[#hidden_sizes];
-            const BARS: #runtime::codegen::Bars = #runtime::codegen::BARS;
+
             #rest
         }
         #record
@@ -170,7 +175,7 @@ fn module_name(target: &DeriveInput, declaration: &Declaration) -> Ident {
     unused_name("derived", "_formulas", &quote!(#name #generics #(#sizes)* #(#types)*))
 }
 
-fn unused_name(wanted: &str, suffix: &str, tokens: &TokenStream) -> Ident {
+pub(super) fn unused_name(wanted: &str, suffix: &str, tokens: &TokenStream) -> Ident {
     let mut name = wanted.to_owned();
     while mentions(tokens.clone(), &name) {
         name += suffix;
@@ -185,44 +190,6 @@ fn fixed_sizes(declaration: &Declaration) -> impl Iterator<Item = &Expr> {
         let categories = if let Categories::Each(count) = categories(block) { Some(count) } else { None };
         columns.into_iter().chain(categories)
     })
-}
-
-/// The items that a layer needs, and its type. Blocks with the same formulas share the first one's item.
-fn layer(blocks: &[AnyBlock<Derived>], module: &Ident, runtime: &TokenStream) -> (TokenStream, TokenStream) {
-    let (mut items, mut types, mut emitted) = (TokenStream::new(), Vec::new(), BTreeMap::new());
-    for (place, block) in blocks.iter().enumerate() {
-        let (family, side, driver, count) = match block {
-            AnyBlock::Scalar(block) => {
-                (&block.family.name, block.side, quote!(Scalars), block.statistics.len())
-            }
-            AnyBlock::Vector(block) => {
-                (&block.family.name, block.side, quote!(Vectors), block.family.statistics.len())
-            }
-        };
-        let implementation = |name: &Ident| match block {
-            AnyBlock::Scalar(block) => family::implementation(block, name),
-            AnyBlock::Vector(block) => vector::implementation(block, name),
-        };
-        let name = emitted.entry(implementation(module).to_string()).or_insert_with(|| {
-            let family = family.split('(').next().unwrap_or_default();
-            let place = if blocks.len() > 1 { place.to_string() } else { String::new() };
-            let name = format_ident!("{}{place}{family}", side.pick("Visible", "Hidden"));
-            items.extend(implementation(&name));
-            name
-        });
-        let count = Literal::usize_unsuffixed(count);
-        types.push(quote!(#runtime::codegen::#driver<#module::#name, #count>));
-    }
-    (items, balanced_pairs(&types))
-}
-
-fn balanced_pairs(types: &[TokenStream]) -> TokenStream {
-    if types.len() < 2 {
-        return quote!(#(#types)*);
-    }
-    let (first, second) = types.split_at(types.len() / 2);
-    let (first, second) = (balanced_pairs(first), balanced_pairs(second));
-    quote!((#first, #second))
 }
 
 fn sizes(layer: &Layer, runtime: &TokenStream) -> TokenStream {
@@ -259,9 +226,11 @@ fn constraint(constraint: Constraint, runtime: &TokenStream) -> Option<TokenStre
     match constraint {
         Constraint::WorstState { .. } => None,
         Constraint::JointPrecision => Some(quote!(#runtime::codegen::Constraint::JointPrecision)),
-        Constraint::Sign { visible, hidden, .. } => {
+        Constraint::Sign { visible, hidden, signs_agree } => {
             let [a, b, c, d] = [visible.0, visible.1, hidden.0, hidden.1].map(Literal::usize_unsuffixed);
-            Some(quote!(#runtime::codegen::Constraint::Sign { visible: (#a, #b), hidden: (#c, #d) }))
+            Some(
+                quote!(#runtime::codegen::Constraint::Sign { visible: (#a, #b), hidden: (#c, #d), signs_agree: #signs_agree }),
+            )
         }
     }
 }

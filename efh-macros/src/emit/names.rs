@@ -54,6 +54,7 @@ impl Derived {
             Symbol::Parameter(index) => self.shifted(index),
             Symbol::Moment(index) => format!("E[{}]", self.statistic(index)),
             Symbol::Term(index) => self.family.terms[index].0.clone(),
+            Symbol::Argument(index) => format!("argument{}", subscript(index + 1)),
             Symbol::Draw(draw, _) => format!("{}()", draw.0),
             Symbol::Summed(Summed::LogPartition) => {
                 let (x, shifted) = (self.side.variable(), self.side.pick('θ', 'λ'));
@@ -83,6 +84,7 @@ impl Derived {
                 Form::Other => numbered("moment", index),
             },
             Symbol::Term(index) => self.family.terms[index].0.clone(),
+            Symbol::Argument(index) => format!("argument_{}", index + 1),
             Symbol::Draw(draw, _) => draw.0.into(),
             Symbol::Summed(_) => "sum".into(),
         }

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use proc_macro2::{Literal, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::Visibility;
 
@@ -17,10 +17,9 @@ pub fn family_struct(own: &OwnFamily, trials: &[Derived]) -> TokenStream {
     let (runtime, runtime_from_module) = runtime_paths(own.runtime.as_ref());
     let (mut items, mut checks) = (TokenStream::new(), Vec::new());
     for (place, trial) in trials.iter().enumerate() {
-        let (unit, count) =
-            (format_ident!("Trial{place}"), Literal::usize_unsuffixed(trial.statistics.len()));
+        let unit = format_ident!("Trial{place}");
         items.extend(family::implementation(trial, &unit));
-        checks.push(quote!(#runtime::codegen::verify::<derived::#unit, #count>()?;));
+        checks.push(quote!(#runtime::codegen::verify(derived::#unit)?;));
     }
     let (items, conditions) = (located_at(name.span(), items), conditions(own));
     quote! {

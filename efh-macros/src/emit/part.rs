@@ -3,8 +3,8 @@
 use super::Equation;
 use crate::algebra::{Interval, Node, Number};
 use crate::derive::Derived;
+use crate::model::vector::{Kind, Vector, VectorBlock, VectorForm, VectorStatistic, VectorSupport};
 use crate::model::{AnyBlock, Side, Statistic};
-use crate::vector::{Kind, Vector, VectorBlock, VectorForm, VectorStatistic, VectorSupport};
 
 /// A block within its layer. Where a layer has several, their symbols carry the block's place: `x[0]`.
 pub struct Part {
@@ -128,6 +128,11 @@ impl Part {
             note: Some(note),
             unit,
         }
+    }
+
+    /// The conditional means, which lie between the log-partition and the draw.
+    pub fn means(&self) -> impl Iterator<Item = Equation> {
+        self.conditional[1..self.conditional.len() - 1].iter().cloned()
     }
 
     pub fn free(&self) -> impl Iterator<Item = &Term> {

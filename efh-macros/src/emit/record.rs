@@ -6,9 +6,9 @@ use syn::ext::IdentExt;
 use syn::{DeriveInput, Generics};
 
 use crate::derive::DerivedModel;
+use crate::model::vector::VectorSupport;
 use crate::model::{AnyBlock, Support};
 use crate::parse::{Field, Record};
-use crate::vector::VectorSupport;
 
 /// The member of `Harmonium` that lists the fields.
 pub fn fields(record: &Record, runtime: &TokenStream) -> TokenStream {

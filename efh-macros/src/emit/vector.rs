@@ -8,8 +8,10 @@ use quote::{format_ident, quote};
 use super::code::{Body, Lanes, number};
 use super::{Equation, docs, equations, structure};
 use crate::algebra::{Id, Node};
+use crate::model::vector::{
+    Call, Derivatives, Input, Kind, Link, Reduced, Vector, VectorBlock, VectorFormula,
+};
 use crate::parse::mentions;
-use crate::vector::{Call, Derivatives, Input, Kind, Link, Reduced, Vector, VectorBlock, VectorFormula};
 
 pub fn implementation(block: &VectorBlock, name: &Ident) -> TokenStream {
     let family = &block.family;
@@ -32,10 +34,11 @@ pub fn implementation(block: &VectorBlock, name: &Ident) -> TokenStream {
     ];
     quote! {
         #summary
+        #[derive(Clone, Copy, Default)]
         pub struct #name;
 
         impl VectorFamily<#k> for #name {
-            const FAMILY: Family = #structure;
+            fn family() -> Family { #structure }
             #(#methods)*
         }
     }

@@ -3,7 +3,7 @@
 use super::Equation;
 use super::names::HAT;
 use crate::algebra::{Id, Number, subscript};
-use crate::vector::{Call, Derivatives, Input, Kind, Link, Vector, VectorBlock, VectorFormula};
+use crate::model::vector::{Call, Derivatives, Input, Kind, Link, Vector, VectorBlock, VectorFormula};
 
 /// Puts each vector's symbol in its place in a notation.
 fn filled(notation: &str, vectors: &[Vector], symbol: impl Fn(Vector) -> String) -> String {

@@ -29,7 +29,7 @@ pub fn find<'a>(
     let Some(&fullest) = namesakes.last() else {
         let mut names: Vec<String> = families.iter().map(|family| family.name.to_string()).collect();
         names.dedup();
-        names.extend(crate::vector::names().chain([MIXTURE.into()]));
+        names.extend(crate::parse::blocks::names().chain([MIXTURE.into()]));
         let built_in = unknown("family", &name.to_string(), &names);
         let stop = if built_in.ends_with('?') { "" } else { "." };
         return refuse(

@@ -25,8 +25,12 @@ pub struct Family {
     pub from_terms: Option<Vec<Id>>,
     /// A formula for each free parameter.
     pub from_moments: Option<Vec<Id>>,
+    /// The arguments as they are written, if they are left to run time.
+    pub arguments: Vec<Expr>,
+    /// The ends of a range of whole numbers, where they depend on those.
+    pub ends: [Option<Id>; 2],
     /// What a statistic may refer to.
-    statistic_scope: Scope,
+    pub(super) statistic_scope: Scope,
 }
 
 pub struct Statistic {
@@ -51,10 +55,23 @@ impl Family {
             formulas.constant(argument, &Scope::default())?;
             constants.bind(constant, formulas.read(argument, &Scope::default())?);
         }
+        let support = Support::read(&declaration.support, &mut formulas, &constants)?;
+        Self::read(declaration, name, support, formulas, &constants)
+    }
+
+    pub(super) fn read(
+        declaration: &FamilyDeclaration,
+        name: String,
+        support: Support,
+        mut formulas: Formulas,
+        constants: &Scope,
+    ) -> syn::Result<Self> {
         let variable = declaration.variable.unraw().to_string();
         let mut family = Self {
             name,
-            support: Support::read(&declaration.support, &mut formulas, &constants)?,
+            support,
+            arguments: Vec::new(),
+            ends: [None; 2],
             statistic_scope: constants.with(&variable, formulas.graph.symbol(Symbol::Value)),
             log_base: formulas.graph.whole(0),
             formulas,
@@ -71,7 +88,7 @@ impl Family {
             family.log_base = family.formulas.read(log_base, &family.statistic_scope)?;
         }
         if let Some(domain) = &declaration.domain {
-            family.read_domain(domain, &constants)?;
+            family.read_domain(domain, constants)?;
         }
         if let Some(couple) = &declaration.couple {
             let coupled =
@@ -81,7 +98,7 @@ impl Family {
             }
             family.couple_only(&coupled);
         }
-        family.read_formulas(declaration, &constants)?;
+        family.read_formulas(declaration, constants)?;
         if let Some(table) = &declaration.from_moments {
             let statistics = family.statistics.iter().map(|statistic| statistic.formula).collect();
             family.from_moments =

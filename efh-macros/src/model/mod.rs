@@ -1,25 +1,28 @@
 //! The second pass: blocks, their statistics with ranges, and the live blocks of W.
 
+mod arguments;
 mod catalogue;
 mod family;
 mod formula;
 mod sampler;
 mod structure;
 mod support;
+pub mod vector;
 
 use proc_macro2::TokenStream;
 
 #[cfg(test)]
 pub use catalogue::SOURCES;
 pub use catalogue::built_in;
+pub use efh_theory::Side;
 pub use family::{Family, Statistic};
 pub use formula::{Formulas, Scope};
 pub use structure::{Form, Kernel};
 pub use support::Support;
 
 use crate::errors::Errors;
-use crate::parse::{Declaration, Layer};
-use crate::vector::{self, VectorBlock};
+use crate::parse::{Declaration, FamilyDeclaration, FamilyUse, Layer};
+use vector::VectorBlock;
 
 /// The blocks that have no mistake in them. W is the product of the two layers' coupled statistics.
 pub struct Model {
@@ -45,28 +48,20 @@ impl<S> AnyBlock<S> {
     }
 }
 
+impl AnyBlock {
+    /// The family as the user wrote it.
+    pub fn tokens(&self) -> &TokenStream {
+        match self {
+            Self::Scalar(block) => &block.tokens,
+            Self::Vector(block) => &block.tokens,
+        }
+    }
+}
+
 pub struct Block {
     /// The family as the user wrote it.
     pub tokens: TokenStream,
     pub family: Family,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Visible,
-    Hidden,
-}
-
-impl Side {
-    /// The first of two things for the visible side, and the second for the hidden one.
-    pub fn pick<T>(self, visible: T, hidden: T) -> T {
-        if self == Self::Visible { visible } else { hidden }
-    }
-
-    /// The letter for a unit's value.
-    pub fn variable(self) -> &'static str {
-        self.pick("x", "h")
-    }
 }
 
 pub fn build(declaration: &Declaration, errors: &mut Errors) -> Model {
@@ -77,24 +72,37 @@ pub fn build(declaration: &Declaration, errors: &mut Errors) -> Model {
             .iter()
             .filter(|block| !block.has_broken_family())
             .filter_map(|block| block.family.as_ref());
-        uses.filter_map(|written| {
-            if let Some(family) = vector::find(written) {
-                return Some(AnyBlock::Vector(errors.keep(VectorBlock::new(family, written, side))?.into()));
-            }
-            let family = catalogue::find(&built_in, written).and_then(|(declaration, name)| {
-                let mut family = Family::new(declaration, name, &written.constants)?;
-                written.couple.iter().try_for_each(|couple| family.couple(couple, side))?;
-                Ok(family)
-            });
-            Some(AnyBlock::Scalar(
-                Block { tokens: written.tokens.clone(), family: errors.keep(family)? }.into(),
-            ))
-        })
-        .collect()
+        uses.filter_map(|written| errors.keep(block(&built_in, written, side, Arguments::Constant))).collect()
     };
     Model {
         visible: blocks(&declaration.visible, Side::Visible),
         hidden: blocks(&declaration.hidden, Side::Hidden),
-        is_mixture: matches!(&declaration.hidden.blocks[..], [only] if vector::is_one_category(only)),
+        is_mixture: matches!(&declaration.hidden.blocks[..], [only] if crate::parse::blocks::is_one_category(only)),
     }
+}
+
+pub fn block(
+    built_in: &[FamilyDeclaration],
+    written: &FamilyUse,
+    side: Side,
+    arguments: Arguments,
+) -> syn::Result<AnyBlock> {
+    if let Some(family) = vector::find(written) {
+        return Ok(AnyBlock::Vector(VectorBlock::new(family, written, side)?.into()));
+    }
+    let (declaration, name) = catalogue::find(built_in, written)?;
+    let mut family = match arguments {
+        Arguments::Constant => Family::new(declaration, name, &written.constants)?,
+        Arguments::Any => Family::with_any_arguments(declaration, name, &written.constants)?,
+    };
+    written.couple.iter().try_for_each(|couple| family.couple(couple, side))?;
+    Ok(AnyBlock::Scalar(Block { tokens: written.tokens.clone(), family }.into()))
+}
+
+/// What a family's arguments may be.
+#[derive(Clone, Copy)]
+pub enum Arguments {
+    Constant,
+    /// Also a program's own expressions, whose values are known only at run time.
+    Any,
 }

@@ -1,5 +1,6 @@
 //! The first pass: tokens become a small tree that keeps its spans.
 
+pub mod blocks;
 mod family;
 mod layer;
 mod limits;
@@ -13,7 +14,7 @@ pub use family::{FamilyDeclaration, Table};
 pub use layer::{Block, Couple, FamilyUse, Layer, Size};
 pub use limits::item_within_limits;
 pub use mixture::MIXTURE;
-pub use options::{Declaration, declaration, remove_derive};
+pub use options::{Declaration, declaration, lone_family, remove_derive};
 pub use own_family::OwnFamily;
 pub use record::{Field, Record};
 pub use tokens::{mentions, without_parentheses};

@@ -2,13 +2,13 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::parse::Parser;
+use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Meta, Path, Token};
 
 use super::tokens::{make_groups_visible, split_at_commas};
-use super::{Block, Layer, Record, mixture};
-use crate::errors::{Errors, closest, unknown};
+use super::{Block, FamilyUse, Layer, Record, Size, mixture};
+use crate::errors::{Errors, closest, refuse, unknown};
 
 /// Each option, with an example of its value.
 const OPTIONS: [(&str, &str); 3] =
@@ -68,6 +68,23 @@ pub fn declaration(own: Option<TokenStream>, target: &mut DeriveInput, errors: &
         path.map_err(|_| errors.add(tokens, "expected a path without quotes, such as `crate = my_efh`")).ok()
     });
     Declaration { visible, hidden, record, runtime, improper }
+}
+
+/// The input of `compiled_family!`, as a declaration with one block: a family, and then perhaps `crate = path`.
+pub fn lone_family(tokens: TokenStream) -> syn::Result<Declaration> {
+    let mut pieces = split_at_commas(make_groups_visible(tokens)).into_iter();
+    let family = FamilyUse::parse(pieces.next().unwrap_or_default())?;
+    let path = |input: ParseStream| {
+        input.parse::<Token![crate]>()?;
+        input.parse::<Token![=]>()?;
+        Path::parse_mod_style(input)
+    };
+    let runtime = pieces.next().map(|option| path.parse2(option)).transpose()?;
+    if let Some(extra) = pieces.next() {
+        return refuse(extra, "expected one family, and at most `crate = path` after it");
+    }
+    let visible = Layer { blocks: vec![Block { family: Some(family), size: Size::AtRunTime }] };
+    Ok(Declaration { visible, hidden: Layer { blocks: Vec::new() }, record: None, runtime, improper: false })
 }
 
 struct Reader<'a> {

@@ -4,10 +4,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Data, DeriveInput, Expr, Fields, Ident, Index, Meta, Type};
 
+use super::blocks::{Categories, categories};
 use super::tokens::make_groups_visible;
 use super::{Block, FamilyUse, Layer, Size};
 use crate::errors::{Errors, refuse};
-use crate::vector::{Categories, categories};
 
 const PRIMITIVES: [&str; 15] = [
     "bool", "f32", "f64", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128",

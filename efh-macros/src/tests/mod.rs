@@ -1,5 +1,6 @@
 //! The compiler's tests that run in process.
 
+mod algebra;
 mod attributes;
 mod explanations;
 mod families;

@@ -1,13 +1,13 @@
 //! Units with a whole matrix x xᵀ, whose precision must be positive definite given any hidden state.
 
 use crate::contract::{Form, Side};
-use crate::kernels::{definite, with_scratch};
-use crate::layer::Unit;
+use crate::matrix::{definite, with_scratch};
 use crate::numeric::Float;
-use crate::state::Parameters;
+use crate::parameters::Parameters;
+use crate::units::Unit;
 
 /// One such unit, with a copy of its last valid parameters.
-pub(super) struct Definite {
+pub struct Definite {
     side: Side,
     unit: Unit,
     valid: Vec<f64>,
@@ -16,7 +16,7 @@ pub(super) struct Definite {
 impl Definite {
     pub fn units<T: Float>(parameters: &Parameters<T>) -> impl Iterator<Item = (Side, &Unit)> {
         let units =
-            |side| parameters.halves(side).0.layout.blocks.iter().flat_map(|block| &block.vector_units);
+            |side| parameters.layers(side).0.layout.blocks.iter().flat_map(|block| &block.vector_units);
         let all = Side::BOTH.into_iter().flat_map(move |side| units(side).map(move |unit| (side, unit)));
         all.filter(|(_, unit)| unit.part(Form::Outer).is_some())
     }
@@ -29,7 +29,7 @@ impl Definite {
 
     /// The compiler lets x xᵀ be coupled only to one categorical unit, whose states are its positions.
     pub fn holds<T: Float>(parameters: &Parameters<T>, side: Side, unit: &Unit) -> bool {
-        let (own, other) = parameters.halves(side);
+        let (own, other) = parameters.layers(side);
         let is_coupled = unit.part(Form::Outer).is_some_and(|(_, statistic)| statistic.coupled);
         let columns = unit.columns.len();
         with_scratch(columns * columns, |precision| {
@@ -43,7 +43,7 @@ impl Definite {
     }
 
     pub fn note<T: Float>(&mut self, parameters: &Parameters<T>) {
-        let (own, other) = parameters.halves(self.side);
+        let (own, other) = parameters.layers(self.side);
         self.valid.clear();
         for position in self.unit.positions() {
             let partners = if position < own.layout.coupled { other.layout.coupled } else { 0 };
@@ -70,7 +70,7 @@ impl Definite {
         let mut valid = self.valid.iter();
         let mut blend = |now: f64| valid.next().map_or(now, |before| before + share * (now - before));
         for position in self.unit.positions() {
-            let (own, other) = parameters.halves_mut(self.side);
+            let (own, other) = parameters.layers_mut(self.side);
             own.bias[position] = T::from_f64(blend(own.bias[position].to_f64()));
             for partner in 0..if position < own.layout.coupled { other.layout.coupled } else { 0 } {
                 let weight = blend(parameters.weight(self.side, position, partner));

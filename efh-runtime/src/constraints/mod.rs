@@ -1,28 +1,33 @@
-//! The conditions that keep conditionals valid and Z finite: checking them, and keeping them in training.
+//! The conditions that keep conditionals valid and Z finite, and whether parameters meet them.
 
 mod check;
 mod definite;
-mod keeper;
+
 mod precision;
 mod signs;
 
-pub(crate) use check::check;
-pub(crate) use keeper::{Centres, Keeper};
-pub(crate) use precision::JointPrecision;
+pub use check::{Violation, check, settle};
+pub use definite::Definite;
+pub use precision::JointPrecision;
+pub use signs::SignedBlock;
 
-use crate::contract::{Side, Support};
+use crate::contract::{Interval, Side, Support};
 use crate::numeric::Float;
-use crate::state::Parameters;
+use crate::parameters::Parameters;
 
 /// Which end of a parameter's values.
 #[derive(Clone, Copy)]
-enum End {
+pub enum End {
     Lower,
     Upper,
 }
 
 impl End {
-    fn sign(self) -> f64 {
+    pub fn of(self, Interval(low, high): Interval) -> f64 {
+        if let Self::Lower = self { low } else { high }
+    }
+
+    pub fn sign(self) -> f64 {
         match self {
             Self::Lower => -1.0,
             Self::Upper => 1.0,
@@ -31,8 +36,8 @@ impl End {
 }
 
 /// The shifted parameter at `position` in the other layer's state that pushes it furthest to `end`.
-fn worst<T: Float>(parameters: &Parameters<T>, side: Side, position: usize, end: End) -> f64 {
-    let (own, other) = parameters.halves(side);
+pub fn worst<T: Float>(parameters: &Parameters<T>, side: Side, position: usize, end: End) -> f64 {
+    let (own, other) = parameters.layers(side);
     let mut furthest = 0.0;
     // Without a finite Z no state is the worst, and shifted parameters are confined to their domains instead.
     if position < own.layout.coupled && own.layout.confined.is_empty() {
@@ -44,7 +49,7 @@ fn worst<T: Float>(parameters: &Parameters<T>, side: Side, position: usize, end:
                 }
                 continue;
             }
-            for (run, statistic) in block.runs.iter().zip(block.family.statistics).filter(|(_, s)| s.coupled)
+            for (run, statistic) in block.runs.iter().zip(&block.family.statistics).filter(|(_, s)| s.coupled)
             {
                 for weight in run.clone().map(|j| end.sign() * parameters.weight(side, position, j)) {
                     if weight != 0.0 {

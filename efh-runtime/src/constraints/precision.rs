@@ -2,13 +2,13 @@
 
 use super::{End, worst};
 use crate::contract::{Form, Side};
-use crate::kernels::definite;
-use crate::layer::Layout;
+use crate::matrix::definite;
 use crate::numeric::Float;
-use crate::state::Parameters;
+use crate::parameters::Parameters;
+use crate::units::Layout;
 
 /// The units of a layer that take part, and the positions of their x.
-pub(crate) struct Members {
+pub struct Members {
     pub units: Vec<usize>,
     pub positions: Vec<usize>,
 }
@@ -29,7 +29,7 @@ impl Members {
 }
 
 /// The precision that the smaller layer has left once the larger one is integrated out.
-pub(crate) struct JointPrecision {
+pub struct JointPrecision {
     /// The layer that is kept.
     pub side: Side,
     pub kept: Members,
@@ -64,7 +64,7 @@ impl JointPrecision {
     /// Factors the complement with `margin` of the kept layer's precision held back, and tells whether it
     /// is positive definite.
     pub fn factor<T: Float>(&mut self, parameters: &Parameters<T>, margin: f64) -> bool {
-        let (kept, integrated) = parameters.halves(self.side);
+        let (kept, integrated) = parameters.layers(self.side);
         let size = self.kept.positions.len();
         self.factor.fill(0.0);
         let mut corner = 0;

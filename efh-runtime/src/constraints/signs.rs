@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use crate::contract::{Constraint, Side};
 use crate::numeric::Float;
-use crate::state::Parameters;
+use crate::parameters::Parameters;
 
 /// A block of W, and the sign that its weights must not have.
-pub(super) struct SignedBlock {
+pub struct SignedBlock {
     pub visible: Range<usize>,
     pub hidden: Range<usize>,
     pub forbidden: f64,
@@ -15,14 +15,12 @@ pub(super) struct SignedBlock {
 
 impl SignedBlock {
     pub fn of<T: Float>(parameters: &Parameters<T>, constraint: &Constraint) -> Option<Self> {
-        let &Constraint::Sign { visible, hidden } = constraint else { return None };
-        let [visible, hidden] =
-            [(Side::Visible, visible), (Side::Hidden, hidden)].map(|(side, (block, statistic))| {
-                let block = &parameters.halves(side).0.layout.blocks[block];
-                let sign = if block.family.statistics[statistic].range.1.is_infinite() { 1.0 } else { -1.0 };
-                (block.runs[statistic].clone(), sign)
-            });
-        Some(Self { visible: visible.0, hidden: hidden.0, forbidden: visible.1 * hidden.1 })
+        let &Constraint::Sign { visible, hidden, signs_agree } = constraint else { return None };
+        Some(Self {
+            visible: parameters.visible.block(visible.0).runs[visible.1].clone(),
+            hidden: parameters.hidden.block(hidden.0).runs[hidden.1].clone(),
+            forbidden: if signs_agree { 1.0 } else { -1.0 },
+        })
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (usize, usize)> {

@@ -1,14 +1,16 @@
 //! What the compiler found out about a family, as plain data.
 
+use super::{Interval, Tail};
+
 /// The structure of one family, as a model uses it.
 #[derive(Debug, PartialEq)]
 pub struct Family {
     /// The declaration's name and arguments, for messages only.
-    pub name: &'static str,
+    pub name: String,
     /// The values that a unit takes.
     pub support: Support,
     /// The statistics with a free parameter, in declared order.
-    pub statistics: &'static [Statistic],
+    pub statistics: Vec<Statistic>,
     /// The declaration also has a constant statistic, whose parameter is −A.
     pub has_constant: bool,
     /// The names of the family's usual parameters.
@@ -22,8 +24,6 @@ pub struct Family {
     pub has_origin: bool,
     /// How the coupled statistics of a state multiply W.
     pub kernel: Kernel,
-    /// The formulas run lane by lane in `f64`, so vectors would gain nothing.
-    pub lane_by_lane: bool,
 }
 
 /// The values that a unit takes. An end belongs to the support if the exponent is finite there.
@@ -45,26 +45,21 @@ pub enum Support {
     Vector,
 }
 
-/// The numbers from `.0` to `.1`, either of which may be infinite.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Interval(pub f64, pub f64);
-
-impl Interval {
-    /// The whole line.
-    pub const ALL: Self = Self(f64::NEG_INFINITY, f64::INFINITY);
-}
-
 /// One statistic and its natural parameter.
 #[derive(Debug, PartialEq)]
 pub struct Statistic {
     /// The statistic as a person writes it, such as `x²`.
     pub formula: &'static str,
+    /// The same as `couple` lists it, such as `x * x`.
+    pub source: &'static str,
     /// The shape of the formula.
     pub form: Form,
     /// The values that the statistic takes over the support.
     pub range: Interval,
     /// The open interval in which its parameter must lie.
     pub domain: Interval,
+    /// What the verdict on Z needs to know of it.
+    pub tail: Tail,
     /// W touches it.
     pub coupled: bool,
 }

@@ -1,11 +1,11 @@
-//! The contract between the compiler and the runtime: what generated code states and implements.
+//! The contract between the compiler and the runtime for one family: what generated code states and implements.
 
 mod family;
-mod harmonium;
 mod scalar;
 mod vector;
 
-pub use family::{Family, Form, Interval, Kernel, Statistic, Support};
-pub use harmonium::{Constraint, Count, CountList, Harmonium, Side, Size};
+pub use efh_theory::finite::{Constraint, Tail};
+pub use efh_theory::{Interval, MAX_STATISTICS, Side};
+pub use family::{Family, Form, Kernel, Statistic, Support};
 pub use scalar::ScalarFamily;
 pub use vector::VectorFamily;

@@ -7,12 +7,12 @@ use crate::numeric::{Float, Stream};
 ///
 /// `total` is the row's total on the support [`Counts`](super::Support::Counts), and 1 elsewhere. No method
 /// allocates once it has been called with a unit of this size.
-pub trait VectorFamily<const K: usize>: 'static {
-    /// The family's structure.
-    const FAMILY: Family;
-
+pub trait VectorFamily<const K: usize>: Copy + Send + Sync + 'static {
     /// Leaving the zeros out of x does not change [`log_base`](Self::log_base).
     const BASE_SKIPS_ZEROS: bool = true;
+
+    /// The family's structure.
+    fn family() -> Family;
 
     /// ln r(x), for the unit's cells.
     fn log_base(_x: &[f64]) -> f64 {

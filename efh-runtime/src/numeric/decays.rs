@@ -55,3 +55,12 @@ fn decay<S: Simd, const N: usize>(simd: S, vectors: &mut [[f64; LANES]; N]) {
             .store(&mut vectors[index]);
     }
 }
+
+/// ln Σ exp, without overflow. NaN is passed on.
+pub fn log_sum_exp(values: &[f64]) -> f64 {
+    let largest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let shift = if largest.is_finite() { largest } else { 0.0 };
+    // Below this, a term is lost in the rounding of the largest.
+    let term = |value: f64| if value < -40.0 { 0.0 } else { value.exp() };
+    shift + values.iter().map(|value| term(value - shift)).sum::<f64>().ln()
+}

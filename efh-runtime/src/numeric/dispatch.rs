@@ -2,9 +2,11 @@
 
 /// `on_lanes!(simd => expression)` evaluates the expression with the best instruction set at hand.
 ///
-/// Unlike `dispatch!`, it makes only two copies on x86, AVX2 and the baseline, because it is compiled
-/// in the user's crate for each model. The expression is the body of a closure.
-macro_rules! on_lanes {
+/// Unlike `dispatch!`, it makes only two copies on x86, AVX2 and the baseline, because each copy costs
+/// build time. The expression is the body of a closure.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __on_lanes {
     ($simd:pat => $body:expr) => {
         $crate::numeric::on_lanes!(::fearless_simd::Level::new(), $simd => $body)
     };
@@ -25,10 +27,9 @@ macro_rules! on_lanes {
         result
     }};
 }
-pub(crate) use on_lanes;
 
-/// Every instruction set that this machine has.
-#[cfg(test)]
+/// Every instruction set that this machine has, for tests to go through.
+
 pub fn levels() -> Vec<fearless_simd::Level> {
     use fearless_simd::Level;
     let best = Level::new();

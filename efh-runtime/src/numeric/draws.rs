@@ -71,31 +71,30 @@ impl<S: Simd> Uniform<S> for DoubleLanes<S> {
 
 type Sampler<T> = fn(Level, &[T; LANES], &mut Stream) -> [T; LANES];
 
-/// A vector whose samplers have copies that are compiled once, in this crate rather than in every user's.
+/// A vector whose gamma sampler has a copy that is compiled once, in this crate rather than in every user's.
 pub trait Compiled<S: Simd>: Vector<S> {
-    const POISSON: Sampler<Self::Element>;
     const LOG_GAMMA: Sampler<Self::Element>;
 }
 
 macro_rules! compiled {
-    ($lanes:ident, $float:ident: $($constant:ident $name:ident),*) => {
-        impl<S: Simd> Compiled<S> for $lanes<S> {$(
-            const $constant: Sampler<$float> = {
+    ($lanes:ident, $float:ident) => {
+        impl<S: Simd> Compiled<S> for $lanes<S> {
+            const LOG_GAMMA: Sampler<$float> = {
                 #[inline(never)]
-                fn sampler(level: Level, parameters: &[$float; LANES], stream: &mut Stream) -> [$float; LANES] {
+                fn sampler(level: Level, shapes: &[$float; LANES], stream: &mut Stream) -> [$float; LANES] {
                     on_lanes!(level, simd => {
                         let mut draws = $lanes::draws(simd, stream);
-                        lane_variates::$name(&mut draws, $lanes::load(simd, parameters)).to_array()
+                        lane_variates::log_gamma(&mut draws, $lanes::load(simd, shapes)).to_array()
                     })
                 }
                 sampler
             };
-        )*}
+        }
     };
 }
 
-compiled!(SingleLanes, f32: POISSON poisson, LOG_GAMMA log_gamma);
-compiled!(DoubleLanes, f64: POISSON poisson, LOG_GAMMA log_gamma);
+compiled!(SingleLanes, f32);
+compiled!(DoubleLanes, f64);
 
 /// A stream's vector generator, borrowed into registers.
 pub struct LaneDraws<'a, S: Simd, V> {
@@ -161,9 +160,9 @@ impl<S: Simd, V: Binary<S> + Uniform<S> + Compiled<S>> Draws<V> for LaneDraws<'_
         self.call(V::LOG_GAMMA, shape)
     }
 
-    /// A release build inlines it, since a call would cost as much as a draw at small rates.
+    /// It is inlined, since a call would cost as much as a draw at small rates.
     #[inline(always)]
     fn poisson(&mut self, rate: V) -> V {
-        if cfg!(debug_assertions) { self.call(V::POISSON, rate) } else { lane_variates::poisson(self, rate) }
+        lane_variates::poisson(self, rate)
     }
 }

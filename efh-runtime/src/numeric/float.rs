@@ -7,11 +7,12 @@ use fearless_simd::Simd;
 
 use super::Vector;
 use super::lanes::{DoubleLanes, SingleLanes};
-use crate::kernels::HasKernels;
+use super::portable::Portable;
+use super::{FormulaLanes, Precise};
 
 /// The precision of a model: `f32` or `f64`. No other type can implement it.
 pub trait Float:
-    HasKernels
+    Sealed
     + Copy
     + Default
     + Debug
@@ -45,16 +46,25 @@ pub trait Float:
     const LARGEST: f64;
 
     #[doc(hidden)]
-    type Lanes<S: Simd>: Vector<S, Element = Self>;
+    type Lanes<S: Simd>: Vector<S, Element = Self> + FormulaLanes<Self>;
+    #[doc(hidden)]
+    type Portable: FormulaLanes<Self> + Default;
 
     #[doc(hidden)]
     fn from_f64(value: f64) -> Self;
     #[doc(hidden)]
     fn to_f64(self) -> f64;
+    #[doc(hidden)]
+    fn precise(values: &mut [Self]) -> Precise<&mut [f32], &mut [f64]>;
 }
 
+/// Other crates cannot name this.
+pub trait Sealed {}
+
 macro_rules! precision {
-    ($float:ident, $lanes:ident) => {
+    ($float:ident, $lanes:ident, $variant:ident) => {
+        impl Sealed for $float {}
+
         impl Float for $float {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
@@ -63,6 +73,7 @@ macro_rules! precision {
             const LARGEST: f64 = $float::MAX as f64;
 
             type Lanes<S: Simd> = $lanes<S>;
+            type Portable = Portable<$float>;
 
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
@@ -73,9 +84,14 @@ macro_rules! precision {
             fn to_f64(self) -> f64 {
                 self as f64
             }
+
+            #[inline]
+            fn precise(values: &mut [Self]) -> Precise<&mut [f32], &mut [f64]> {
+                Precise::$variant(values)
+            }
         }
     };
 }
 
-precision!(f32, SingleLanes);
-precision!(f64, DoubleLanes);
+precision!(f32, SingleLanes, Single);
+precision!(f64, DoubleLanes, Double);

@@ -9,7 +9,7 @@ use fearless_simd::{f32x8, f64x8, mask32x8, mask64x8};
 use super::draws::LaneDraws;
 use super::elementary::{self, Binary};
 use super::format::Format;
-use super::{Draws, LANES, Real, Stream, Vector};
+use super::{Draws, FormulaLanes, LANES, Real, Stream, Vector};
 
 /// Eight `f32`.
 #[derive(Clone, Copy, Debug)]
@@ -41,24 +41,12 @@ macro_rules! operators {
     )*};
 }
 
-/// Methods that `elementary` defines. A release build inlines them. A debug build calls a copy that is
-/// compiled once, in this crate, because inlining without optimising makes the user's build slow.
+/// Methods that `elementary` defines.
 macro_rules! polynomials {
-    ($lanes:ident, $float:ident: $($name:ident),*) => {$(
-        #[cfg(not(debug_assertions))]
+    ($($name:ident),*) => {$(
         #[inline(always)]
         fn $name(self) -> Self {
             elementary::$name(self)
-        }
-
-        #[cfg(debug_assertions)]
-        #[inline(always)]
-        fn $name(self) -> Self {
-            #[inline(never)]
-            fn compiled(level: fearless_simd::Level, x: &[$float; LANES]) -> [$float; LANES] {
-                super::on_lanes!(level, simd => elementary::$name($lanes::load(simd, x)).to_array())
-            }
-            Self::load(self.0.simd, &compiled(self.0.simd.level(), &self.to_array()))
         }
     )*};
 }
@@ -79,7 +67,7 @@ macro_rules! lanes {
         impl<S: Simd> Real for $lanes<S> {
             type Mask = $mask<S>;
 
-            polynomials!($lanes, $float: exp, exp_m1, ln, ln_1p, ln_1m_exp, softplus, sigmoid, tanh);
+            polynomials!( exp, exp_m1, ln, ln_1p, ln_1m_exp, softplus, sigmoid, tanh);
 
             #[inline(always)]
             fn constant(self, value: f64) -> Self {
@@ -224,10 +212,37 @@ macro_rules! lanes {
             }
         }
 
+        impl<S: Simd> FormulaLanes<$float> for $lanes<S> {
+            #[inline(always)]
+            fn read(self, values: &[$float; LANES]) -> Self {
+                Self::load(self.0.simd, values)
+            }
+
+            #[inline(always)]
+            fn values(self) -> [$float; LANES] {
+                self.to_array()
+            }
+
+            #[inline(always)]
+            fn first(self, count: usize) -> Self {
+                Self::select(Self::first_lanes(self.0.simd, count), self, self.constant(0.0))
+            }
+
+            #[inline(always)]
+            fn total(self) -> $float {
+                self.sum()
+            }
+
+            #[inline(always)]
+            fn draws_from(self, stream: &mut Stream) -> impl Draws<Self> {
+                LaneDraws::<S, Self>::new(self.0.simd, stream)
+            }
+        }
+
         impl<S: Simd> Binary<S> for $lanes<S> {
             type Format = $float;
 
-            polynomials!($lanes, $float: rayleigh, sine_pi, cosine_pi);
+            polynomials!( rayleigh, sine_pi, cosine_pi);
 
             #[inline(always)]
             fn into_exponent(self) -> Self {

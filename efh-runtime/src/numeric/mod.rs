@@ -1,4 +1,4 @@
-//! Numbers: the two precisions, vector lanes, elementary and special functions, and random draws.
+//! Numbers: the two precisions, vector lanes, elementary functions, and random draws.
 
 mod decays;
 mod dispatch;
@@ -8,9 +8,11 @@ mod float;
 mod format;
 mod lane_variates;
 mod lanes;
+mod portable;
+mod precision;
 mod real;
 mod scalar;
-pub mod special;
+
 mod stream;
 mod table;
 #[cfg(test)]
@@ -18,12 +20,15 @@ mod tests;
 mod variates;
 mod vector;
 
-pub(crate) use decays::decays;
-#[cfg(test)]
-pub(crate) use dispatch::levels;
-pub(crate) use dispatch::on_lanes;
+pub use decays::{decays, log_sum_exp};
+pub use dispatch::levels;
 pub use float::Float;
+pub use portable::FormulaLanes;
+pub(crate) use portable::on_formula_lanes;
+pub use precision::{Precise, of_precision};
 pub use real::{Draws, Real};
 pub use stream::Stream;
 pub use table::Table;
 pub use vector::{LANES, Vector, padded};
+
+pub use crate::__on_lanes as on_lanes;

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use crate::kernels::with_scratch;
+use crate::matrix::with_scratch;
 
 /// A square matrix, row by row, over the entries of `K` vectors.
 pub struct Hessian<'a, const K: usize> {

@@ -2,7 +2,7 @@
 
 use super::packed::{entries, with_inverse, with_precision, with_whitened};
 use super::{Hessian, squared_norm};
-use crate::kernels::definite;
+use crate::matrix::definite;
 use crate::numeric::Float;
 
 /// aᵀ P(b)⁻¹ a.

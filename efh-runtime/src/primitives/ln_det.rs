@@ -2,7 +2,7 @@
 
 use super::Hessian;
 use super::packed::{entries, rows, with_inverse, with_precision};
-use crate::kernels::definite;
+use crate::matrix::definite;
 use crate::numeric::Float;
 
 /// ln det P(b).

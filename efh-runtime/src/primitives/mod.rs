@@ -21,5 +21,3 @@ mod tests;
 
 pub use hessian::Hessian;
 pub use numbers::{length, negative, positive};
-
-pub use crate::kernels::with_scratch;

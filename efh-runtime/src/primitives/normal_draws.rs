@@ -1,7 +1,7 @@
 //! Draws of x with a density in proportion to exp(a·x − xᵀ P x / 2). They are NaN unless P is positive definite.
 
 use super::packed::{with_precision, with_whitened};
-use crate::kernels::definite;
+use crate::matrix::definite;
 use crate::numeric::{Draws, Float, Stream};
 
 /// P is P(b), for a packed parameter b.

@@ -4,7 +4,7 @@
 //! Pᵢⱼ = −bᵢⱼ. Where a matrix is not positive definite, every result is NaN.
 
 use crate::contract::Form;
-use crate::kernels::{definite, with_scratch};
+use crate::matrix::{definite, with_scratch};
 use crate::numeric::Float;
 
 /// The number of rows n, from the n (n + 1) / 2 entries.

@@ -2,8 +2,7 @@
 
 use super::{Category, RecordReader, RecordWriter};
 use crate::contract::Interval;
-use crate::data::exactly;
-use crate::error::shown;
+use crate::error::{shown, unfit};
 use crate::{Error, ErrorKind, Result};
 
 /// What the runtime knows of one field.
@@ -11,7 +10,7 @@ use crate::{Error, ErrorKind, Result};
 pub struct FieldInfo {
     pub(super) name: &'static str,
     /// The visible block that its columns belong to.
-    pub(super) block: usize,
+    pub block: usize,
     pub(super) is_array: bool,
     pub(super) labels: &'static [&'static str],
     /// The number of its columns.
@@ -120,12 +119,14 @@ macro_rules! integers {
 
         impl Value for $integer {
             fn write(&self, writer: &mut RecordWriter<'_>) -> Result<()> {
-                exactly(*self).map(|cell| writer.number(cell))
+                // MAX + 1 is a power of two, which an f64 holds even where it does not hold MAX.
+                let cell = *self as f64;
+                let fits = cell as Self == *self && cell < Self::MAX as f64 + 1.0;
+                fits.then(|| writer.number(cell)).ok_or_else(|| unfit(self, cell))
             }
 
             fn read(reader: &mut RecordReader<'_>) -> Result<Self> {
                 let cell = reader.whole_number()?;
-                // MAX + 1 is a power of two, which an f64 holds even where it does not hold MAX.
                 let fits = Self::MIN as f64 <= cell && cell < Self::MAX as f64 + 1.0;
                 if fits { Ok(cell as Self) } else { Err(beyond(cell, stringify!($integer))) }
             }
@@ -141,7 +142,8 @@ macro_rules! floats {
 
         impl Value for $float {
             fn write(&self, writer: &mut RecordWriter<'_>) -> Result<()> {
-                exactly(*self).map(|cell| writer.number(cell))
+                let cell = f64::from(*self);
+                cell.is_finite().then(|| writer.number(cell)).ok_or_else(|| unfit(self, cell))
             }
 
             fn read(reader: &mut RecordReader<'_>) -> Result<Self> {

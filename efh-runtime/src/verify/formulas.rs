@@ -1,10 +1,10 @@
-//! A family's formulas behind function pointers, so that the checks are compiled only once.
+//! A family's formulas behind pointers, so that the checks are compiled only once.
 
 use std::array;
 
-use crate::contract::{Family, ScalarFamily};
-use crate::layer::MAX_STATISTICS;
-use crate::numeric::{Float, LANES, Stream, Vector, on_lanes};
+use crate::contract::{Family, MAX_STATISTICS, ScalarFamily};
+
+use crate::numeric::{Float, FormulaLanes, LANES, Real, Stream, on_formula_lanes};
 
 /// A number for each statistic, and then zeros.
 pub type Point = [f64; MAX_STATISTICS];
@@ -13,44 +13,54 @@ pub type Point = [f64; MAX_STATISTICS];
 pub type Draw = (f64, Point);
 
 pub struct Formulas {
-    pub family: &'static Family,
-    pub statistics: fn(f64) -> Point,
-    pub log_base: fn(f64) -> f64,
-    pub log_partition: fn(Point) -> f64,
-    pub mean: fn(Point) -> Point,
-    pub expected_value: fn(Point) -> Option<f64>,
-    pub from_moments: fn(Point) -> Option<Point>,
-    pub terms: fn(Point) -> Point,
-    pub from_terms: fn(Point) -> Option<Point>,
+    pub family: Family,
+    pub statistics: Box<dyn Fn(f64) -> Point>,
+    pub log_base: Box<dyn Fn(f64) -> f64>,
+    pub log_partition: Box<dyn Fn(Point) -> f64>,
+    pub mean: Box<dyn Fn(Point) -> Point>,
+    pub expected_value: Box<dyn Fn(Point) -> Option<f64>>,
+    pub from_moments: Box<dyn Fn(Point) -> Option<Point>>,
+    pub terms: Box<dyn Fn(Point) -> Point>,
+    pub from_terms: Box<dyn Fn(Point) -> Option<Point>>,
     pub samplers: [Sampler; 3],
 }
+
+type DrawLanes = Box<dyn Fn(Point, &mut Stream) -> [Draw; LANES]>;
 
 /// The sampler, compiled for one kind of lane.
 pub struct Sampler {
     pub lanes: &'static str,
     pub epsilon: f64,
-    pub draw: fn(Point, &mut Stream) -> [Draw; LANES],
+    pub draw: DrawLanes,
 }
 
 impl Formulas {
-    pub fn of<F: ScalarFamily<K>, const K: usize>() -> Self {
+    pub fn of<F: ScalarFamily<K>, const K: usize>(family: F) -> Self {
         Self {
-            family: const { &F::FAMILY },
-            statistics: |x| pad(F::statistics(x)),
-            log_base: F::log_base,
-            log_partition: |eta| F::log_partition(cut(eta)),
-            mean: |eta| pad(F::mean(cut(eta))),
-            expected_value: |eta| F::expected_value(cut(eta)),
-            from_moments: |mean| F::from_moments(cut(mean)).map(pad),
-            terms: |eta| pad(F::terms(cut(eta))),
-            from_terms: |terms| F::from_terms(cut(terms)).map(pad),
+            family: family.family(),
+            statistics: Box::new(move |x| pad(family.statistics(x))),
+            log_base: Box::new(move |x| family.log_base(x)),
+            log_partition: Box::new(move |eta| family.log_partition(cut(eta))),
+            mean: Box::new(move |eta| pad(family.mean(cut(eta)))),
+            expected_value: Box::new(move |eta| family.expected_value(cut(eta))),
+            from_moments: Box::new(move |mean| family.from_moments(cut(mean)).map(pad)),
+            terms: Box::new(move |eta| pad(family.terms(cut(eta)))),
+            from_terms: Box::new(move |terms| family.from_terms(cut(terms)).map(pad)),
             samplers: [
-                Sampler { lanes: "f64 scalars", epsilon: f64::EPSILON, draw: draw_scalars::<F, K> },
-                Sampler { lanes: "f64 vectors", epsilon: f64::EPSILON, draw: draw_vector::<F, K, f64> },
+                Sampler {
+                    lanes: "f64 scalars",
+                    epsilon: f64::EPSILON,
+                    draw: Box::new(move |eta, stream| draw_scalars(family, eta, stream)),
+                },
+                Sampler {
+                    lanes: "f64 vectors",
+                    epsilon: f64::EPSILON,
+                    draw: Box::new(move |eta, stream| draw_vector::<F, K, f64>(family, eta, stream)),
+                },
                 Sampler {
                     lanes: "f32 vectors",
                     epsilon: f32::EPSILON.into(),
-                    draw: draw_vector::<F, K, f32>,
+                    draw: Box::new(move |eta, stream| draw_vector::<F, K, f32>(family, eta, stream)),
                 },
             ],
         }
@@ -69,21 +79,25 @@ impl Formulas {
     }
 }
 
-fn draw_scalars<F: ScalarFamily<K>, const K: usize>(eta: Point, stream: &mut Stream) -> [Draw; LANES] {
+fn draw_scalars<F: ScalarFamily<K>, const K: usize>(
+    family: F,
+    eta: Point,
+    stream: &mut Stream,
+) -> [Draw; LANES] {
     array::from_fn(|_| {
-        let (x, statistics) = F::draw(cut(eta), stream);
+        let (x, statistics) = family.draw(cut(eta), stream);
         (x, pad(statistics))
     })
 }
 
 fn draw_vector<F: ScalarFamily<K>, const K: usize, T: Float>(
+    family: F,
     eta: Point,
     stream: &mut Stream,
 ) -> [Draw; LANES] {
-    let (x, statistics) = on_lanes!(simd => {
-        let eta = cut::<K>(eta).map(|eta| T::Lanes::splat(simd, T::from_f64(eta)));
-        let (x, statistics) = F::draw(eta, &mut T::Lanes::draws(simd, stream));
-        (x.to_array(), statistics.map(Vector::to_array))
+    let (x, statistics) = on_formula_lanes!(T, zero => {
+        let (x, statistics) = family.draw(cut::<K>(eta).map(|eta| zero.constant(eta)), &mut zero.draws_from(stream));
+        (x.values(), statistics.map(FormulaLanes::values))
     });
     array::from_fn(|lane| (x[lane].to_f64(), pad(statistics.map(|lanes| lanes[lane].to_f64()))))
 }

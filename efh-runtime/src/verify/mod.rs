@@ -8,7 +8,7 @@ mod sampler;
 
 use std::f64::consts::{PI, TAU};
 
-pub(crate) use definition::Definition;
+pub use definition::Definition;
 use formulas::{Formulas, Point};
 
 use crate::contract::{ScalarFamily, Support};
@@ -22,18 +22,18 @@ const FAR_TAIL: f64 = 1e30;
 const SEED: u64 = 0;
 
 /// The body of a family's `verify()`.
-pub fn verify<F: ScalarFamily<K>, const K: usize>() -> Result<()> {
-    Formulas::of::<F, K>().verify()
+pub fn verify<F: ScalarFamily<K>, const K: usize>(family: F) -> Result<()> {
+    Formulas::of(family).verify()
 }
 
 impl Formulas {
     /// A line is checked only after those that it may be written in.
     fn verify(&self) -> Result<()> {
         self.check_definition()?;
-        for eta in points::towards_ends(self.family) {
+        for eta in points::towards_ends(&self.family) {
             self.define(eta)?;
         }
-        let members = points::inside(self.family).map(|eta| Ok((eta, self.define(eta)?)));
+        let members = points::inside(&self.family).map(|eta| Ok((eta, self.define(eta)?)));
         let members = members.collect::<Result<Vec<_>>>()?;
         let checks = [
             Self::check_terms,
@@ -134,7 +134,7 @@ impl Formulas {
     }
 
     fn wrong(&self, line: &str, eta: Point, problem: &str, remedy: &str) -> Error {
-        let (name, eta) = (self.family.name, self.used(&eta));
+        let (name, eta) = (&self.family.name, self.used(&eta));
         let cause = format!("`{line}` of `{name}` is wrong: at the parameters {eta:.2?} it {problem}");
         Error::new(ErrorKind::Declaration, cause, remedy)
     }

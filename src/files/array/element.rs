@@ -1,6 +1,9 @@
 //! The types of an array's elements.
 
-use efh_runtime::{Cell, DatasetBuilder, Result};
+use efh_engine::Cell;
+use efh_engine::internals::DatasetBuilder;
+use efh_runtime::Result;
+use half::f16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Element {
@@ -30,23 +33,11 @@ elements! {
     I64: 8, push, i64::from_le_bytes;
     F32: 4, push, f32::from_le_bytes;
     F64: 8, push, f64::from_le_bytes;
-    F16_WITH_GAPS: 2, push_with_gaps, |bytes| half(u16::from_le_bytes(bytes));
+    F16_WITH_GAPS: 2, push_with_gaps, |bytes| f16::from_le_bytes(bytes).to_f64();
     F32_WITH_GAPS: 4, push_with_gaps, |bytes| f64::from(f32::from_le_bytes(bytes));
     F64_WITH_GAPS: 8, push_with_gaps, f64::from_le_bytes;
 }
 
 fn decoded<V: Cell, const BYTES: usize>(row: &[u8], decode: impl Fn([u8; BYTES]) -> V) -> Vec<V> {
     row.as_chunks().0.iter().map(|&bytes| decode(bytes)).collect()
-}
-
-/// IEEE 754's binary16: a sign, five bits of exponent and ten of fraction.
-fn half(bits: u16) -> f64 {
-    let fraction = f64::from(bits & 0x3ff);
-    let magnitude = match bits >> 10 & 0x1f {
-        0 => fraction / f64::from(1 << 24),
-        31 if fraction == 0.0 => f64::INFINITY,
-        31 => f64::NAN,
-        exponent => (1024.0 + fraction) * f64::from(1 << exponent) / f64::from(1 << 25),
-    };
-    if bits >> 15 == 1 { -magnitude } else { magnitude }
 }

@@ -8,7 +8,9 @@ pub(super) mod npy;
 use std::io::Read;
 use std::path::Path;
 
-use efh_runtime::{Chunks, Dataset, DatasetBuilder, Error, ErrorKind, Result};
+use efh_engine::internals::DatasetBuilder;
+use efh_engine::{Chunks, Dataset};
+use efh_runtime::{Error, ErrorKind, Result};
 
 use self::element::Element;
 use super::bytes::{Input, Reader, skip, unreadable};

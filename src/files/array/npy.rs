@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use efh_runtime::{Error, ErrorKind, Result};
-use npyz::{AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use efh_runtime::{Error, ErrorKind, Float, Result};
+use serde::Deserialize;
 
 use super::Header;
 use super::element::{self, Element};
@@ -11,6 +11,17 @@ use crate::files::bytes::{Reader, next_bytes};
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
+
+/// The data starts at a multiple of this.
+const ALIGNMENT: usize = 64;
+
+#[derive(Deserialize)]
+struct Dictionary {
+    /// A word for plain elements, and a list for records.
+    descr: serde_json::Value,
+    fortran_order: bool,
+    shape: Vec<u64>,
+}
 
 pub(in crate::files) fn header(reader: &mut Reader) -> Result<Header> {
     let mut bytes = next_bytes(reader, 8)?;
@@ -24,7 +35,7 @@ pub(in crate::files) fn header(reader: &mut Reader) -> Result<Header> {
         _ => return Err(malformed("the file does not start with an npy header of version 1 to 3")),
     };
     bytes.extend(next_bytes(reader, length_bytes)?);
-    // npyz would allocate whatever length the file claims.
+
     let length = bytes[8..].iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
     if length > MAX_HEADER_BYTES {
         let cause = format!("the header claims {length} bytes, and the limit is {MAX_HEADER_BYTES}");
@@ -34,65 +45,68 @@ pub(in crate::files) fn header(reader: &mut Reader) -> Result<Header> {
     if bytes.len() + dictionary.len() < 8 + length_bytes + length {
         return Err(malformed("the header is cut short"));
     }
-    check_plain(&String::from_utf8_lossy(&dictionary))?;
-    bytes.extend(dictionary);
-
-    let header = NpyHeader::from_reader(&bytes[..])
-        .map_err(|_| malformed("the header does not give a type, an order and a shape"))?;
-    let DType::Plain(scalar) = header.dtype() else { return Err(no_numbers("records")) };
-    Ok(Header {
-        bytes: bytes.len(),
-        shape: header.shape().to_vec(),
-        element: element(scalar.type_char(), scalar.size_field())
-            .ok_or_else(|| no_numbers(&format!("elements of the type '{scalar}'")))?,
-        is_big_endian: scalar.endianness() == Endianness::Big,
-        is_fortran: header.order() == Order::Fortran,
-    })
-}
-
-/// npyz's parser takes exponential time over nested brackets, does arithmetic, and multiplies the sizes
-/// unchecked. An array of numbers needs one dictionary, which holds one tuple of plain sizes.
-fn check_plain(dictionary: &str) -> Result<()> {
-    if dictionary.contains('[') {
-        return Err(no_numbers("records or times"));
+    let Dictionary { descr, fortran_order, shape } =
+        serde_json::from_str(&as_json(&String::from_utf8_lossy(&dictionary)))
+            .map_err(|_| malformed("the header does not give a type, an order and a shape"))?;
+    if shape.iter().try_fold(1, |product: u64, &size| product.checked_mul(size.max(1))).is_none() {
+        return Err(malformed("the header does not give a possible shape"));
     }
-    let is_flat = ['{', '('].iter().all(|&bracket| dictionary.matches(bracket).count() == 1);
-    let shape = dictionary.split(['(', ')']).nth(1).filter(|_| is_flat && !dictionary.contains(['+', '-']));
-    let elements = shape.and_then(|shape| {
-        let mut sizes = shape.split(',').map(str::trim).filter(|size| !size.is_empty());
-        sizes.try_fold(1, |product: u64, size| product.checked_mul(size.parse::<u64>().ok()?.max(1)))
-    });
-    elements.map(drop).ok_or_else(|| malformed("the header does not give a possible shape"))
-}
-
-fn element(kind: TypeChar, bytes: u64) -> Option<Element> {
-    Some(match (kind, bytes) {
-        (TypeChar::Bool, 1) => element::BOOL,
-        (TypeChar::Uint, 1) => element::U8,
-        (TypeChar::Uint, 2) => element::U16,
-        (TypeChar::Uint, 4) => element::U32,
-        (TypeChar::Uint, 8) => element::U64,
-        (TypeChar::Int, 1) => element::I8,
-        (TypeChar::Int, 2) => element::I16,
-        (TypeChar::Int, 4) => element::I32,
-        (TypeChar::Int, 8) => element::I64,
-        (TypeChar::Float, 2) => element::F16_WITH_GAPS,
-        (TypeChar::Float, 4) => element::F32_WITH_GAPS,
-        (TypeChar::Float, 8) => element::F64_WITH_GAPS,
-        _ => return None,
+    let scalar = descr.as_str().ok_or_else(|| no_numbers("records"))?;
+    Ok(Header {
+        bytes: bytes.len() + length,
+        shape,
+        element: element(scalar)
+            .ok_or_else(|| no_numbers(&format!("elements of the type '{}'", scalar.escape_debug())))?,
+        is_big_endian: scalar.starts_with('>'),
+        is_fortran: fortran_order,
     })
 }
 
-/// Writes a matrix in C order.
-pub(in crate::files) fn write<T: AutoSerialize>(
+/// The Python literals that a header holds differ from JSON only in their spelling.
+fn as_json(python: &str) -> String {
+    let spellings =
+        [("'", "\""), ("True", "true"), ("False", "false"), ("(", "["), (")", "]"), (",]", "]"), (",}", "}")];
+    let tight = Vec::from_iter(python.split(',').map(str::trim)).join(",");
+    spellings.iter().fold(tight, |text, (from, to)| text.replace(from, to))
+}
+
+/// For a byte order, a kind and a size, such as `<f8`. Only single bytes have no order.
+fn element(scalar: &str) -> Option<Element> {
+    let element = match scalar.strip_prefix(['<', '>', '|'])? {
+        "b1" => element::BOOL,
+        "u1" => element::U8,
+        "u2" => element::U16,
+        "u4" => element::U32,
+        "u8" => element::U64,
+        "i1" => element::I8,
+        "i2" => element::I16,
+        "i4" => element::I32,
+        "i8" => element::I64,
+        "f2" => element::F16_WITH_GAPS,
+        "f4" => element::F32_WITH_GAPS,
+        "f8" => element::F64_WITH_GAPS,
+        _ => return None,
+    };
+    (element.bytes == 1 || !scalar.starts_with('|')).then_some(element)
+}
+
+/// Writes a matrix of `T` in C order, in version 1.0 of the format.
+pub(in crate::files) fn write<T: Float>(
     file: &mut dyn Write,
     (rows, columns): (usize, usize),
-    cell: impl Fn(usize, usize) -> T,
+    cell: &dyn Fn(usize, usize) -> f64,
 ) -> io::Result<()> {
-    let options = WriteOptions::new().default_dtype().shape(&[rows as u64, columns as u64]);
-    let mut writer = options.writer(file).begin_nd()?;
-    (0..rows).try_for_each(|row| writer.extend((0..columns).map(|column| cell(row, column))))?;
-    writer.finish()
+    let (start, size) = (b"\x93NUMPY\x01\x00", size_of::<T>());
+    let dictionary =
+        format!("{{'descr': '<f{size}', 'fortran_order': False, 'shape': ({rows}, {columns}), }}");
+    let length = (start.len() + 2 + dictionary.len() + 1).next_multiple_of(ALIGNMENT) - start.len() - 2;
+    file.write_all(&[&start[..], &(length as u16).to_le_bytes()].concat())?;
+    writeln!(file, "{dictionary:0$}", length - 1)?;
+    let mut values = (0..rows).flat_map(|row| (0..columns).map(move |column| cell(row, column)));
+    values.try_for_each(|value| match size {
+        4 => file.write_all(&(value as f32).to_le_bytes()),
+        _ => file.write_all(&value.to_le_bytes()),
+    })
 }
 
 fn malformed(cause: &str) -> Error {

@@ -3,7 +3,9 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use efh_runtime::{Dataset, DatasetBuilder, Error, ErrorKind, Result, folded};
+use efh_engine::Dataset;
+use efh_engine::internals::{DatasetBuilder, folded};
+use efh_runtime::{Error, ErrorKind, Result};
 
 use super::cell::{Content, unmarked};
 use super::records::Record;

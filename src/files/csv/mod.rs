@@ -11,11 +11,12 @@ mod write;
 use std::ops::Range;
 use std::path::Path;
 
-use efh_runtime::codegen::record_columns;
-use efh_runtime::{Chunks, Dataset, Record, Result};
+use efh_engine::{Chunks, Dataset};
+use efh_runtime::{Record, Result};
+
+pub(super) use self::write::{Words, numbers};
 
 use self::columns::Columns;
-pub(super) use self::write::{Words, numbers};
 use super::bytes::Input;
 use super::rows::Rows;
 
@@ -142,7 +143,7 @@ impl Csv {
     /// An array's columns are `name_0`, `name_1`, … or `name0`, `name1`, …. An enum's label is never taken
     /// for a missing value. Only an `Option` field takes a missing cell.
     pub fn read_records<R: Record>(&self, path: impl AsRef<Path>) -> Result<Vec<R>> {
-        let fields = record_columns::<R>().into_iter().map(|column| (column.name, column.labels));
+        let fields = R::spec::<f32>().record_columns().into_iter().map(|column| (column.name, column.labels));
         let options = Self { choice: Choice::Fields(fields.collect()), ..self.clone() };
         Input::whole(path.as_ref(), |input| {
             let columns = Columns::survey(&input, &options, None)?;

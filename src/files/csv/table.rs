@@ -2,7 +2,8 @@
 
 use std::cell::LazyCell;
 
-use efh_runtime::{Error, ErrorKind, Result, folded, without_underscore};
+use efh_engine::internals::{folded, without_underscore};
+use efh_runtime::{Error, ErrorKind, Result};
 
 use super::cell::{Content, unmarked};
 use super::records::{Record, Records};

@@ -5,7 +5,9 @@ use std::fmt::Write as _;
 use std::io::Write;
 
 use csv::{QuoteStyle, WriterBuilder};
-use efh_runtime::{Dataset, Error, ErrorKind, Result, folded};
+use efh_engine::Dataset;
+use efh_engine::internals::folded;
+use efh_runtime::{Error, ErrorKind, Result};
 
 use super::Csv;
 use super::cell::{Content, marked, trimmed, unmarked};

@@ -8,7 +8,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use efh_runtime::saved::{Tensor, Tensors, Values, damaged};
+use efh_engine::internals::{Tensor, Tensors, Values};
+use efh_runtime::error::damaged;
 use efh_runtime::{Error, ErrorKind, Result};
 use flate2::Crc;
 use safetensors::Dtype;

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use efh_runtime::saved::{Saved, SavedBlock, SavedRun, Tensors, damaged};
-use efh_runtime::{Error, ErrorKind, Inference, OddValues, Result};
+use efh_engine::internals::{Saved, SavedBlock, SavedRun, Tensors};
+use efh_engine::{Inference, OddValues};
+use efh_runtime::error::damaged;
+use efh_runtime::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 /// The version that is written. Every earlier one stays readable.

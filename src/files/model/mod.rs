@@ -3,12 +3,16 @@
 mod container;
 mod description;
 
+use efh_engine::internals;
 use std::path::Path;
 
-use efh_runtime::saved::{Constructible, Saved};
-use efh_runtime::{Float, Harmonium, Model, Result};
+use efh_engine::Assembly;
+use efh_engine::internals::Saved;
+use efh_runtime::spec::ModelSpec;
+use efh_runtime::{Float, Harmonium, Result};
 
 use self::description::Description;
+use crate::model::{Assembled, Constructible, Model};
 
 /// What the names of a run's tensors begin with.
 const RUN: &str = "run.";
@@ -32,13 +36,13 @@ pub trait SaveModel: super::sealed::Sealed {
     fn save_checkpoint(&self, path: impl AsRef<Path>) -> Result<()>;
 }
 
-impl<H: Harmonium, T: Float> SaveModel for Model<H, T> {
+impl<H, T: Float> SaveModel for Model<H, T> {
     fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write(Saved::of(self, false), path.as_ref())
+        write(Saved::of(&self.engine, false), path.as_ref())
     }
 
     fn save_checkpoint(&self, path: impl AsRef<Path>) -> Result<()> {
-        write(Saved::of(self, true), path.as_ref())
+        write(Saved::of(&self.engine, true), path.as_ref())
     }
 }
 
@@ -51,17 +55,30 @@ pub trait LoadModel: Constructible {
     /// The file is damaged or in a later format, was saved from another declaration, or has parameters
     /// that are not finite or break a constraint.
     fn load(path: impl AsRef<Path>) -> Result<Model<Self::Declaration, Self::Precision>> {
-        let path = path.as_ref();
-        let loaded = read(path).and_then(|(saved, intact)| {
-            // What is wrong with the contents says more than that they have changed.
-            let model = saved.into_model()?;
-            intact.map(|()| model)
-        });
-        loaded.map_err(|error| error.in_file(path))
+        load(path.as_ref(), Self::Declaration::spec::<Self::Precision>()).map(Model::of)
     }
 }
 
 impl<M: Constructible> LoadModel for M {}
+
+impl<T: Float> Model<Assembled, T> {
+    /// Loads a model or a checkpoint that has the blocks of `assembly`, whether it was assembled or declared.
+    ///
+    /// # Errors
+    /// As for [`assemble`](Self::assemble) and [`LoadModel::load`].
+    pub fn load_assembled(path: impl AsRef<Path>, assembly: &Assembly) -> Result<Self> {
+        load(path.as_ref(), assembly.spec::<T>()?).map(Self::of)
+    }
+}
+
+fn load(path: &Path, spec: ModelSpec) -> Result<internals::Model> {
+    let loaded = read(path).and_then(|(saved, intact)| {
+        // What is wrong with the contents says more than that they have changed.
+        let model = saved.into_model(spec)?;
+        intact.map(|()| model)
+    });
+    loaded.map_err(|error| error.in_file(path))
+}
 
 fn write(saved: Result<Saved>, path: &Path) -> Result<()> {
     let saved = saved.map_err(|error| error.in_file(path))?;

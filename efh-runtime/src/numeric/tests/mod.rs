@@ -2,5 +2,5 @@
 
 mod draws;
 mod functions;
-mod special;
+
 mod variates;

@@ -3,8 +3,8 @@
 use fearless_simd::{Level, dispatch};
 
 use super::draws::assert_uniform;
-use crate::numeric::special::ln_gamma;
 use crate::numeric::{Draws, Float, LANES, Real, Stream, Vector, lane_variates, levels};
+use efh_theory::special::ln_gamma;
 
 const VECTORS: usize = 20_001;
 

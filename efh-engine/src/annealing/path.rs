@@ -1,0 +1,192 @@
+//! Chains on the straight line of natural parameters from independent units (β = 0) to a model (β = 1).
+//!
+//! The parameters with a finite Z are a convex set, so every point of the line is a proper model.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use efh_runtime::contract::Side;
+use efh_runtime::matrix::{Rows, View, ViewMut, add_scaled, dot};
+use efh_runtime::numeric::{Float, Stream};
+use efh_runtime::parameters::Parameters;
+use efh_runtime::{Error, ErrorKind, Result};
+
+use super::Ais;
+use super::results::Average;
+use crate::batch::{Pair, PairSlice, Purpose, Steering, row_work, streams};
+use crate::feed::Baseline;
+use crate::kernels::blend;
+use crate::progress::{NamedScore, Task, Work};
+use crate::source::Source;
+use crate::threads;
+
+/// The multiply–adds that a thread does between two additions to the shared count: about a millisecond.
+const WORK_IN_A_STRIDE: usize = 1 << 22;
+
+pub(super) struct Path<'m, T: Float> {
+    line: Line<'m, T>,
+    pub pair: Pair<T>,
+    /// The hidden parameters at the step that the chains leave.
+    earlier: Rows<T>,
+    streams: Vec<Stream>,
+    log_weights: Vec<f64>,
+    partitions: Vec<f64>,
+}
+
+/// The two ends.
+struct Line<'m, T: Float> {
+    model: &'m Parameters<T>,
+    base: Parameters<T>,
+    steps: usize,
+    /// The model's θ less the base's.
+    bias_gap: Vec<T>,
+}
+
+/// One thread's chains.
+struct Group<'a, T> {
+    slice: PairSlice<'a, T>,
+    earlier: ViewMut<'a, T>,
+    streams: &'a mut [Stream],
+    log_weights: &'a mut [f64],
+    partitions: &'a mut [f64],
+}
+
+impl<'m, T: Float> Path<'m, T> {
+    pub fn new(model: &'m Parameters<T>, train: &Source<'_>, ais: &Ais) -> Result<Self> {
+        let mut base = Baseline::of::<T>(model, train)?.independent;
+        base.move_origin(&model.visible.origin);
+        let gaps = model.visible.bias.iter().zip(&base.visible.bias);
+        let bias_gap = gaps.map(|(own, base)| T::from_f64(own.to_f64() - base)).collect();
+        Ok(Self {
+            line: Line { model, base: base.converted(), steps: ais.steps, bias_gap },
+            pair: Pair::new(ais.chains, model),
+            earlier: Rows::new(ais.chains, model.hidden.layout.width),
+            streams: streams(Purpose::Annealing, ais.seed, ais.chains),
+            log_weights: vec![0.0; ais.chains],
+            partitions: vec![0.0; ais.chains],
+        })
+    }
+
+    /// The base's log Z about the origins.
+    pub fn base_log_z(&self, total: f64) -> f64 {
+        let (base, mut sum) = (self.line.base.converted::<f64>(), [0.0]);
+        let mut visible = base.visible.bias.clone();
+        base.visible.layout.total.into_iter().for_each(|position| visible[position] = total);
+        base.visible.add_log_partitions(View::single(&visible), &mut sum);
+        base.hidden.add_log_partitions(View::single(&base.hidden.bias), &mut sum);
+        sum[0]
+    }
+
+    /// Anneals draws from the base to the model. The weights' expectation is Z over the base's Z.
+    ///
+    /// `offset` takes the running estimate from the origins to the scale of `log_z`.
+    pub fn forwards(&mut self, total: f64, offset: f64) -> Result<Vec<f64>> {
+        let rows = 0..self.streams.len();
+        for eta in self.pair.visible.eta.view_mut(rows.clone()).iter_mut() {
+            eta.copy_from_slice(&self.line.base.visible.bias);
+            self.line.model.visible.layout.total.into_iter().for_each(|at| eta[at] = T::from_f64(total));
+        }
+        self.pair.take_draws(self.line.model, Side::Visible, rows, &mut self.streams);
+        let base = self.base_log_z(total);
+        self.walk(self.line.steps, &|step| [step, step + 1], &|log_mean| ("log Z", base + log_mean + offset))
+    }
+
+    /// Anneals the present visible states from the model to the base, after one sweep at the model.
+    pub fn backwards(&mut self) -> Result<Vec<f64>> {
+        let steps = self.line.steps;
+        let ends = |step: usize| [steps.min(steps + 1 - step), steps - step];
+        self.walk(steps + 1, &ends, &|log_mean| ("log weight", log_mean))
+    }
+
+    /// Makes `moves` moves, each between the two steps that `ends` gives for its number. `score` is given
+    /// the logarithm of the mean weight so far.
+    fn walk(
+        &mut self,
+        moves: usize,
+        ends: &(dyn Fn(usize) -> [usize; 2] + Sync),
+        score: &(dyn Fn(f64) -> NamedScore + Sync),
+    ) -> Result<Vec<f64>> {
+        let work = row_work(self.line.model).saturating_mul(2 * self.streams.len()).saturating_mul(moves);
+        // No thread waits for another on the way, since cores run at different speeds from moment to moment.
+        let (threads, first_failure) = (threads::worth(work), AtomicUsize::new(moves));
+        let chains = self.streams.len() as u64;
+        let (all, size) = (0..self.streams.len(), self.streams.len().div_ceil(threads));
+        let rows = self.pair.slice(all.clone()).split(size).zip(self.earlier.view_mut(all).bands(size));
+        let sums = self.log_weights.chunks_mut(size).zip(self.partitions.chunks_mut(size));
+        let groups = rows.zip(self.streams.chunks_mut(size)).zip(sums);
+        let (task, chain_moves) = (Task::begin(Work::Annealing, moves as u64), AtomicU64::new(0));
+        let stride = WORK_IN_A_STRIDE.div_ceil(row_work(self.line.model).saturating_mul(2 * size).max(1));
+        let score = |log_weights: &[f64]| score(Average::of(log_weights).log_mean);
+        task.advance_or_fail(0, None)?;
+        threads::for_each(threads, groups.enumerate(), |(index, group)| {
+            let (((slice, earlier), streams), (log_weights, partitions)) = group;
+            let mut group = Group { slice, earlier, streams, log_weights, partitions };
+            for step in (0..moves).take_while(|&step| step < first_failure.load(Relaxed)) {
+                self.line.advance(&mut group, ends(step));
+                if !group.log_weights.iter().all(|weight| weight.is_finite()) {
+                    first_failure.fetch_min(step, Relaxed);
+                } else if task.is_watched() && (step + 1) % stride == 0 && step + 1 < moves {
+                    let more = (stride * group.streams.len()) as u64;
+                    let done = (chain_moves.fetch_add(more, Relaxed) + more) / chains;
+                    // The groups are at different steps, so only one of them gives the score.
+                    if task.advance(done, (index == 0).then(|| score(group.log_weights))).is_break() {
+                        break;
+                    }
+                }
+            }
+        });
+        // A stop is remembered, and leaves the weights unfinished.
+        task.advance_or_fail(0, None)?;
+        if let Some(step) = Some(first_failure.into_inner()).filter(|&step| step < moves) {
+            let cause = format!("a chain's weight is too large for {} at step {}", T::NAME, ends(step)[1]);
+            let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
+            return Err(Error::new(ErrorKind::Value, cause, remedy));
+        }
+        task.advance_or_fail(moves as u64, Some(score(&self.log_weights)))?;
+        Ok(self.log_weights.clone())
+    }
+}
+
+impl<T: Float> Line<'_, T> {
+    /// Weighs the visible states by the ratio of their marginals at two steps, then sweeps at the second.
+    fn advance(&self, group: &mut Group<'_, T>, ends: [usize; 2]) {
+        let Group { slice, earlier, streams, log_weights, partitions } = group;
+        let betas = ends.map(|step| step as f64 / self.steps as f64);
+        let mut step = Step { line: self, betas, earlier: earlier.reborrow(), log_weights, partitions };
+        slice.sweep(self.model, Side::Hidden, streams, &mut step);
+    }
+
+    /// Turns the model's shifted parameters into those at `beta`. Each row keeps its total.
+    fn temper(&self, eta: ViewMut<'_, T>, side: Side, beta: f64) {
+        let layer = self.base.layers(side).0;
+        blend(eta, &layer.bias[layer.layout.statistics()], beta);
+    }
+}
+
+/// A move from one β to another. The hidden parameters that its sweep needs also give the weights.
+struct Step<'a, T: Float> {
+    line: &'a Line<'a, T>,
+    betas: [f64; 2],
+    earlier: ViewMut<'a, T>,
+    log_weights: &'a mut [f64],
+    partitions: &'a mut [f64],
+}
+
+impl<T: Float> Steering<T> for Step<'_, T> {
+    fn condition(&mut self, rows: &mut PairSlice<T>, model: &Parameters<T>, side: Side, _: &mut [Stream]) {
+        let Self { line, betas: [from, to], earlier, log_weights, partitions } = self;
+        rows.condition(model, side);
+        if side == Side::Visible {
+            return line.temper(rows.visible.eta.reborrow(), side, *to);
+        }
+        earlier.values.copy_from_slice(rows.hidden.eta.values);
+        line.temper(earlier.reborrow(), side, *from);
+        line.temper(rows.hidden.eta.reborrow(), side, *to);
+        for (partition, states) in partitions.iter_mut().zip(rows.visible.statistics.iter()) {
+            *partition = (*from - *to) * dot(&line.bias_gap, states);
+        }
+        model.hidden.add_log_partitions(earlier.as_view(), partitions);
+        model.hidden.add_log_partitions(rows.hidden.eta.as_view(), log_weights);
+        add_scaled(log_weights, -1.0, partitions);
+    }
+}

@@ -1,0 +1,63 @@
+//! The settings of an annealing run.
+
+use efh_runtime::{Error, ErrorKind, Result};
+
+const MOST_STEPS: usize = 100_000_000;
+
+/// How `anneal` and `reverse_anneal` run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ais {
+    pub(super) chains: usize,
+    pub(super) chains_per_row: usize,
+    pub(super) steps: usize,
+    pub(super) seed: u64,
+}
+
+impl Default for Ais {
+    fn default() -> Self {
+        Self { chains: 100, chains_per_row: 10, steps: 10_000, seed: 0 }
+    }
+}
+
+impl Ais {
+    /// The number of chains in all, at least 2; 100 by default.
+    #[must_use]
+    pub fn chains(self, chains: usize) -> Self {
+        Self { chains, ..self }
+    }
+
+    /// The chains that start from each chosen test row in reverse; 10 by default. At least two rows are
+    /// chosen, so that the result has a standard error.
+    #[must_use]
+    pub fn chains_per_row(self, chains_per_row: usize) -> Self {
+        Self { chains_per_row, ..self }
+    }
+
+    /// The evenly spaced steps from the base rates to the model, each one Gibbs sweep; 10,000 by default.
+    #[must_use]
+    pub fn steps(self, steps: usize) -> Self {
+        Self { steps, ..self }
+    }
+
+    /// The seed; 0 by default.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        let refuse = |what: &str, value: usize, remedy: &str| {
+            Err(Error::new(ErrorKind::Setting, format!("the number of {what} is {value}"), remedy))
+        };
+        if self.chains < 2 {
+            return refuse("chains", self.chains, "use at least 2, which a standard error needs");
+        }
+        if self.chains_per_row == 0 {
+            return refuse("chains for each row", 0, "use at least 1");
+        }
+        if !(1..=MOST_STEPS).contains(&self.steps) {
+            return refuse("steps", self.steps, &format!("use from 1 to {MOST_STEPS}"));
+        }
+        Ok(())
+    }
+}

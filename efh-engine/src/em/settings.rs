@@ -1,0 +1,140 @@
+//! The settings of EM.
+
+use efh_runtime::Result;
+use efh_runtime::error::require;
+
+/// Expectation–maximisation, for a mixture or for two quadratic layers, which is factor analysis.
+///
+/// It computes in `f64`. A step does not allocate, and its memory does not depend on the number of rows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Em {
+    pub(super) iterations: usize,
+    pub(super) tolerance: f64,
+    pub(super) restarts: usize,
+    pub(super) start: Option<Start>,
+    pub(super) ridge: Option<f64>,
+    pub(super) smoothing: f64,
+    pub(super) seed: u64,
+    pub(super) forgetting: f64,
+}
+
+/// Where EM starts. Factor analysis takes random loadings for all but [`Given`](Self::Given).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// Clusters from k-means++ (Arthur and Vassilvitskii, 2007) on the standardised statistics.
+    KMeans,
+    /// Clusters around random rows.
+    Random,
+    /// The parameters that the model has.
+    Given,
+}
+
+impl Default for Em {
+    fn default() -> Self {
+        Self {
+            iterations: 1000,
+            tolerance: 1e-6,
+            restarts: 1,
+            start: None,
+            ridge: None,
+            smoothing: 0.1,
+            seed: 0,
+            forgetting: 0.7,
+        }
+    }
+}
+
+impl Em {
+    /// The most steps in a run; 1,000 by default.
+    #[must_use]
+    pub fn iterations(self, iterations: usize) -> Self {
+        Self { iterations, ..self }
+    }
+
+    /// A run has converged when a step changes the mean log-likelihood by less than this; 10⁻⁶ by default.
+    #[must_use]
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// The number of runs, each from another start; 1 by default. The most likely one is kept, but one whose
+    /// likelihood comes from a collapsed variance only if all have one.
+    #[must_use]
+    pub fn restarts(self, restarts: usize) -> Self {
+        Self { restarts, ..self }
+    }
+
+    /// Where runs start. By default a model that was given weights or trained goes on from them, unless
+    /// there are restarts, and a new one uses k-means++.
+    #[must_use]
+    pub fn start(self, start: Start) -> Self {
+        Self { start: Some(start), ..self }
+    }
+
+    /// What is added to each learned variance at each step. By default 10⁻⁶, times the column's variance if
+    /// that is below 1.
+    #[must_use]
+    pub fn ridge(self, ridge: f64) -> Self {
+        Self { ridge: Some(ridge), ..self }
+    }
+
+    /// How many rows' worth of the whole data's frequencies each component's discrete units also count; 0.1
+    /// by default. For counts with a total, it is words rather than rows.
+    #[must_use]
+    pub fn smoothing(self, smoothing: f64) -> Self {
+        Self { smoothing, ..self }
+    }
+
+    /// The seed of the starts; 0 by default.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// How `partial_fit` weighs a chunk, by stepwise EM (Cappé and Moulines, 2009):
+    /// it moves the model's moments towards the chunk's by the chunk's share of all the rows so far, to the
+    /// power `forgetting`. That is from 0.5 to 1, where all rows count alike; 0.7 by default.
+    #[must_use]
+    pub fn forgetting(self, forgetting: f64) -> Self {
+        Self { forgetting, ..self }
+    }
+
+    /// What decides where a run goes. Checkpoints hold these words.
+    pub(super) fn named(&self) -> Vec<(&'static str, String)> {
+        let start = self.start.map_or("automatic", |start| match start {
+            Start::KMeans => "k-means",
+            Start::Random => "random",
+            Start::Given => "given",
+        });
+        vec![
+            ("trainer", "Em".into()),
+            ("iterations", self.iterations.to_string()),
+            ("tolerance", self.tolerance.to_string()),
+            ("restarts", self.restarts.to_string()),
+            ("start", start.into()),
+            ("ridge", self.ridge.map_or("automatic".into(), |ridge| ridge.to_string())),
+            ("smoothing", self.smoothing.to_string()),
+            ("seed", self.seed.to_string()),
+        ]
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        require(self.iterations > 0, "the number of iterations", 0, "use at least 1")?;
+        require(self.restarts > 0, "the number of restarts", 0, "use at least 1")?;
+        for (name, value) in [
+            ("the tolerance", self.tolerance),
+            ("the ridge", self.ridge.unwrap_or(0.0)),
+            ("the smoothing", self.smoothing),
+        ] {
+            require(value >= 0.0 && value.is_finite(), name, value, "use 0 or a positive number")?;
+        }
+        let forgetting = self.forgetting;
+        require(
+            (0.5..=1.0).contains(&forgetting),
+            "the forgetting rate",
+            forgetting,
+            "use a number from 0.5 to 1",
+        )
+    }
+}

@@ -1,0 +1,167 @@
+//! The rows that training reads, whether they are in memory or come as a stream.
+
+mod baseline;
+mod reservoir;
+mod survey;
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use efh_runtime::matrix::Panels;
+use efh_runtime::parameters::Layer;
+use efh_runtime::units::Layout;
+use efh_runtime::{Error, ErrorKind, Result};
+
+pub(crate) use baseline::Baseline;
+
+use self::reservoir::Reservoir;
+use crate::data::{Dataset, Reopen, Supply, chunks_until, each_chunk};
+use crate::missing::Gapped;
+use crate::source::{Schema, Source};
+
+/// About how many cells of each chunk go into the fingerprint.
+const HASHED_CELLS: usize = 1 << 16;
+
+/// Receives a chunk, and the share of all the weight that its rows have.
+pub(crate) type Visit<'v> = &'v mut dyn FnMut(&Source<'_>, f64) -> Result<()>;
+
+/// Rows that can be read from the start, a chunk at a time.
+pub(crate) trait Passes {
+    fn each(&self, visit: Visit<'_>) -> Result<()>;
+}
+
+impl Passes for Source<'_> {
+    fn each(&self, visit: Visit<'_>) -> Result<()> {
+        visit(self, 1.0)
+    }
+}
+
+/// What one pass finds out about all the rows.
+#[derive(Default)]
+pub(crate) struct Census {
+    /// The rows whose weight is not zero.
+    pub counted: usize,
+    pub weight: f64,
+    chunks: usize,
+    /// A hash of each chunk's size and of evenly spaced rows, as the model reads them.
+    fingerprint: u64,
+}
+
+/// It is named by [`Trainer`](crate::Trainer), and is no more public than that trait's hidden method.
+pub struct Feed<'a> {
+    /// All the rows if they are in memory, and otherwise a bounded sample from all over the stream.
+    pub(crate) sample: Source<'a>,
+    /// The names and labels that the model has once it is trained.
+    pub(crate) schema: Schema,
+    pub(crate) census: Census,
+    pub(crate) gapped: Gapped,
+    /// The stream, and the visible layer that its chunks are checked against on every pass.
+    stream: Option<(&'a dyn Reopen, Layer<f64>)>,
+}
+
+impl<'a> Feed<'a> {
+    /// A stream is read once, and its sample is left in `room`.
+    pub(crate) fn new(
+        known: &Schema,
+        layout: &Arc<Layout>,
+        supply: Supply<'a>,
+        room: &'a mut Option<Dataset>,
+    ) -> Result<Self> {
+        let (origin, mut census) = (vec![0.0; layout.columns], Census::default());
+        let layer = Layer { layout: layout.clone(), origin, bias: Vec::new(), incoming: Panels::new(0, 0) };
+        let chunks = match supply {
+            Supply::Stream(chunks) => chunks,
+            Supply::Whole(data) => {
+                let sample = Source::for_training(data, known, &layer)?;
+                census.add(data, &sample, layout.columns);
+                let (schema, gapped) =
+                    (known.completed_from(data, layout), Gapped::of(layout, &sample, None));
+                return Ok(Self { sample, schema, census, gapped, stream: None });
+            }
+        };
+        let (mut schema, mut gapped, mut reservoir) = (known.clone(), Gapped::NONE, Reservoir::default());
+        let (labelled, mut at_first) = (|schema: &Schema| schema.labels.as_ref().map(BTreeMap::len), None);
+        each_chunk(chunks, &mut |data| {
+            schema.take_in(data, layout, known.labels.is_none())?;
+            at_first = at_first.or(labelled(&schema));
+            let source = checked(data, &schema, &layer)?;
+            census.add(data, &source, layout.columns);
+            gapped = gapped.and(Gapped::of(layout, &source, None));
+            reservoir.offer(data, &source, layout.columns);
+            Ok(())
+        })?;
+        if labelled(&schema) != at_first {
+            // Numbers that were taken for codes have turned out to be labels.
+            return Self::new(&schema, layout, supply, room);
+        }
+        let sample = room.insert(reservoir.into_dataset(layout.columns)?);
+        let sample = Source::for_training(sample, &Schema::default(), &layer)?;
+        Ok(Self { sample, schema, census, gapped, stream: Some((chunks, layer)) })
+    }
+
+    /// [`Passes::each`] until the visitor breaks.
+    pub(crate) fn each_until(
+        &self,
+        visit: &mut dyn FnMut(&Source<'_>, f64) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let Some((chunks, layer)) = &self.stream else { return visit(&self.sample, 1.0).map(drop) };
+        let mut counted = 0;
+        let flow = chunks_until(*chunks, &mut |data| {
+            counted += data.counted_rows();
+            if counted > self.census.counted {
+                return Err(changed());
+            }
+            visit(&checked(data, &self.schema, layer)?, data.total_weight() / self.census.weight)
+        })?;
+        if flow.is_continue() && counted < self.census.counted { Err(changed()) } else { Ok(()) }
+    }
+
+    /// The rows, as a run's settings name them.
+    pub(crate) fn description(&self) -> String {
+        let Census { counted, chunks, fingerprint, .. } = self.census;
+        format!("{counted} rows (chunks: {chunks}, hash: {fingerprint:016x})")
+    }
+}
+
+impl Passes for Feed<'_> {
+    fn each(&self, visit: Visit<'_>) -> Result<()> {
+        self.each_until(&mut |source, share| visit(source, share).map(ControlFlow::Continue))
+    }
+}
+
+fn checked<'d>(data: &'d Dataset, schema: &Schema, layer: &Layer<f64>) -> Result<Source<'d>> {
+    let source = Source::for_training(data, schema, layer)?;
+    source.check(layer).map(|()| source)
+}
+
+impl Census {
+    fn add(&mut self, data: &Dataset, source: &Source<'_>, columns: usize) {
+        self.counted += data.counted_rows();
+        self.weight += data.total_weight();
+        self.chunks += 1;
+        self.mix(data.counted_rows() as f64);
+        let mut cells = vec![0.0; columns];
+        for row in (0..data.rows()).step_by(data.rows().div_ceil(HASHED_CELLS.div_ceil(columns))) {
+            source.read_cells(row, &mut cells);
+            cells.iter().chain([&source.weight(row)]).for_each(|&value| self.mix(value));
+        }
+    }
+
+    /// Checkpoints hold this hash.
+    fn mix(&mut self, value: f64) {
+        // Adding zero turns −0 into 0.
+        let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+        self.fingerprint =
+            ((self.fingerprint ^ bits).rotate_left(23) ^ 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+}
+
+fn changed() -> Error {
+    let cause = "the stream has another number of rows than on its first pass";
+    Error::new(
+        ErrorKind::Shape,
+        cause,
+        "give the same rows on every pass, or use `partial_fit` for each chunk",
+    )
+}

@@ -1,0 +1,58 @@
+//! Batches, threads, trainers and estimators for any harmonium.
+//!
+//! It is compiled once, for `f32` and `f64`, and sees a model as a `ModelSpec`: no type of a model reaches it.
+//! Programs use it through `efh`, which has these types and documents the methods of its `Model`.
+
+mod annealing;
+mod assembly;
+mod batch;
+mod checkpoint;
+mod data;
+mod em;
+mod exact;
+mod feed;
+#[allow(missing_docs, reason = "only the benchmarks see inside")]
+mod kernels;
+mod lanes;
+mod missing;
+mod mixture;
+mod model;
+mod newton;
+mod progress;
+mod projection;
+mod retrieval;
+mod sampling;
+mod saved;
+mod source;
+mod threads;
+mod train;
+
+pub use annealing::{Ais, Estimate, LogZ, Warning};
+pub use assembly::Assembly;
+pub use data::{Cell, Chunks, ColumnKey, Data, Dataset};
+pub use em::{Em, EmReport, Floor, Start};
+pub use missing::Inference;
+pub use mixture::{Component, FactorAnalysis};
+pub use model::{Gradient, Imputation, Moments, Score, StatisticLabel, Terms};
+pub use nalgebra;
+pub use progress::{Progress, Verdict, Work, show_progress_bars, watch};
+pub use retrieval::{Neighbour, Neighbours};
+pub use sampling::{Samples, Sampling};
+pub use source::{Input, OddValues};
+pub use threads::with_threads;
+pub use train::{
+    Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Tempered, Trainer, Validation,
+};
+
+/// What `efh` wraps, and what this crate's benchmarks time. It is not for programs.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::checkpoint::{SavedRun, Tensor, Tensors, Values};
+    pub use crate::data::{DatasetBuilder, folded, without_underscore};
+    pub use crate::kernels::{Operands, Outer, multiply, transpose};
+    pub use crate::model::{Evaluator, Model};
+    pub use crate::progress::{Bar, Bars, draw_bars_with, suspend, unless_stopped};
+    pub use crate::sampling::Chains;
+    pub use crate::saved::{Saved, SavedBlock};
+    pub use crate::train::Mode;
+}

@@ -1,0 +1,82 @@
+//! A model's choice of inference, and the score that may rest on it.
+
+use std::fmt;
+
+use efh_runtime::contract::Side;
+use efh_runtime::parameters::Parameters;
+use efh_runtime::{Error, ErrorKind, Result};
+
+use super::Model;
+use super::evaluator::scorer;
+use crate::data::Dataset;
+use crate::missing::{Inference, Posterior, Route};
+use crate::source::{Input, Source};
+
+const MOST_SWEEPS: usize = 1_000_000;
+
+/// The log-likelihood of each row's observed cells, in nats.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Score {
+    /// One for each row.
+    pub rows: nalgebra::DVector<f64>,
+    /// Their mean, by the rows' weights.
+    pub mean: f64,
+    /// False if chains estimated the scores of the incomplete rows.
+    pub is_exact: bool,
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let note = if self.is_exact { "" } else { " (an estimate, from chains)" };
+        write!(formatter, "{:.*} nats a row{note}", formatter.precision().unwrap_or(4), self.mean)
+    }
+}
+
+impl Model {
+    pub fn set_inference(&mut self, inference: Inference) -> Result<()> {
+        if let Inference::Chains { sweeps, .. } = inference
+            && !(1..=MOST_SWEEPS).contains(&sweeps)
+        {
+            let remedy = format!("use from 1 to {MOST_SWEEPS}");
+            return Err(Error::new(ErrorKind::Setting, format!("the number of sweeps is {sweeps}"), remedy));
+        }
+        self.inference = inference;
+        Ok(())
+    }
+
+    pub fn score(&self, data: &Dataset) -> Result<Score> {
+        let (source, mut rows) =
+            (self.source(Side::Visible, data.raw())?, nalgebra::DVector::zeros(data.rows()));
+        let route = scorer!(self.evaluator(), own => own.log_marginals(Side::Visible, &source, self.inference, true, rows.as_mut_slice()))?;
+        let is_exact = route.is_none_or(Route::is_exact);
+        Ok(Score { mean: data.mean_of(rows.as_slice()), rows, is_exact })
+    }
+}
+
+/// A model in `f64`, with the workspace for its incomplete rows.
+pub(super) struct Incomplete {
+    pub parameters: Parameters<f64>,
+    pub posterior: Posterior,
+    cells: Vec<f64>,
+}
+
+impl Incomplete {
+    /// An incomplete row costs at least as much as this many products with W.
+    pub const PRODUCTS: usize = 12;
+
+    pub fn new(parameters: Parameters<f64>, route: Route) -> Self {
+        let mut posterior = Posterior::new(&parameters, route);
+        posterior.prepare(&parameters);
+        Self { cells: vec![0.0; parameters.visible.layout.columns], parameters, posterior }
+    }
+
+    /// Finds the row's posterior, unless the row is complete.
+    pub fn infer(&mut self, source: &Source<'_>, row: usize) -> bool {
+        let incomplete = source.is_incomplete(row, &mut self.cells);
+        if incomplete {
+            self.posterior.infer(&self.parameters, &self.cells, row);
+        }
+        incomplete
+    }
+}

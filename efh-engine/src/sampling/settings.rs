@@ -1,0 +1,84 @@
+//! The settings of `Model::sample`.
+
+use efh_runtime::contract::Side;
+
+use crate::data::{ColumnKey, Key};
+
+/// How `Model::sample` draws. Setters never fail; `sample` checks them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sampling {
+    pub(super) seed: u64,
+    pub(super) chains: usize,
+    pub(super) burn_in: usize,
+    pub(super) thinning: usize,
+    pub(super) temperatures: usize,
+    pub(super) gibbs: bool,
+    pub(super) held: Vec<Held>,
+}
+
+impl Default for Sampling {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            chains: 100,
+            burn_in: 1000,
+            thinning: 100,
+            temperatures: 1,
+            gibbs: false,
+            held: Vec::new(),
+        }
+    }
+}
+
+impl Sampling {
+    /// The seed; 0 by default.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The number of chains; 100 by default.
+    #[must_use]
+    pub fn chains(self, chains: usize) -> Self {
+        Self { chains, ..self }
+    }
+
+    /// The sweeps before a chain's first sample; 1,000 by default.
+    #[must_use]
+    pub fn burn_in(self, burn_in: usize) -> Self {
+        Self { burn_in, ..self }
+    }
+
+    /// The sweeps between a chain's samples; 100 by default.
+    #[must_use]
+    pub fn thinning(self, thinning: usize) -> Self {
+        Self { thinning, ..self }
+    }
+
+    /// The rungs of each chain's tempering ladder; 1 by default, which is plain Gibbs sampling.
+    #[must_use]
+    pub fn temperatures(self, temperatures: usize) -> Self {
+        Self { temperatures, ..self }
+    }
+
+    /// Whether to run chains even where exact draws exist; false by default.
+    #[must_use]
+    pub fn gibbs(self, gibbs: bool) -> Self {
+        Self { gibbs, ..self }
+    }
+
+    /// Holds a column of either layer at a value, and draws the rest given it. The column is an index or a
+    /// visible column's name, and a category's value is its code. The last value given for a column counts.
+    #[must_use]
+    pub fn clamp(mut self, side: Side, column: impl ColumnKey, value: f64) -> Self {
+        self.held.push(Held { side, column: column.key().into_owned(), value });
+        self
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Held {
+    pub side: Side,
+    pub column: Key<'static>,
+    pub value: f64,
+}

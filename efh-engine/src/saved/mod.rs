@@ -1,0 +1,146 @@
+//! A whole model as plain numbers and words, which the `efh` crate keeps in files.
+
+mod declaration;
+
+use crate::checkpoint::expect_shape;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use efh_runtime::constraints::check;
+use efh_runtime::contract::Side;
+use efh_runtime::error::damaged;
+use efh_runtime::numeric::Float;
+use efh_runtime::parameters::Parameters;
+use efh_runtime::spec::ModelSpec;
+use efh_runtime::{ErrorKind, Result};
+
+pub use declaration::SavedBlock;
+
+use self::declaration::differs;
+use crate::checkpoint::{Archive, Run, SavedRun, Tensors, expect_finite};
+use crate::missing::Inference;
+use crate::model::{Given, Model, stored};
+use crate::source::OddValues;
+
+/// How far rounding to `f32` may leave a mixture of counts from its normal form.
+const ROUNDING: f64 = 1e-3;
+
+/// All that a model is.
+#[derive(Debug)]
+pub struct Saved {
+    /// The struct's name, for people.
+    pub name: String,
+    /// The visible blocks, then the hidden ones.
+    pub layers: [Vec<SavedBlock>; 2],
+    /// The declaration says `improper`.
+    pub improper: bool,
+    /// The visible columns' names.
+    pub names: Option<Vec<String>>,
+    /// The labels of each column that has any. `None` until a record or training settles them.
+    pub labels: Option<BTreeMap<usize, Vec<String>>>,
+    /// θ was given or learned.
+    pub has_theta: bool,
+    /// So was W.
+    pub has_weights: bool,
+    /// The rounds of training so far, which number its random streams.
+    pub rounds: u32,
+    /// The weight of the rows that EM has taken in.
+    pub rows_seen: f64,
+    /// The argument of `given_total`.
+    pub total: Option<usize>,
+    /// The choice of `set_odd_values`.
+    pub odd_values: OddValues,
+    /// The choice of `set_inference`.
+    pub inference: Inference,
+    /// θ, λ, W and the origins.
+    pub tensors: Tensors,
+    /// The run of training, in a checkpoint.
+    pub run: Option<Arc<SavedRun>>,
+}
+
+impl Saved {
+    /// The model, and the run that it carries if that is wanted.
+    pub fn of(model: &Model, with_run: bool) -> Result<Self> {
+        let mut tensors = Tensors::new();
+        stored!(model.parameters.clone(), mut parameters => Archive::Saving(&mut tensors).parameters("", &mut parameters))?;
+        let run = with_run.then(|| model.run.saved()).flatten();
+        // A file that could not be loaded must not replace one that can.
+        run.iter().try_for_each(|run| expect_finite(&run.tensors))?;
+        Ok(Self {
+            name: model.spec.finite_z.model.clone(),
+            layers: Side::BOTH.map(|side| SavedBlock::all(model.layout(side))),
+            improper: !model.spec.finite_z.is_proper,
+            names: model.schema.names.clone(),
+            labels: model.schema.labels.clone(),
+            has_theta: model.given.theta,
+            has_weights: model.given.w,
+            rounds: model.rounds,
+            rows_seen: model.streamed,
+            total: model.total.map(|total| total as usize),
+            odd_values: model.odd_values,
+            inference: model.inference,
+            tensors,
+            run,
+        })
+    }
+
+    /// Checks everything. No size is believed until a tensor of that size is found.
+    pub fn into_model(self, spec: ModelSpec) -> Result<Model> {
+        let [visible, hidden] = &self.layers;
+        let (mut sizes, thetas) = SavedBlock::sizes(Side::Visible, visible, &spec)?;
+        let (more, lambdas) = SavedBlock::sizes(Side::Hidden, hidden, &spec)?;
+        sizes.extend(more);
+        expect_shape(&self.tensors, "theta", &[thetas])?;
+        expect_shape(&self.tensors, "lambda", &[lambdas])?;
+        let layouts = spec.layouts(&sizes)?;
+        SavedBlock::expect_same(Side::Visible, visible, &layouts[0])?;
+        SavedBlock::expect_same(Side::Hidden, hidden, &layouts[1])?;
+        if self.improper == spec.finite_z.is_proper {
+            let word = |improper| if improper { "improper" } else { "proper" }.to_owned();
+            return Err(differs("the model".into(), word(self.improper), word(!self.improper)));
+        }
+        expect_shape(&self.tensors, "w", &layouts.each_ref().map(|layout| layout.coupled_order.len()))?;
+        expect_finite(&self.tensors)?;
+        self.run.iter().try_for_each(|run| expect_finite(&run.tensors))?;
+
+        let mut model = Model::of_layouts(spec, layouts.clone());
+        stored!(&mut model.parameters, parameters => {
+            Archive::Restoring(&self.tensors).parameters("", parameters)?;
+            check(parameters, None)?;
+            if self.has_weights {
+                expect_normal_form(parameters)?;
+            }
+        });
+        model.schema.restore(self.names, self.labels, &layouts[0])?;
+        if !(self.rows_seen >= 0.0 && self.rows_seen.is_finite()) {
+            return Err(damaged(ErrorKind::Value, format!("the model has seen {} rows", self.rows_seen)));
+        }
+        model.given = Given { theta: self.has_theta, w: self.has_weights };
+        (model.rounds, model.streamed) = (self.rounds, self.rows_seen);
+        model.set_odd_values(self.odd_values);
+        model.set_inference(self.inference)?;
+        model.run = self.run.map_or(Run::None, Run::Kept);
+        match self.total {
+            Some(total) => model.given_total(total),
+            None => Ok(model),
+        }
+    }
+}
+
+/// A mixture of counts has the same weights for every total only if each component is normalised.
+fn expect_normal_form<T: Float>(parameters: &Parameters<T>) -> Result<()> {
+    if parameters.mixed_counts().is_none() {
+        return Ok(());
+    }
+    let mut normal = parameters.clone();
+    normal.normalise_counts();
+    let is_near = |own: &[T], normal: &[T]| {
+        own.iter().zip(normal).all(|(&own, &normal)| (own - normal).to_f64().abs() <= ROUNDING)
+    };
+    if is_near(&parameters.visible.bias, &normal.visible.bias)
+        && is_near(parameters.w().values(), normal.w().values())
+    {
+        return Ok(());
+    }
+    Err(damaged(ErrorKind::Constraint, "a component's probabilities of the counts do not add up to 1"))
+}

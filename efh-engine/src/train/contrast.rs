@@ -1,0 +1,363 @@
+//! The gradient from a batch's rows and from Gibbs chains, on threads.
+//!
+//! Each chain has its own streams, so how the rows are shared out changes nothing.
+
+use std::ops::Range;
+
+use efh_runtime::contract::Kernel;
+use efh_runtime::error::damaged;
+use efh_runtime::matrix::{Rows, Tile, View};
+use efh_runtime::numeric::{Draws, Float};
+use efh_runtime::parameters::Parameters;
+use efh_runtime::units::{LARGEST_TOTAL, Layout};
+use efh_runtime::{ErrorKind, Result};
+
+use super::Report;
+use super::ascent::Slope;
+use super::epochs::Estimator;
+use super::jumps::{Jumps, Posteriors};
+use super::replicas::Replicas;
+use super::shard::Shard;
+use crate::batch::{Batch, Purpose, row_work};
+use crate::checkpoint::{Archive, Places};
+use crate::missing::Route;
+use crate::source::Source;
+use crate::threads;
+use crate::threads::runs;
+
+/// Threads that share a shard each need all its weights, which fewer passes of a row than this do not repay.
+const FEWEST_PASSES: usize = 48;
+
+/// The chains of a run.
+#[derive(Clone, Copy)]
+pub(super) struct Chaining {
+    pub chains: usize,
+    pub sweeps: usize,
+    pub temperatures: usize,
+    /// The chains go on from update to update. Otherwise each starts at a row of the batch.
+    pub persists: bool,
+    pub jumps: bool,
+    pub seed: u64,
+}
+
+/// A batch's rows followed by the chains, so that one product gives the difference of their moments.
+pub(super) struct Contrast<T: Float> {
+    chaining: Chaining,
+    route: Option<Route>,
+    threads: usize,
+    shards: Vec<Shard<T>>,
+    /// Each row's posterior.
+    hidden: Batch<T>,
+    /// The hidden states that the chains' next sweep starts from. Like the streams, they have spare places
+    /// where a batch has more rows, so that any rows can be cut into bands beside them.
+    states: Rows<T>,
+    /// The moves between updates, for so many chains each.
+    movers: (usize, Vec<Mover<T>>),
+    posteriors: Option<Posteriors<T>>,
+    theta: Vec<T>,
+    weights: Vec<f64>,
+    data_rows: usize,
+    /// The persistent chains have states.
+    is_started: bool,
+    round: usize,
+}
+
+type Mover<T> = (Option<Jumps<T>>, Option<Replicas<T>>);
+
+/// What is wanted of some rows' posteriors.
+#[derive(Clone, Copy)]
+struct Wanted {
+    means: bool,
+    /// A draw for each, as the first chains' states.
+    states: bool,
+}
+
+impl<T: Float> Contrast<T> {
+    /// `route` completes the rows with missing cells.
+    pub fn new(
+        parameters: &Parameters<T>,
+        batch_size: usize,
+        chaining: Chaining,
+        route: Option<Route>,
+    ) -> Self {
+        let Chaining { chains, sweeps, temperatures, .. } = chaining;
+        let (visible, hidden, rows) =
+            (&parameters.visible.layout, &parameters.hidden.layout, batch_size + chains);
+        let windows = Shard::windows(parameters, route.is_some());
+        let passes = batch_size.saturating_add(sweeps.saturating_mul(2 * chains * temperatures));
+        let most = windows.len() * (passes / FEWEST_PASSES).max(1);
+        let threads = threads::worth(passes.saturating_mul(row_work(parameters)) / 2)
+            .min(most)
+            .min(route.map_or(usize::MAX, |route| route.most_copies(parameters)));
+        let sizes = [rows, chains.max(batch_size), (threads / windows.len()).max(1)];
+        // A row's posterior is for its own total, and so no proposal for a chain with another.
+        let posteriors =
+            (chaining.jumps && visible.total.is_none()).then(|| Posteriors::new(parameters, batch_size));
+        let mover = |own: Range<usize>| {
+            let jumps = posteriors.as_ref().map(|posteriors| Jumps::new(parameters, posteriors, own.len()));
+            (jumps, (temperatures > 1).then(|| Replicas::new(parameters, chaining, own)))
+        };
+        // A ladder pairs its rungs by whether a chain's number is even.
+        let share = chains.div_ceil(threads).next_multiple_of(2);
+        Self {
+            chaining,
+            route,
+            threads,
+            shards: windows.into_iter().map(|window| Shard::new(parameters, window, sizes, route)).collect(),
+            hidden: Batch::new(rows, hidden),
+            states: Rows::new(chains.max(batch_size), hidden.width),
+            movers: (share, runs(0..chains, share).map(mover).collect()),
+            posteriors,
+            theta: vec![T::ZERO; visible.width],
+            weights: Vec::with_capacity(rows),
+            data_rows: 0,
+            is_started: false,
+            round: 0,
+        }
+    }
+
+    /// Makes these rows of the data the first rows.
+    fn observe(&mut self, parameters: &Parameters<T>, source: &Source<'_>, rows: &[usize], wanted: Wanted) {
+        let (round, readings) =
+            ((self.chaining.seed, self.round), self.shards.iter_mut().flat_map(|shard| shard.readings(rows)));
+        threads::for_each(self.threads, readings, |((mut piece, rows), reader)| {
+            piece.read(parameters, (source, rows), reader, round);
+        });
+        self.infer(parameters, 0..rows.len(), wanted);
+    }
+
+    /// Sweeps the chains, which have these rows.
+    fn sweep(&mut self, parameters: &Parameters<T>, rows: Range<usize>, wanted: Wanted) {
+        let states = self.states.view(0..rows.len());
+        let sweepings = self.shards.iter_mut().flat_map(|shard| shard.sweepings(rows.clone(), states));
+        threads::for_each(self.threads, sweepings, |((mut piece, states), streams)| {
+            piece.sweep(parameters, states, streams);
+        });
+        self.infer(parameters, rows, wanted);
+    }
+
+    /// Adds up the shards' terms of λ̂.
+    fn infer(&mut self, parameters: &Parameters<T>, rows: Range<usize>, wanted: Wanted) {
+        let (layer, size) = (&parameters.hidden, rows.len().div_ceil(self.threads));
+        let mut streams = std::mem::take(&mut self.shards[0].streams);
+        let (first, second) = (&self.shards[0], self.shards.get(1));
+        let posteriors = self.hidden.eta.view_mut(rows.clone()).bands(size);
+        let posteriors = posteriors.zip(self.hidden.statistics.view_mut(rows.clone()).bands(size));
+        let draws = self.states.view_mut(0..rows.len()).bands(size).zip(streams.chunks_mut(size));
+        threads::for_each(
+            self.threads,
+            posteriors.zip(draws).enumerate(),
+            |(band, ((eta, means), (states, streams)))| {
+                let own = rows.start + band * size..rows.start + band * size + eta.rows();
+                let terms = first.terms(own.clone()).values;
+                match second {
+                    Some(second) => {
+                        let terms = terms.iter().zip(second.terms(own).values);
+                        eta.values
+                            .iter_mut()
+                            .zip(terms)
+                            .for_each(|(eta, (&first, &second))| *eta = first + second);
+                    }
+                    None => eta.values.copy_from_slice(terms),
+                }
+                if wanted.means {
+                    layer.means(eta.as_view(), means);
+                }
+                if wanted.states {
+                    layer.draws(eta.as_view(), streams, states, None);
+                }
+            },
+        );
+        self.shards[0].streams = streams;
+    }
+
+    /// Offers each chain a jump, and sweeps its hotter copies.
+    fn stir(&mut self, parameters: &Parameters<T>) {
+        let (batch, (share, movers)) = (self.hidden.eta.view(0..self.data_rows), &mut self.movers);
+        let proposal = self.posteriors.as_mut().map(|posteriors| posteriors.propose(parameters, batch));
+        let chains = self
+            .states
+            .view_mut(0..self.chaining.chains)
+            .bands(*share)
+            .zip(self.shards[0].streams.chunks_mut(*share));
+        threads::for_each(
+            self.threads,
+            movers.iter_mut().zip(chains),
+            |((jumps, replicas), (mut states, streams))| {
+                if let (Some(jumps), Some(proposal)) = (jumps, &proposal) {
+                    jumps.offer(parameters, proposal, states.reborrow(), streams);
+                }
+                replicas.iter_mut().for_each(|replicas| replicas.advance(parameters, states.reborrow()));
+            },
+        );
+    }
+
+    /// Gives the data's rows and the chains the same mass, counted in words where rows have totals.
+    fn weigh(&mut self, total: Option<usize>, source: &Source<'_>, rows: &[usize], gain: f64) {
+        let (data, weights) = (0..rows.len(), &mut self.weights);
+        weights.clear();
+        weights.extend(rows.iter().map(|&row| source.weight(row) * gain / data.len() as f64));
+        if !self.chaining.persists {
+            return data.for_each(|row| weights.push(-weights[row]));
+        }
+        let size =
+            |row| total.map_or(1.0, |total| self.shards[0].visible(row..row + 1).values[total].to_f64());
+        let chains = data.end..data.end + self.chaining.chains;
+        let mass: f64 = data.map(|row| weights[row] * size(row)).sum();
+        weights.resize(chains.end, -mass / chains.map(size).sum::<f64>().max(1.0));
+    }
+
+    fn replicas(&mut self) -> impl Iterator<Item = &mut Replicas<T>> {
+        self.movers.1.iter_mut().filter_map(|mover| mover.1.as_mut())
+    }
+}
+
+impl<T: Float> Estimator<T> for Contrast<T> {
+    fn threads(&self) -> usize {
+        self.threads
+    }
+
+    fn settings(&self) -> [Vec<(&'static str, String)>; 2] {
+        let Chaining { chains, sweeps, temperatures, persists, jumps, .. } = self.chaining;
+        let mut shaping = vec![(
+            "trainer",
+            if !persists {
+                "Cd"
+            } else if temperatures > 1 {
+                "Tempered"
+            } else {
+                "Pcd"
+            }
+            .into(),
+        )];
+        if persists {
+            shaping.extend([("chains", chains.to_string()), ("temperatures", temperatures.to_string())]);
+        }
+        let inference = match self.route {
+            None => "none".into(),
+            Some(Route::Chains { sweeps, .. }) => format!("{sweeps} sweeps"),
+            Some(_) => "exact".into(),
+        };
+        [
+            shaping,
+            vec![("sweeps", sweeps.to_string()), ("jumps", jumps.to_string()), ("inference", inference)],
+        ]
+    }
+
+    /// The streams are not saved, as each round has its own.
+    fn exchange(&mut self, archive: &mut Archive<'_>, parameters: &Parameters<T>) -> Result<()> {
+        let Chaining { chains, temperatures, persists, .. } = self.chaining;
+        if !persists {
+            return Ok(());
+        }
+        let (layout, mut are_states) = (&parameters.hidden.layout, true);
+        let positions = Places::of(layout).state;
+        archive.table("chains", &[temperatures, chains, positions.len()], |entries| {
+            for chain in 0..chains {
+                entries.trade_row(chain * positions.len(), &positions, self.states.row_mut(chain));
+            }
+            self.replicas().for_each(|replicas| replicas.trade(entries, &positions));
+            are_states = entries.values().chunks_exact(positions.len()).all(|row| admits(layout, row));
+        })?;
+        if archive.is_restoring() && !are_states {
+            return Err(damaged(
+                ErrorKind::Value,
+                "`chains` holds a state that the hidden layer cannot have",
+            ));
+        }
+        self.is_started = true;
+        let mut ladders = self.replicas().map(|replicas| &mut replicas.ladder);
+        ladders.next().map_or(Ok(()), |first| first.exchange(ladders, archive))
+    }
+
+    fn begin_round(&mut self, parameters: &Parameters<T>, source: &Source<'_>, rows: &[usize], round: usize) {
+        let Chaining { seed, chains, persists, .. } = self.chaining;
+        self.round = round;
+        for (shard, purpose) in self.shards.iter_mut().zip([Purpose::Training, Purpose::SecondShard]) {
+            shard
+                .streams
+                .iter_mut()
+                .enumerate()
+                .for_each(|(chain, stream)| *stream = purpose.stream(seed, round, chain));
+        }
+        self.replicas().for_each(|replicas| replicas.reseed(seed, round));
+        // The chains start at random rows.
+        if persists && !std::mem::replace(&mut self.is_started, true) {
+            let streams = self.shards[0].streams[..chains].iter_mut();
+            let picked: Vec<_> =
+                streams.map(|stream| rows[(stream.uniform() * rows.len() as f64) as usize]).collect();
+            self.observe(parameters, source, &picked, Wanted { means: false, states: true });
+            for ((_, replicas), states) in
+                self.movers.1.iter_mut().zip(self.states.view(0..chains).bands(self.movers.0))
+            {
+                replicas.iter_mut().for_each(|replicas| replicas.start(states));
+            }
+        }
+    }
+
+    fn estimate(
+        &mut self,
+        parameters: &Parameters<T>,
+        source: &Source<'_>,
+        rows: &[usize],
+        gain: f64,
+    ) -> Result<Option<f64>> {
+        let Chaining { persists, temperatures, .. } = self.chaining;
+        let chains = rows.len()..rows.len() + if persists { self.chaining.chains } else { rows.len() };
+        self.data_rows = rows.len();
+        self.observe(parameters, source, rows, Wanted { means: true, states: !persists });
+        if self.posteriors.is_some() || temperatures > 1 {
+            self.stir(parameters);
+        }
+        // With a ladder, the sweeps are its own.
+        for _ in 1..if temperatures > 1 { 1 } else { self.chaining.sweeps } {
+            self.sweep(parameters, chains.clone(), Wanted { means: false, states: true });
+        }
+        self.sweep(parameters, chains.clone(), Wanted { means: true, states: persists });
+        self.weigh(parameters.visible.layout.total, source, rows, gain);
+        let (features, weights, shards) =
+            (self.hidden.statistics.view(0..chains.end), &self.weights, self.shards.len());
+        threads::for_each(self.threads.min(shards), self.shards.iter_mut(), |shard| {
+            shard.set_factors(self.threads / shards, features, weights);
+        });
+        self.theta.copy_from_slice(&self.shards[0].factors.visible);
+        self.shards[1..].iter().for_each(|shard| shard.write_bias(&mut self.theta));
+        Ok(None)
+    }
+
+    fn end_epoch(&mut self, report: &mut Report) {
+        let mut ladders = self.replicas().map(|replicas| &mut replicas.ladder);
+        if let Some(first) = ladders.next() {
+            ladders.for_each(|other| first.take_swaps_of(other));
+            first.take_swap_rates(&mut report.swap_rates);
+        }
+    }
+}
+
+impl<T: Float> Slope<T> for Contrast<T> {
+    fn biases(&self) -> (&[T], &[T]) {
+        (&self.theta, &self.shards[0].factors.hidden)
+    }
+
+    fn add_cross(&self, tile: Tile<'_, T>) {
+        let shard = &self.shards[usize::from(!self.shards[0].holds(&tile))];
+        shard.factors.add_cross(shard.visible(0..self.weights.len()), tile);
+    }
+
+    fn hidden_means(&self) -> View<'_, T> {
+        self.hidden.statistics.view(0..self.data_rows)
+    }
+}
+
+/// Whether the kernels and the draws can take a state, given in the users' order and followed by any total.
+fn admits<T: Float>(layout: &Layout, state: &[T]) -> bool {
+    let mut values = state.iter().map(|value| value.to_f64());
+    let entries =
+        layout.units.iter().flat_map(|unit| unit.entries().map(move |entry| (unit.family.kernel, entry.1)));
+    let are_statistics = entries.zip(values.by_ref()).all(|((kernel, statistic), value)| match kernel {
+        Kernel::RowSums if statistic.coupled => value == 0.0 || value == 1.0,
+        Kernel::Signs if statistic.coupled => value.abs() == 1.0,
+        _ => true,
+    });
+    are_statistics && values.all(|total| total.fract() == 0.0 && (0.0..=LARGEST_TOTAL).contains(&total))
+}

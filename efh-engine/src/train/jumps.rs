@@ -1,0 +1,103 @@
+//! A Metropolis–Hastings move that lets persistent chains cross between distant modes.
+//!
+//! Gibbs chains stay in one cluster once the clusters are far apart, and training then sees the wrong
+//! weight on each. The move proposes a hidden state from the posterior of a random row of the batch. That
+//! proposal is a mixture whose density is known, and it is accepted against the hidden marginal, so the
+//! model's distribution is left exactly invariant.
+
+use efh_runtime::contract::Side;
+use efh_runtime::matrix::{Panels, Rows, View, ViewMut};
+use efh_runtime::numeric::{Draws, Float, Stream, log_sum_exp, padded};
+use efh_runtime::parameters::Parameters;
+use efh_runtime::units::Segment;
+
+use crate::batch::Pair;
+use crate::kernels::multiply;
+
+/// The most rows in the proposal, which bounds its cost for each chain.
+const MOST_ROWS: usize = 64;
+
+/// Room for a proposal.
+pub(super) struct Posteriors<T: Float>(Panels<T>);
+
+/// The mixture of the posteriors of a batch's first rows.
+pub(super) struct Proposal<'a, T: Float> {
+    /// λ̂ of each row.
+    rows: View<'a, T>,
+    /// The same as columns.
+    columns: &'a Panels<T>,
+    partitions: [f64; MOST_ROWS],
+}
+
+impl<T: Float> Posteriors<T> {
+    pub fn new(parameters: &Parameters<T>, batch_size: usize) -> Self {
+        Self(Panels::new(parameters.hidden.layout.width, padded(batch_size.min(MOST_ROWS))))
+    }
+
+    /// `batch` holds λ̂ for the batch's rows.
+    pub fn propose<'a>(&'a mut self, parameters: &Parameters<T>, batch: View<'a, T>) -> Proposal<'a, T> {
+        let (rows, mut partitions) = (batch.bands(MOST_ROWS).next().unwrap_or(batch), [0.0; MOST_ROWS]);
+        parameters.hidden.add_log_partitions(rows, &mut partitions[..rows.rows()]);
+        for panel in self.0.panels_mut() {
+            for (column, eta) in rows.iter().skip(panel.first_column).take(panel.width).enumerate() {
+                panel.values.chunks_exact_mut(panel.width).zip(eta).for_each(|(row, &eta)| row[column] = eta);
+            }
+        }
+        Proposal { rows, columns: &self.0, partitions }
+    }
+}
+
+pub(super) struct Jumps<T: Float> {
+    /// The chains' states, followed by their proposals.
+    pair: Pair<T>,
+    exponents: Rows<T>,
+    /// ln of each state's marginal over its density under the proposal.
+    ratios: Vec<f64>,
+}
+
+impl<T: Float> Jumps<T> {
+    pub fn new(parameters: &Parameters<T>, posteriors: &Posteriors<T>, chains: usize) -> Self {
+        Self {
+            pair: Pair::new(2 * chains, parameters),
+            exponents: Rows::new(2 * chains, posteriors.0.columns()),
+            ratios: vec![0.0; 2 * chains],
+        }
+    }
+
+    /// Offers each of the hidden `states` a jump.
+    pub fn offer(
+        &mut self,
+        parameters: &Parameters<T>,
+        proposal: &Proposal<'_, T>,
+        mut states: ViewMut<'_, T>,
+        streams: &mut [Stream],
+    ) {
+        let (chains, rows) = (states.rows(), proposal.rows.rows());
+        let hidden = &mut self.pair.hidden;
+        hidden.statistics.view_mut(0..chains).values.copy_from_slice(states.values);
+        for (chain, stream) in streams[..chains].iter_mut().enumerate() {
+            let row = (stream.uniform() * rows as f64) as usize;
+            hidden.eta.row_mut(chains + chain).copy_from_slice(proposal.rows.row(row));
+        }
+        self.pair.take_draws(parameters, Side::Hidden, chains..2 * chains, streams);
+        self.ratios.fill(0.0);
+        self.pair.add_log_marginals(parameters, Side::Hidden, &mut self.ratios);
+
+        let all = self.pair.hidden.statistics.view(0..2 * chains);
+        self.exponents.values_mut().fill(T::ZERO);
+        multiply(all, Segment::ANY, proposal.columns, self.exponents.view_mut(0..2 * chains));
+        for (state, ratio) in self.ratios.iter_mut().enumerate() {
+            let (exponents, mut terms) = (self.exponents.row(state), proposal.partitions);
+            terms[..rows]
+                .iter_mut()
+                .zip(exponents)
+                .for_each(|(term, exponent)| *term = exponent.to_f64() - *term);
+            *ratio -= log_sum_exp(&terms[..rows]);
+        }
+        for (chain, stream) in streams[..chains].iter_mut().enumerate() {
+            if stream.uniform().ln() < self.ratios[chains + chain] - self.ratios[chain] {
+                states.row_mut(chain).copy_from_slice(all.row(chains + chain));
+            }
+        }
+    }
+}

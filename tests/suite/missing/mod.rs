@@ -1,0 +1,8 @@
+//! Inference and training with missing cells.
+
+#[allow(unused_macros, unused_imports)]
+mod brute_force;
+mod chains;
+mod edges;
+mod models;
+mod training;
