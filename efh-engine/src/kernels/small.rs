@@ -108,23 +108,58 @@ impl<T: Float> Prepared<'_, T> {
                 tables = later;
             }
         } else {
-            let mut squares = self.entries.as_chunks::<LANES>().0;
-            for (out, bias) in coupled.iter_mut().zip(self.coupled) {
-                let (mut sum, (own, later)) = (T::Lanes::load(simd, bias), squares.split_at(row.len()));
-                for (square, inputs) in own.iter().zip(row) {
-                    let mut part = zero;
-                    for (weights, &input) in square.iter().zip(inputs) {
-                        part = T::Lanes::splat(simd, input).mul_add(T::Lanes::load(simd, weights), part);
-                    }
-                    sum = sum + part;
-                }
-                sum.store(out);
-                squares = later;
+            // Two vectors of outputs share the loading of each input.
+            let (mut squares, (pairs, last)) =
+                (self.entries.as_chunks::<LANES>().0, coupled.as_chunks_mut::<2>());
+            let (biases, last_bias) = self.coupled.as_chunks::<2>();
+            for (out, bias) in pairs.iter_mut().zip(biases) {
+                write_dense::<S, T, 2>(simd, row, &mut squares, bias, out);
+            }
+            if let ([out], [bias]) = (last, last_bias) {
+                write_dense::<S, T, 1>(
+                    simd,
+                    row,
+                    &mut squares,
+                    std::array::from_ref(bias),
+                    std::array::from_mut(out),
+                );
             }
         }
         for (out, bias) in uncoupled.iter_mut().zip(self.uncoupled) {
             *out = *bias;
         }
+    }
+}
+
+/// Writes `N` vectors of outputs, and takes their weights off the front of `squares`.
+#[inline(always)]
+fn write_dense<S: Simd, T: Float, const N: usize>(
+    simd: S,
+    row: &[[T; LANES]],
+    squares: &mut &[[[T; LANES]; LANES]],
+    bias: &[[T; LANES]; N],
+    out: &mut [[T; LANES]; N],
+) {
+    let zero = T::Lanes::splat(simd, T::ZERO);
+    let (mut sums, mut own) = ([zero; N], [&squares[..row.len()]; N]);
+    for n in 0..N {
+        (own[n], *squares) = squares.split_at(row.len());
+        sums[n] = T::Lanes::load(simd, &bias[n]);
+    }
+    for (vector, inputs) in row.iter().enumerate() {
+        let mut parts = [zero; N];
+        for (lane, &input) in inputs.iter().enumerate() {
+            for n in 0..N {
+                parts[n] = T::Lanes::splat(simd, input)
+                    .mul_add(T::Lanes::load(simd, &own[n][vector][lane]), parts[n]);
+            }
+        }
+        for n in 0..N {
+            sums[n] = sums[n] + parts[n];
+        }
+    }
+    for n in 0..N {
+        sums[n].store(&mut out[n]);
     }
 }
 

@@ -54,35 +54,40 @@ impl<'m, T: Float> Scorer<'m, T> {
         self.model.source_for(self.parameters.layers(side).0, side, raw)
     }
 
-    /// The features of one row that is certainly valid, without the planning that costs more than they do.
-    /// False leaves the call, and any error, to the usual way.
-    #[inline]
-    fn transform_alone<V: Float>(&mut self, row: Raw<'_>, features: &mut [V]) -> bool {
-        let (Self { parameters, accepted, .. }, worker) = (&*self, &self.workers[0]);
-        let (visible, hidden) = (&*parameters.visible.layout, &*parameters.hidden.layout);
-        let is_one_row = row.len() == Some(visible.columns) && features.len() == hidden.coupled_order.len();
-        let Some(table) = worker.row_table.filter(|_| is_one_row && visible.total.is_none()) else {
-            return false;
-        };
-        if !accepted.iter().all(|block| block.holds(row, visible.columns)) {
-            return false;
+    /// Takes a slice of one row that is certainly valid straight to the emitted functions, since planning would cost
+    /// more than they do. It leaves the row's cells and statistics in the first worker.
+    #[inline(always)]
+    fn load_alone(&mut self, row: Raw<'_>, needs_cells: bool) -> Option<(RowTable<T>, &mut Worker<T>)> {
+        let (visible, worker) = (&self.parameters.visible, &mut self.workers[0]);
+        let (table, columns) = (worker.row_table?, visible.layout.columns);
+        let is_one_row = row.len() == Some(columns) && visible.layout.total.is_none();
+        if !(is_one_row && self.accepted.iter().all(|block| block.holds(row, columns))) {
+            return None;
         }
-        let Worker { pair, row: cells, .. } = &mut self.workers[0];
-        let (f, g) = (pair.visible.statistics.row_mut(0), pair.hidden.statistics.row_mut(0));
-        if visible.is_plain() {
-            row.copy_to(f);
+        let (f, is_plain) = (worker.pair.visible.statistics.row_mut(0), visible.layout.is_plain());
+        if needs_cells || !is_plain {
+            row.copy_to(&mut worker.row);
+        }
+        if is_plain {
+            row.copy_to(f)
         } else {
-            row.copy_to(cells);
-            self.parameters.visible.encode(cells, f);
+            visible.encode(&worker.row, f)
         }
-        (table.hidden_given_visible)(self.parameters, f, pair.hidden.eta.row_mut(0), Output::Mean(g));
-        gather_features(hidden, g, features);
-        are_finite(features)
+        Some((table, worker))
     }
 
     pub fn transform<V: Float>(&mut self, rows: Raw<'_>, features: &mut [V]) -> Result<()> {
-        if self.transform_alone(rows, features) {
-            return Ok(());
+        let (parameters, hidden) = (self.parameters, &self.parameters.hidden.layout);
+        if features.len() == hidden.coupled_order.len()
+            && let Some((table, Worker { pair, .. })) = self.load_alone(rows, false)
+        {
+            let (f, g) = (pair.visible.statistics.row(0), pair.hidden.statistics.row_mut(0));
+            (table.hidden_given_visible)(parameters, f, pair.hidden.eta.row_mut(0), Output::Mean(g));
+            gather_features(hidden, g, features);
+            // The usual way gives the error.
+            if are_finite(features) {
+                return Ok(());
+            }
         }
         self.write_features(&self.source(Side::Visible, rows)?, Out::RowMajor(features))
     }
@@ -96,6 +101,20 @@ impl<'m, T: Float> Scorer<'m, T> {
     }
 
     pub fn free_energies(&mut self, rows: Raw<'_>, energies: &mut [f64]) -> Result<()> {
+        let (parameters, offset) = (self.parameters, self.offset);
+        if let [energy] = energies
+            && let Some((table, Worker { pair, row, .. })) = self.load_alone(rows, true)
+        {
+            *energy = (table.free_energy)(
+                parameters,
+                row,
+                pair.visible.statistics.row(0),
+                pair.hidden.eta.row_mut(0),
+            ) - offset;
+            if energy.is_finite() {
+                return Ok(());
+            }
+        }
         let source = self.source(Side::Visible, rows)?;
         self.log_marginals(Side::Visible, &source, Inference::Exact, false, energies)?;
         energies.iter_mut().for_each(|energy| *energy = -*energy);

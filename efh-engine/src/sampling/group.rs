@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use efh_runtime::contract::{Kernel, Side};
 use efh_runtime::matrix::{View, ViewMut, are_finite};
-use efh_runtime::numeric::{Float, Stream, on_lanes};
+use efh_runtime::numeric::{Float, Stream, Vector, on_lanes};
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::{Block, Layout};
 
@@ -180,17 +180,22 @@ impl<T: Float> Group<T> {
             let (mut to_visible, mut to_hidden) = (products[0].prepared(), products[1].prepared());
             let (theta, f, lambda, g, sums) = (&mut *theta, &mut *f, &mut *lambda, &mut *g, &mut *sums);
             let (stream, blocks) = (&mut streams[chain], (&visible.blocks[..], &hidden.blocks[..]));
+            // Zero times anything but a finite number is NaN, which then stays.
+            let zero = T::Lanes::splat(simd, T::ZERO);
+            let mut spoilt = zero;
             for _ in 0..sweeps {
                 to_visible.write(simd, g, theta);
                 draw(blocks.0, theta, stream, f);
                 to_hidden.write(simd, f, lambda);
                 draw(blocks.1, lambda, stream, g);
                 add(sums, f);
-                if !(is_finite(visible, f) && is_finite(hidden, g)) {
-                    return Err(Overflow);
+                for drawn in [&f[..visible.coupled], &g[..hidden.coupled]] {
+                    for vector in drawn.as_chunks().0 {
+                        spoilt = spoilt + T::Lanes::load(simd, vector) * zero;
+                    }
                 }
             }
-            Ok(())
+            if spoilt.sum() == T::ZERO { Ok(()) } else { Err(Overflow) }
         })
     }
 

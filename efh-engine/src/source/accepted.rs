@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use efh_runtime::contract::{Form, Interval, Support};
-use efh_runtime::numeric::{Float, on_lanes};
+use efh_runtime::numeric::{Float, LANES, Real, Vector, on_lanes};
 use efh_runtime::parameters::Layer;
 use efh_runtime::units::{Block, Unit};
+use fearless_simd::Simd;
 
 use super::Raw;
 
@@ -21,8 +22,8 @@ pub(crate) struct Accepted {
 }
 
 enum Cells {
-    /// No cell equals the NaN that fills the list up.
-    Listed([f64; FEW_VALUES]),
+    /// For cells in `f32` and in `f64`. No cell equals the NaN that stands for a value which it cannot hold, or for none.
+    Listed([f32; FEW_VALUES], [f64; FEW_VALUES]),
     Between {
         ends: Interval,
         whole: bool,
@@ -48,7 +49,13 @@ impl Accepted {
         };
         let cells = match unit.cell_support() {
             Support::List(values) if values.len() <= FEW_VALUES && values.iter().copied().all(takes) => {
-                Cells::Listed(std::array::from_fn(|index| values.get(index).copied().unwrap_or(f64::NAN)))
+                let values: [_; FEW_VALUES] =
+                    std::array::from_fn(|index| values.get(index).copied().unwrap_or(f64::NAN));
+                Cells::Listed(
+                    values
+                        .map(|value| if f64::from(value as f32) == value { value as f32 } else { f32::NAN }),
+                    values,
+                )
             }
             Support::List(values) => between(Interval::around(values.iter().copied()), true),
             Support::Integers(ends) => between(ends, true),
@@ -68,45 +75,75 @@ impl Accepted {
     /// Whether it covers the block's cells in a slice whose rows are `stride` long.
     #[inline]
     pub fn holds(&self, raw: Raw<'_>, stride: usize) -> bool {
-        match raw {
-            Raw::Table(_) => false,
-            Raw::Single(cells) => self.holds_rows(cells, stride),
-            Raw::Double(cells) => self.holds_rows(cells, stride),
-        }
-    }
-
-    fn holds_rows<V: Float>(&self, cells: &[V], stride: usize) -> bool {
-        match self.cells {
-            Cells::Listed(values) => {
-                // No cell equals a value that `V` cannot hold.
-                let [a, b, c, d] =
-                    values.map(|x| V::from_f64(if V::from_f64(x).to_f64() == x { x } else { f64::NAN }));
-                self.all(cells, stride, |cell| (cell == a) | (cell == b) | (cell == c) | (cell == d))
+        match (raw, &self.cells) {
+            (Raw::Table(_), _) | (_, Cells::None) => false,
+            (Raw::Single(cells), Cells::Listed(values, _)) => self.all(cells, stride, *values),
+            (Raw::Double(cells), Cells::Listed(_, values)) => self.all(cells, stride, *values),
+            (Raw::Single(cells), &Cells::Between { ends: Interval(low, high), whole }) => {
+                // Rounded inwards, the ends admit the same cells.
+                let low = if f64::from(low as f32) < low { (low as f32).next_up() } else { low as f32 };
+                let high =
+                    if f64::from(high as f32) > high { (high as f32).next_down() } else { high as f32 };
+                self.all(cells, stride, Between(low, high, whole))
             }
-            Cells::Between { ends: Interval(low, high), whole } => self.all(cells, stride, |cell| {
-                let cell = cell.to_f64();
-                (low <= cell) & (cell <= high) & (!whole | (cell.floor() == cell))
-            }),
-            Cells::None => false,
+            (Raw::Double(cells), &Cells::Between { ends: Interval(low, high), whole }) => {
+                self.all(cells, stride, Between(low, high, whole))
+            }
         }
     }
 
-    #[inline(always)]
-    fn all<V: Float>(&self, cells: &[V], stride: usize, is_accepted: impl Fn(V) -> bool) -> bool {
+    fn all<V: Float>(&self, cells: &[V], stride: usize, test: impl Test<V>) -> bool {
         let is_whole = self.columns.len() == stride;
         let (stride, columns) =
             if is_whole { (cells.len(), 0..cells.len()) } else { (stride, self.columns.clone()) };
-        on_lanes!(_ => {
-            // No early exit, which would not vectorise.
-            let mut all = true;
-            for row in cells.chunks(stride) {
-                for &cell in &row[columns.clone()] {
-                    all &= is_accepted(cell);
+        on_lanes!(simd => {
+            let (mut all, mut rest) = (V::Lanes::first_lanes(simd, LANES), cells);
+            while let Some((row, later)) = rest.split_at_checked(stride).filter(|_| !rest.is_empty()) {
+                let (vectors, left) = row[columns.clone()].as_chunks();
+                for vector in vectors {
+                    all = all & test.passes(simd, V::Lanes::load(simd, vector));
                 }
+                for &cell in left {
+                    all = all & test.passes(simd, V::Lanes::splat(simd, cell));
+                }
+                rest = later;
             }
-            all
+            is_everywhere::<_, V>(simd, all)
         })
     }
+}
+
+type Mask<S, V> = <<V as Float>::Lanes<S> as Real>::Mask;
+
+trait Test<V: Float>: Copy {
+    fn passes<S: Simd>(self, simd: S, cells: V::Lanes<S>) -> Mask<S, V>;
+}
+
+impl<V: Float> Test<V> for [V; FEW_VALUES] {
+    #[inline(always)]
+    fn passes<S: Simd>(self, simd: S, cells: V::Lanes<S>) -> Mask<S, V> {
+        let [a, b, c, d] = self;
+        (cells.equals(V::Lanes::splat(simd, a)) | cells.equals(V::Lanes::splat(simd, b)))
+            | (cells.equals(V::Lanes::splat(simd, c)) | cells.equals(V::Lanes::splat(simd, d)))
+    }
+}
+
+/// The two ends, and whether a cell must be whole.
+#[derive(Clone, Copy)]
+struct Between<V>(V, V, bool);
+
+impl<V: Float> Test<V> for Between<V> {
+    #[inline(always)]
+    fn passes<S: Simd>(self, simd: S, cells: V::Lanes<S>) -> Mask<S, V> {
+        let inside =
+            V::Lanes::splat(simd, self.0).at_most(cells) & cells.at_most(V::Lanes::splat(simd, self.1));
+        if self.2 { inside & cells.floor().equals(cells) } else { inside }
+    }
+}
+
+#[inline(always)]
+fn is_everywhere<S: Simd, V: Float>(_: S, mask: Mask<S, V>) -> bool {
+    V::Lanes::<S>::bitmask(mask) == u8::MAX
 }
 
 /// Whether cells from `low` to `high` are certainly valid, so that no pass over them is needed.

@@ -87,6 +87,12 @@ impl<'a, T> View<'a, T> {
         &self.values[row * self.stride..][..self.stride]
     }
 
+    /// The number of each row. Unlike [`iter`](Self::iter) it needs no division, which a single row would notice.
+    #[inline]
+    pub fn places(self) -> impl Iterator<Item = usize> {
+        (0..).take_while(move |row| row * self.stride < self.values.len())
+    }
+
     #[inline]
     pub fn iter(&self) -> ChunksExact<'a, T> {
         self.values.chunks_exact(self.stride.max(1))

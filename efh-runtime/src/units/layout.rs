@@ -253,6 +253,7 @@ impl Layout {
     }
 
     /// A row of cells is already its row of statistics.
+    #[inline]
     pub fn is_plain(&self) -> bool {
         let is_identity =
             |family: &Family| matches!(&family.statistics[..], [only] if only.form == Form::Identity);
@@ -260,6 +261,7 @@ impl Layout {
     }
 
     /// The statistics are the cells, all of them coupled, and at most a total besides.
+    #[inline]
     pub fn is_linear(&self) -> bool {
         let is_cells = |family: &Family| {
             family.support != Support::Categories

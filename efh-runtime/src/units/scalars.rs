@@ -17,8 +17,17 @@ const SMALL_COUNTS: usize = 16;
 impl<F: ScalarFamily<K>, const K: usize, T: Float> RunFormulas<T> for Scalars<F, K> {
     fn encode(&self, block: &Block, cells: &[f64], origin: &[f64], statistics: &mut [T]) {
         let (runs, columns) = (Runs::<K>::of(block), block.columns.clone());
-        for (unit, (cell, origin)) in cells[columns.clone()].iter().zip(&origin[columns]).enumerate() {
-            runs.set(statistics, unit, self.0.statistics(cell - origin));
+        // With every bound checked here, the loop is vectorised.
+        let (cells, origin) = (&cells[columns.clone()][..runs.units], &origin[columns][..runs.units]);
+        let spans = runs.starts.map(|start| start..start + runs.units);
+        let mut outputs = statistics
+            .get_disjoint_mut(spans)
+            .expect("a layout's runs do not overlap")
+            .map(|run| &mut run[..runs.units]);
+        for unit in 0..runs.units {
+            for (run, statistic) in outputs.iter_mut().zip(self.0.statistics(cells[unit] - origin[unit])) {
+                run[unit] = T::from_f64(statistic);
+            }
         }
     }
 
@@ -31,8 +40,8 @@ impl<F: ScalarFamily<K>, const K: usize, T: Float> RunFormulas<T> for Scalars<F,
             }
             return;
         }
-        on_formula_lanes!(T, zero => for (eta, sum) in eta.iter().zip(sums) {
-            let (mut earlier, mut last) = (zero, zero);
+        on_formula_lanes!(T, zero => for (row, sum) in eta.places().zip(sums) {
+            let (eta, mut earlier, mut last) = (eta.row(row), zero, zero);
             for vector in 0..runs.vectors() {
                 earlier = earlier + last;
                 last = family.log_partition(runs.load(zero, eta, vector));
@@ -50,7 +59,8 @@ impl<F: ScalarFamily<K>, const K: usize, T: Float> RunFormulas<T> for Scalars<F,
             }
             return;
         }
-        on_formula_lanes!(T, zero => for (eta, means) in eta.iter().zip(means.iter_mut()) {
+        on_formula_lanes!(T, zero => for row in eta.places() {
+            let (eta, means) = (eta.row(row), means.row_mut(row));
             for vector in 0..runs.vectors() {
                 runs.store(means, vector, family.mean(runs.load(zero, eta, vector)));
             }
@@ -71,7 +81,7 @@ impl<F: ScalarFamily<K>, const K: usize, T: Float> RunFormulas<T> for Scalars<F,
             return wide_draws::draws(self.0, block, eta, streams, statistics, cells);
         }
         let (runs, columns) = (Runs::<K>::of(block), &block.columns);
-        let rows = streams.iter_mut().enumerate().take_while(|(row, _)| row * eta.stride < eta.values.len());
+        let rows = eta.places().zip(streams);
         if const { F::LANE_BY_LANE } {
             for (row, stream) in rows {
                 for unit in 0..runs.units {
