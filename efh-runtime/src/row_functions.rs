@@ -72,10 +72,7 @@ impl<T: Float> Output<'_, T> {
         match self {
             Self::Nothing => {}
             Self::Mean(means) => formulas.means(block, View::single(eta), ViewMut::single(means)),
-            Self::Draw(statistics, cells, stream) => {
-                let (statistics, cells) = (ViewMut::single(statistics), Some(ViewMut::single(cells)));
-                formulas.draws(block, View::single(eta), slice::from_mut(stream), statistics, cells);
-            }
+            Self::Draw(statistics, cells, stream) => formulas.draw_row(block, eta, stream, statistics, cells),
         }
     }
 

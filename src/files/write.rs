@@ -1,6 +1,6 @@
 //! Writing tables.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
@@ -53,7 +53,7 @@ impl TableFiles for Dataset {
 
     fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
         let shape = (self.rows(), self.columns());
-        let numbered = BTreeMap::from_iter(
+        let numbered = HashMap::<_, _>::from_iter(
             (0..self.columns()).filter_map(|column| Some((column, numbers(self.labels(column)?)?))),
         );
         let value = |row, column| match (self.get(row, column), numbered.get(&column)) {

@@ -88,7 +88,7 @@ impl DatasetBuilder {
 
     /// Appends a row, or refuses it and stays as it was.
     pub fn push<V: Cell>(&mut self, row: &[V]) -> Result<()> {
-        V::append(row, self)
+        self.append(row, |_| false)
     }
 
     /// The same for a row in which NaN is a missing cell.
@@ -154,7 +154,7 @@ impl DatasetBuilder {
     }
 
     /// `is_gap` admits values that would be refused.
-    pub(super) fn append<V: Cell>(&mut self, row: &[V], is_gap: fn(V) -> bool) -> Result<()> {
+    fn append<V: Cell>(&mut self, row: &[V], is_gap: fn(V) -> bool) -> Result<()> {
         if row.len() != self.columns {
             let cause = format!(
                 "the row has {}, and those before it have {}",

@@ -2,10 +2,6 @@
 
 use std::fmt::Debug;
 
-use efh_runtime::Result;
-
-use super::DatasetBuilder;
-
 /// A type that a [`Dataset`](super::Dataset) is built from: any primitive number type, `bool`, or an
 /// `Option` of one, whose `None` is a missing cell.
 pub trait Cell: Sealed {}
@@ -20,8 +16,6 @@ pub trait Sealed: Copy + PartialEq + Debug + Send + Sync + 'static {
     fn fits_f64(self) -> bool;
     /// Whether an `f32` holds the value exactly.
     fn fits_f32(self) -> bool;
-    /// Not generic, so the loops over a row are compiled here and not with a caller's debug settings.
-    fn append(row: &[Self], builder: &mut DatasetBuilder) -> Result<()>;
 }
 
 macro_rules! cells {
@@ -55,10 +49,6 @@ macro_rules! cells {
                 let $x = self;
                 $fits_f32
             }
-
-            fn append(row: &[Self], builder: &mut DatasetBuilder) -> Result<()> {
-                builder.append(row, |_| false)
-            }
         }
     )*};
 }
@@ -91,10 +81,6 @@ impl<V: Cell> Sealed for Option<V> {
 
     fn fits_f32(self) -> bool {
         self.is_none_or(V::fits_f32)
-    }
-
-    fn append(row: &[Self], builder: &mut DatasetBuilder) -> Result<()> {
-        builder.append(row, |_| false)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What EM tells its caller.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fmt;
 
 use efh_runtime::Result;
@@ -60,7 +60,7 @@ impl EmReport {
             .floors
             .iter()
             .filter_map(|floor| if let Floor::Variance { column, .. } = floor { Some(column) } else { None });
-        columns.collect::<BTreeSet<_>>().len()
+        columns.collect::<HashSet<_>>().len()
     }
 
     /// `clone_from` without an allocation.

@@ -83,15 +83,24 @@ pub fn write<T: Float>(level: Level, product: &SmallProduct<T>, input: View<T>, 
     let mut product = product.prepared();
     on_lanes!(level, simd => for (row, out) in input.iter().zip(out.iter_mut()) {
         product.write(simd, row, out);
+        product.write_uncoupled(out);
     });
 }
 
 impl<T: Float> Prepared<'_, T> {
-    /// [`SmallProduct::write`] for one row.
+    /// The part of a row of [`SmallProduct::write`] that is the same for every input.
+    #[inline(always)]
+    pub fn write_uncoupled(&self, out: &mut [T]) {
+        for (out, bias) in out.as_chunks_mut().0[self.coupled.len()..].iter_mut().zip(self.uncoupled) {
+            *out = *bias;
+        }
+    }
+
+    /// The rest of it.
     #[inline(always)]
     pub fn write<S: Simd>(&mut self, simd: S, row: &[T], out: &mut [T]) {
         let (row, zero) = (&row.as_chunks().0[..self.inputs], T::Lanes::splat(simd, T::ZERO));
-        let (coupled, uncoupled) = out.as_chunks_mut().0.split_at_mut(self.coupled.len());
+        let coupled = &mut out.as_chunks_mut().0[..self.coupled.len()];
         if self.has_sums {
             let (ones, mut tables) =
                 (&mut self.ones[..row.len()], self.entries.as_chunks::<{ 2 * PATTERNS }>().0);
@@ -124,9 +133,6 @@ impl<T: Float> Prepared<'_, T> {
                     std::array::from_mut(out),
                 );
             }
-        }
-        for (out, bias) in uncoupled.iter_mut().zip(self.uncoupled) {
-            *out = *bias;
         }
     }
 }

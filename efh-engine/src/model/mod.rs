@@ -1,5 +1,6 @@
 //! A model with its sizes and parameters, and everything that a program asks of it.
 
+mod alone;
 mod bits;
 mod covariance;
 mod evaluator;

@@ -2,20 +2,21 @@
 
 use efh_runtime::contract::Side;
 use efh_runtime::error::counted;
-use efh_runtime::matrix::{are_finite, cast, dot};
+use efh_runtime::matrix::{cast, dot};
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
-use efh_runtime::row_functions::{Output, RowTable};
-use efh_runtime::units::Layout;
+use efh_runtime::row_functions::RowTable;
+
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::Model;
+use super::alone::{Alone, gather_features};
 use super::incomplete::Incomplete;
 use super::listed::Listed;
 use super::workers::{Out, Worker, fill};
 use crate::batch::{CHUNK, UNIT_WORK, row_work};
 use crate::missing::{Inference, Job, Route};
-use crate::source::{Accepted, Raw, Source};
+use crate::source::{Raw, Source};
 use crate::threads;
 
 /// A model with the workspace for scoring.
@@ -25,8 +26,7 @@ pub(super) struct Scorer<'m, T: Float> {
     /// One for each thread that a call has used.
     workers: Vec<Worker<T>>,
     offset: f64,
-    /// For each visible block.
-    accepted: Vec<Accepted>,
+    alone: Option<Alone<'m, T>>,
 }
 
 /// How a call goes through its rows.
@@ -40,13 +40,12 @@ pub(super) enum Pass {
 
 impl<'m, T: Float> Scorer<'m, T> {
     pub fn new(model: &'m Model, parameters: &'m Parameters<T>, row_table: Option<RowTable<T>>) -> Self {
-        let visible = &parameters.visible;
         Self {
             model,
             parameters,
             workers: vec![Worker::new(parameters, row_table)],
             offset: parameters.exponent_offset(),
-            accepted: visible.layout.blocks.iter().map(|block| Accepted::of(block, visible)).collect(),
+            alone: row_table.and_then(|table| Alone::new(parameters, table)),
         }
     }
 
@@ -54,40 +53,9 @@ impl<'m, T: Float> Scorer<'m, T> {
         self.model.source_for(self.parameters.layers(side).0, side, raw)
     }
 
-    /// Takes a slice of one row that is certainly valid straight to the emitted functions, since planning would cost
-    /// more than they do. It leaves the row's cells and statistics in the first worker.
-    #[inline(always)]
-    fn load_alone(&mut self, row: Raw<'_>, needs_cells: bool) -> Option<(RowTable<T>, &mut Worker<T>)> {
-        let (visible, worker) = (&self.parameters.visible, &mut self.workers[0]);
-        let (table, columns) = (worker.row_table?, visible.layout.columns);
-        let is_one_row = row.len() == Some(columns) && visible.layout.total.is_none();
-        if !(is_one_row && self.accepted.iter().all(|block| block.holds(row, columns))) {
-            return None;
-        }
-        let (f, is_plain) = (worker.pair.visible.statistics.row_mut(0), visible.layout.is_plain());
-        if needs_cells || !is_plain {
-            row.copy_to(&mut worker.row);
-        }
-        if is_plain {
-            row.copy_to(f)
-        } else {
-            visible.encode(&worker.row, f)
-        }
-        Some((table, worker))
-    }
-
     pub fn transform<V: Float>(&mut self, rows: Raw<'_>, features: &mut [V]) -> Result<()> {
-        let (parameters, hidden) = (self.parameters, &self.parameters.hidden.layout);
-        if features.len() == hidden.coupled_order.len()
-            && let Some((table, Worker { pair, .. })) = self.load_alone(rows, false)
-        {
-            let (f, g) = (pair.visible.statistics.row(0), pair.hidden.statistics.row_mut(0));
-            (table.hidden_given_visible)(parameters, f, pair.hidden.eta.row_mut(0), Output::Mean(g));
-            gather_features(hidden, g, features);
-            // The usual way gives the error.
-            if are_finite(features) {
-                return Ok(());
-            }
+        if self.alone.as_mut().and_then(|alone| alone.features(rows, features)).is_some() {
+            return Ok(());
         }
         self.write_features(&self.source(Side::Visible, rows)?, Out::RowMajor(features))
     }
@@ -101,16 +69,10 @@ impl<'m, T: Float> Scorer<'m, T> {
     }
 
     pub fn free_energies(&mut self, rows: Raw<'_>, energies: &mut [f64]) -> Result<()> {
-        let (parameters, offset) = (self.parameters, self.offset);
-        if let [energy] = energies
-            && let Some((table, Worker { pair, row, .. })) = self.load_alone(rows, true)
+        if let ([energy], Some(alone)) = (&mut *energies, &mut self.alone)
+            && let Some(found) = alone.free_energy(rows)
         {
-            *energy = (table.free_energy)(
-                parameters,
-                row,
-                pair.visible.statistics.row(0),
-                pair.hidden.eta.row_mut(0),
-            ) - offset;
+            *energy = found - self.offset;
             if energy.is_finite() {
                 return Ok(());
             }
@@ -330,14 +292,3 @@ impl<'m, T: Float> Scorer<'m, T> {
 }
 
 type Plan<'w, T> = (&'w mut [Worker<T>], Option<Route>);
-
-#[inline]
-fn gather_features<T: Float, V: Float>(hidden: &Layout, means: &[T], features: &mut [V]) {
-    if hidden.is_linear() {
-        return cast(means, features);
-    }
-    features
-        .iter_mut()
-        .zip(&hidden.coupled_order)
-        .for_each(|(feature, &at)| *feature = V::from_f64(means[at].to_f64()));
-}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use efh_runtime::contract::{Kernel, Side};
-use efh_runtime::matrix::{View, ViewMut, are_finite};
+use efh_runtime::matrix::are_finite;
 use efh_runtime::numeric::{Float, Stream, Vector, on_lanes};
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::{Block, Layout};
@@ -183,8 +183,9 @@ impl<T: Float> Group<T> {
             // Zero times anything but a finite number is NaN, which then stays.
             let zero = T::Lanes::splat(simd, T::ZERO);
             let mut spoilt = zero;
-            for _ in 0..sweeps {
-                to_visible.write(simd, g, theta);
+            to_visible.write_uncoupled(theta);
+            to_hidden.write_uncoupled(lambda);
+            for _ in 0..sweeps { to_visible.write(simd, g, theta);
                 draw(blocks.0, theta, stream, f);
                 to_hidden.write(simd, f, lambda);
                 draw(blocks.1, lambda, stream, g);
@@ -225,7 +226,7 @@ impl<T: Float> Group<T> {
 #[inline(always)]
 fn draw<T: Float>(blocks: &[Block], eta: &[T], stream: &mut Stream, statistics: &mut [T]) {
     for block in blocks {
-        block.draws(View::single(eta), std::slice::from_mut(stream), ViewMut::single(statistics), None);
+        block.draw_row(eta, stream, statistics, &mut []);
     }
 }
 

@@ -1,7 +1,7 @@
 //! The forms in which a program gives rows to a model.
 
 use efh_runtime::matrix::cast;
-use efh_runtime::numeric::Float;
+use efh_runtime::numeric::{Float, Precise};
 
 use crate::data::Dataset;
 
@@ -21,7 +21,7 @@ pub enum Raw<'a> {
     Double(&'a [f64]),
 }
 
-impl Raw<'_> {
+impl<'a> Raw<'a> {
     /// The number of values in a slice.
     #[inline]
     pub(crate) fn len(self) -> Option<usize> {
@@ -32,13 +32,32 @@ impl Raw<'_> {
         }
     }
 
-    /// Copies a slice to the front of `out`.
+    /// A slice, if it has this precision.
     #[inline]
-    pub(crate) fn copy_to<T: Float>(self, out: &mut [T]) {
+    pub(crate) fn as_slice<T: Float>(self) -> Option<&'a [T]> {
+        match self {
+            Self::Table(_) => None,
+            Self::Single(values) => T::from_precise(Precise::Single(values)),
+            Self::Double(values) => T::from_precise(Precise::Double(values)),
+        }
+    }
+
+    /// Copies a slice to the front of `out`, less `origin` unless that is empty.
+    #[inline]
+    pub(crate) fn copy_to<T: Float>(self, origin: &[f64], out: &mut [T]) {
+        #[inline]
+        fn copy<V: Float, T: Float>(values: &[V], origin: &[f64], out: &mut [T]) {
+            if origin.is_empty() {
+                return cast(values, out);
+            }
+            for ((out, value), origin) in out.iter_mut().zip(values).zip(origin) {
+                *out = T::from_f64(value.to_f64() - origin);
+            }
+        }
         match self {
             Self::Table(_) => {}
-            Self::Single(values) => cast(values, out),
-            Self::Double(values) => cast(values, out),
+            Self::Single(values) => copy(values, origin, out),
+            Self::Double(values) => copy(values, origin, out),
         }
     }
 }

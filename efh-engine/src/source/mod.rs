@@ -8,7 +8,7 @@ mod records;
 mod schema;
 mod translation;
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use efh_runtime::contract::{Interval, Support};
@@ -258,7 +258,7 @@ impl<'a> Source<'a> {
 
     /// The number of models that the rows need, one for each total.
     pub fn distinct_totals(&self, layout: &Layout) -> u64 {
-        self.totals(layout).map(f64::to_bits).collect::<BTreeSet<_>>().len().max(1) as u64
+        self.totals(layout).map(f64::to_bits).collect::<HashSet<_>>().len().max(1) as u64
     }
 
     pub fn rows(&self) -> usize {

@@ -1,6 +1,6 @@
 //! The names and labels of a model's columns, and how a data set's columns are matched to them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use efh_runtime::error::damaged;
 use efh_runtime::record::RecordColumn;
@@ -76,7 +76,7 @@ impl Schema {
             let column = binding.column(own);
             if let (Takes::Categories(categories), Some(theirs)) = (takes, data.labels(column)) {
                 let known = labels.entry(own).or_default();
-                let seen: BTreeSet<_> = known.iter().map(|label| folded(label)).collect();
+                let seen: HashSet<_> = known.iter().map(|label| folded(label)).collect();
                 known.extend(theirs.iter().filter(|label| !seen.contains(&folded(label))).cloned());
                 expect_room(data, column, known, categories)?;
             }
@@ -255,7 +255,7 @@ fn misfit(data: &Dataset, layout: &Layout) -> Error {
 
 /// The data's column for each of the model's, which must be one to one.
 fn match_names(own: &[String], theirs: &[String]) -> Result<Vec<usize>> {
-    let mut places: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    let mut places: HashMap<String, Vec<usize>> = HashMap::new();
     theirs.iter().enumerate().for_each(|(column, name)| places.entry(folded(name)).or_default().push(column));
     let matched = own.iter().map(|name| {
         let wanted = folded(name);

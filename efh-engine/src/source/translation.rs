@@ -1,6 +1,6 @@
 //! How the cells of one column of data become the values of a unit.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use efh_runtime::contract::Support;
 use efh_runtime::error::shown;
@@ -107,7 +107,7 @@ impl Translation {
 
     fn between_labels(own: &[String], theirs: &[String], count: usize) -> Self {
         let spare = (own.len()..count).map(|code| (spare_label(code), code));
-        let codes: BTreeMap<_, _> = spare.chain(own.iter().map(|label| folded(label)).zip(0..)).collect();
+        let codes: HashMap<_, _> = spare.chain(own.iter().map(|label| folded(label)).zip(0..)).collect();
         let numbers = Self::of_numbers(own);
         // A single letter, such as `f`, may stand for something else.
         let meaning = |label: &String| truth(label).filter(|_| label.len() > 1);

@@ -76,9 +76,6 @@ pub(crate) fn for_each_with<W: Send, I>(
 ) where
     I: DoubleEndedIterator + Send,
 {
-    if let [only] = workspaces {
-        return pieces.for_each(|piece| work(only, piece));
-    }
     let (threads, spare, pieces) = (workspaces.len(), Mutex::new(workspaces.iter_mut()), Mutex::new(pieces));
     fan_out(0..threads, &|thread| {
         let Some(workspace) = take(&spare, thread) else { return };

@@ -59,7 +59,8 @@ pub fn add_outer<T: Float>(
     });
 }
 
-type Product<T> = fn(&Panels<T>, [Run; 2], &[T], &mut [T]);
+/// Takes the block's first row and column, and its own parts of the input and the output.
+type Product<T> = fn(&Panels<T>, (usize, usize), &[T], &mut [T]);
 
 // A static is compiled in this crate, and not again with each model.
 static SINGLE: Product<f32> = product;
@@ -70,23 +71,26 @@ static DOUBLE: Product<f64> = product;
 /// It adds the terms one by one in ascending order, as the engine's kernels do. So a row gives the same bits
 /// alone as in a batch.
 #[inline]
-pub fn add_product<T: Float>(weights: &Panels<T>, runs: [Run; 2], input: &[T], out: &mut [T]) {
-    of_precision::<Product<T>>(&SINGLE, &DOUBLE)(weights, runs, input, out);
+pub fn add_product<T: Float>(weights: &Panels<T>, [rows, columns]: [Run; 2], input: &[T], out: &mut [T]) {
+    let (input, out) = (&input[rows.positions()], &mut out[columns.positions()]);
+    of_precision::<Product<T>>(&SINGLE, &DOUBLE)(weights, (rows.start, columns.start), input, out);
 }
 
-fn product<T: Float>(weights: &Panels<T>, [rows, columns]: [Run; 2], input: &[T], out: &mut [T]) {
-    let (input, mut column) = (&input[rows.positions()], columns.start);
-    on_lanes!(simd => while column < columns.end {
-        let panel = weights.panel(column / full_width::<T>());
-        let values = &panel.values[rows.start * panel.width + column - panel.first_column..];
-        let (values, stride) = (values.as_chunks().0, panel.width / LANES);
-        let out = out[column..columns.end.min(panel.first_column + panel.width)].as_chunks_mut().0;
-        column += LANES * match out.len() {
-            8.. if const { size_of::<T>() == 4 } => add_rows::<_, T, 8>(simd, input, values, stride, out),
-            4.. => add_rows::<_, T, 4>(simd, input, values, stride, out),
-            2.. => add_rows::<_, T, 2>(simd, input, values, stride, out),
-            _ => add_rows::<_, T, 1>(simd, input, values, stride, out),
-        };
+fn product<T: Float>(weights: &Panels<T>, corner: (usize, usize), input: &[T], out: &mut [T]) {
+    on_lanes!(simd => {
+        let ((row, mut column), mut rest) = (corner, out.as_chunks_mut::<LANES>().0);
+        while !rest.is_empty() {
+            let panel = weights.panel(column / full_width::<T>());
+            let (stride, skipped) = (panel.width / LANES, (column - panel.first_column) / LANES);
+            let values = &panel.values.as_chunks().0[row * stride + skipped..];
+            let done = match rest.len().min(stride - skipped) {
+                8.. if const { size_of::<T>() == 4 } => add_rows::<_, T, 8>(simd, input, values, stride, rest),
+                4.. => add_rows::<_, T, 4>(simd, input, values, stride, rest),
+                2.. => add_rows::<_, T, 2>(simd, input, values, stride, rest),
+                _ => add_rows::<_, T, 1>(simd, input, values, stride, rest),
+            };
+            (column, rest) = (column + done * LANES, &mut rest[done..]);
+        }
     });
 }
 
@@ -106,25 +110,43 @@ fn add_rows<S: Simd, T: Float, const N: usize>(
         *sum = T::Lanes::load(simd, out);
     }
     for (word, input) in input.chunks(WORD).enumerate() {
+        let weights = &weights[word * WORD * stride..];
         // A branch for each input would be mispredicted, so the non-zeros are found first.
         let mut nonzeros = 0_u64;
-        for (index, vector) in input.as_chunks().0.iter().enumerate() {
+        for vector in input.as_chunks().0.iter().rev() {
             let zeros = T::Lanes::<S>::bitmask(T::Lanes::load(simd, vector).equals(zero));
-            nonzeros |= u64::from(!zeros) << (index * LANES);
+            nonzeros = nonzeros << LANES | u64::from(!zeros);
         }
-        while nonzeros != 0 {
-            let i = nonzeros.trailing_zeros() as usize;
-            let factor = T::Lanes::splat(simd, input[i]);
-            for (sum, weights) in sums.iter_mut().zip(&weights[(word * WORD + i) * stride..][..N]) {
-                *sum = factor.mul_add(T::Lanes::load(simd, weights), *sum);
+        let count = nonzeros.count_ones() as usize;
+        if 4 * count > 3 * input.len() {
+            for (i, &factor) in input.iter().enumerate() {
+                add_row(simd, factor, &weights[i * stride..i * stride + N], &mut sums);
             }
-            nonzeros &= nonzeros - 1;
+            continue;
+        }
+        // Counting lets the processor see the loop's end early.
+        for _ in 0..count {
+            let i = nonzeros.trailing_zeros() as usize;
+            add_row(simd, input[i], &weights[i * stride..i * stride + N], &mut sums);
+            nonzeros &= nonzeros.wrapping_sub(1);
         }
     }
     for (sum, out) in sums.iter().zip(out) {
         sum.store(out);
     }
     N
+}
+
+#[inline(always)]
+fn add_row<S: Simd, T: Float, const N: usize>(
+    simd: S,
+    factor: T,
+    weights: &[[T; LANES]],
+    sums: &mut [T::Lanes<S>; N],
+) {
+    for (sum, weights) in sums.iter_mut().zip(weights) {
+        *sum = T::Lanes::splat(simd, factor).mul_add(T::Lanes::load(simd, weights), *sum);
+    }
 }
 
 /// Copies as many values as fit into another precision.

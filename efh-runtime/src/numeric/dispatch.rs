@@ -19,7 +19,7 @@ macro_rules! __on_lanes {
         #[cfg(target_arch = "x86_64")]
         let result = match (level.as_avx2(), level.as_sse2()) {
             (Some(avx2), _) => $crate::numeric::on_lanes!(@with avx2, $simd => $body),
-            (None, Some(sse2)) => $crate::numeric::on_lanes!(@with sse2, $simd => $body),
+            (None, Some(sse2)) => $crate::numeric::apart(|| $crate::numeric::on_lanes!(@with sse2, $simd => $body)),
             (None, None) => unreachable!("every x86-64 processor has SSE2"),
         };
         #[cfg(not(target_arch = "x86_64"))]
@@ -28,8 +28,13 @@ macro_rules! __on_lanes {
     }};
 }
 
-/// Every instruction set that this machine has, for tests to go through.
+/// Keeps the baseline's copy out of the function that chooses, whose prologue a single row would notice.
+#[inline(never)]
+pub fn apart<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
 
+/// Every instruction set that this machine has, for tests to go through.
 pub fn levels() -> Vec<fearless_simd::Level> {
     use fearless_simd::Level;
     let best = Level::new();

@@ -56,6 +56,8 @@ pub trait Float:
     fn to_f64(self) -> f64;
     #[doc(hidden)]
     fn precise(values: &mut [Self]) -> Precise<&mut [f32], &mut [f64]>;
+    #[doc(hidden)]
+    fn from_precise<'a>(values: Precise<&'a [f32], &'a [f64]>) -> Option<&'a [Self]>;
 }
 
 /// Other crates cannot name this.
@@ -88,6 +90,11 @@ macro_rules! precision {
             #[inline]
             fn precise(values: &mut [Self]) -> Precise<&mut [f32], &mut [f64]> {
                 Precise::$variant(values)
+            }
+
+            #[inline]
+            fn from_precise<'a>(values: Precise<&'a [f32], &'a [f64]>) -> Option<&'a [Self]> {
+                if let Precise::$variant(values) = values { Some(values) } else { None }
             }
         }
     };

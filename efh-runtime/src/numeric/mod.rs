@@ -21,7 +21,7 @@ mod variates;
 mod vector;
 
 pub use decays::{decays, log_sum_exp};
-pub use dispatch::levels;
+pub use dispatch::{apart, levels};
 pub use float::Float;
 pub use portable::FormulaLanes;
 pub(crate) use portable::on_formula_lanes;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::slice;
 use std::sync::Arc;
 
 use super::{Block, Unit};
@@ -62,6 +63,18 @@ pub trait RunFormulas<T: Float>: Send + Sync + 'static {
         statistics: ViewMut<'_, T>,
         cells: Option<ViewMut<'_, f64>>,
     );
+    /// The same for one row, with less to set up. `cells` are the layer's, or none if they are not wanted.
+    fn draw_row(
+        &self,
+        block: &Block,
+        eta: &[T],
+        stream: &mut Stream,
+        statistics: &mut [T],
+        cells: &mut [f64],
+    ) {
+        let cells = (!cells.is_empty()).then(|| ViewMut::single(cells));
+        self.draws(block, View::single(eta), slice::from_mut(stream), ViewMut::single(statistics), cells);
+    }
 }
 
 /// A family with its compiled formulas. `compiled_family!` makes one, and a copy is cheap.
@@ -193,4 +206,5 @@ methods! { Block, |family| family.runs();
     fn add_log_partitions<T>(eta: View<T>, sums: &mut [f64]);
     fn means<T>(eta: View<T>, means: ViewMut<T>);
     fn draws<T>(eta: View<T>, streams: &mut [Stream], statistics: ViewMut<T>, cells: Option<ViewMut<f64>>);
+    fn draw_row<T>(eta: &[T], stream: &mut Stream, statistics: &mut [T], cells: &mut [f64]);
 }

@@ -68,7 +68,6 @@ impl<F: ScalarFamily<K>, const K: usize, T: Float> RunFormulas<T> for Scalars<F,
         });
     }
 
-    #[inline(never)]
     fn draws(
         &self,
         block: &Block,
@@ -77,28 +76,35 @@ impl<F: ScalarFamily<K>, const K: usize, T: Float> RunFormulas<T> for Scalars<F,
         mut statistics: ViewMut<'_, T>,
         mut cells: Option<ViewMut<'_, f64>>,
     ) {
-        if const { F::DRAWS_IN_WIDE_LANES } && block.units.len() >= wide_draws::FEWEST_UNITS {
-            return wide_draws::draws(self.0, block, eta, streams, statistics, cells);
+        for (row, stream) in eta.places().zip(streams) {
+            let cells = cells.as_mut().map_or(&mut [][..], |cells| cells.row_mut(row));
+            self.draw_row(block, eta.row(row), stream, statistics.row_mut(row), cells);
         }
-        let (runs, columns) = (Runs::<K>::of(block), &block.columns);
-        let rows = eta.places().zip(streams);
+    }
+
+    #[inline(never)]
+    fn draw_row(
+        &self,
+        block: &Block,
+        eta: &[T],
+        stream: &mut Stream,
+        statistics: &mut [T],
+        cells: &mut [f64],
+    ) {
+        let cells = cells.get_mut(block.columns.clone()).unwrap_or_default();
+        if const { F::DRAWS_IN_WIDE_LANES } && block.units.len() >= wide_draws::FEWEST_UNITS {
+            return wide_draws::draw_row(self.0, block, eta, stream, statistics, cells);
+        }
+        let runs = Runs::<K>::of(block);
         if const { F::LANE_BY_LANE } {
-            for (row, stream) in rows {
-                for unit in 0..runs.units {
-                    let (value, drawn) = self.0.draw(runs.get(eta.row(row), unit), stream);
-                    runs.set(statistics.row_mut(row), unit, drawn);
-                    cells.iter_mut().for_each(|cells| cells.row_mut(row)[columns.start + unit] = value);
-                }
+            for unit in 0..runs.units {
+                let (value, drawn) = self.0.draw(runs.get(eta, unit), stream);
+                runs.set(statistics, unit, drawn);
+                cells.get_mut(unit).into_iter().for_each(|cell| *cell = value);
             }
             return;
         }
-        on_formula_lanes!(T, zero => for (row, stream) in rows {
-            let cells = match &mut cells {
-                Some(cells) => &mut cells.row_mut(row)[columns.clone()],
-                None => &mut [],
-            };
-            self.draw_in_lanes(zero, runs, eta.row(row), stream, statistics.row_mut(row), cells);
-        });
+        on_formula_lanes!(T, zero => self.draw_in_lanes(zero, runs, eta, stream, statistics, cells));
     }
 }
 

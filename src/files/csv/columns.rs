@@ -1,7 +1,7 @@
 //! Turns the chosen columns into numbers: a survey of what each holds, then the conversion.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 use efh_engine::Dataset;
 use efh_engine::internals::{DatasetBuilder, folded};
@@ -25,7 +25,7 @@ const TRUTHS: [[&str; 2]; 2] = [["no", "yes"], ["false", "true"]];
 struct Column {
     place: usize,
     /// The labels that a record's enum or the options declare, folded. They are text, whatever they look like.
-    declared: BTreeSet<String>,
+    declared: HashSet<String>,
     is_text: bool,
     has_numbers: bool,
     /// Whether some comma in it can only be a decimal mark.
@@ -65,8 +65,8 @@ impl Columns {
         for (name, labels) in &options.labels {
             let place = table.place_of(name)?;
             promised.push((place, labels));
-            if BTreeSet::from_iter(labels.iter().map(|label| folded(label))).len()
-                < BTreeSet::from_iter(labels).len()
+            if HashSet::<_>::from_iter(labels.iter().map(|label| folded(label))).len()
+                < HashSet::<_>::from_iter(labels).len()
             {
                 let cause =
                     format!("labels of {name:?} differ only in letter case or spacing, which makes them one");

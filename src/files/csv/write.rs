@@ -1,6 +1,6 @@
 //! Writes a table so that it reads back as the same table, and no cell of it is a formula.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write as _;
 use std::io::Write;
 
@@ -142,7 +142,7 @@ fn written(word: &str) -> Result<String> {
 }
 
 fn check_distinct(labels: &[String]) -> Result<()> {
-    let mut seen = BTreeMap::new();
+    let mut seen = HashMap::new();
     let twins = labels.iter().find_map(|label| Some((seen.insert(folded(label), label)?, label)));
     twins.map_or(Ok(()), |(one, other)| {
         let cause = format!("the labels {} and {} would read back as one", quoted(one), quoted(other));
