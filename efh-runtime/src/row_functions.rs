@@ -37,13 +37,14 @@ impl RowFunctions for () {
 }
 
 type Conditional<T> = fn(&Parameters<T>, &[T], &mut [T], Output<T>);
+type FreeEnergy<T> = fn(&Parameters<T>, &[f64], &[T], &mut [T]) -> f64;
 
 /// The functions that score, for the engine, which does not know a model's type.
 #[derive(Clone, Copy)]
 pub struct RowTable<T: Float> {
     pub hidden_given_visible: Conditional<T>,
     pub visible_given_hidden: Conditional<T>,
-    pub free_energy: fn(&Parameters<T>, &[f64], &[T], &mut [T]) -> f64,
+    pub free_energy: FreeEnergy<T>,
 }
 
 impl<T: Float> RowTable<T> {

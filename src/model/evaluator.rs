@@ -11,9 +11,9 @@ use super::Model;
 /// A model with the workspace for scoring, so that a call like an earlier one does not allocate.
 ///
 /// Every method takes a [`Dataset`](crate::Dataset) or a row-major slice, and fills a row-major buffer of
-/// exactly the right length. One row alone runs the functions that the macro emitted, and gives the bits that it has
-/// in any batch. A call with much work is shared between threads, and a small one stays on the
-/// caller's.
+/// exactly the right length. A row gives the same bits alone as in any batch. In a declared model, the features,
+/// means, reconstruction and free energy of one dense row come from the functions that the macro emitted. A call with
+/// much work is shared between threads, and a small one stays on the caller's.
 ///
 /// # Errors
 /// Each method fails if the buffer's length is wrong, a value is outside its column's support, or a result

@@ -1,7 +1,8 @@
-//! Programs and files from each release. See `README.md`: nothing here is ever edited.
+//! Programs and files from each release. `README.md` says when one may change.
 
 // A later release may deprecate what it must keep.
 #![allow(deprecated)]
 
 mod api_1;
+mod api_2;
 mod format_1;

@@ -168,3 +168,17 @@ fn unsuitable_arguments_and_sizes_are_refused() -> Result<()> {
     refusal(Model::<Assembled>::assemble(&start().visible(&bits, usize::MAX)), ErrorKind::Limit);
     Ok(())
 }
+
+#[test]
+fn an_argument_means_what_it_seems_to() -> Result<()> {
+    let (pi, shift) = (0.25, 3);
+    assert_eq!(format!("{:?}", compiled_family!(NegativeBinomial(pi))?), "NegativeBinomial(0.25)");
+    assert_eq!(format!("{:?}", compiled_family!(self::Shifted(1 / 2, shift))?), "Shifted(0.5, 3)");
+
+    let trials = usize::MAX;
+    let huge = Assembly::new("Huge").visible(&compiled_family!(Binomial(trials))?, 1);
+    let model = Model::<Assembled, f64>::assemble(&huge.hidden(&compiled_family!(Bernoulli)?, 1))?;
+    // Each trial has two outcomes of equal weight, and so has the hidden unit.
+    assert_close("log Z", &[model.log_z()? / trials as f64], &[std::f64::consts::LN_2], 1e-9);
+    Ok(())
+}

@@ -1,4 +1,4 @@
-//! The one way to sum the moments ⟨f⟩, ⟨g⟩ and ⟨f gᵀ⟩, for both sides of every trainer.
+//! Sums of the moments ⟨f⟩, ⟨g⟩ and ⟨f gᵀ⟩, for both sides of every trainer. Only EM in `lanes` has its own.
 //!
 //! Weighted rows of (f, g), one of them a state and the other its conditional mean, are the moments'
 //! factors. Data rows give the hybrid joint's moments; chains or enumerated states give the model's.

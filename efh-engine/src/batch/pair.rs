@@ -62,10 +62,8 @@ impl<T: Float> Pair<T> {
     pub fn set_states(&mut self, parameters: &Parameters<T>, side: Side, cells: &[f64], sums: &mut [f64]) {
         let (layer, batch) = (parameters.layers(side).0, self.batch_mut(side));
         for (row, (cells, sum)) in cells.chunks_exact(layer.layout.columns).zip(sums).enumerate() {
-            {
-                layer.encode(cells, batch.statistics.row_mut(row));
-                *sum = layer.log_base(cells);
-            };
+            layer.encode(cells, batch.statistics.row_mut(row));
+            *sum = layer.log_base(cells);
         }
     }
 

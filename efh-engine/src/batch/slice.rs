@@ -34,11 +34,11 @@ impl<'a, T: Float> BatchSlice<'a, T> {
 impl<'a, T: Float> PairSlice<'a, T> {
     #[inline]
     pub fn new(visible: &'a mut Batch<T>, hidden: &'a mut Batch<T>, rows: Range<usize>) -> Self {
-        let strip = |batch: &'a mut Batch<T>| BatchSlice {
+        let part = |batch: &'a mut Batch<T>| BatchSlice {
             eta: batch.eta.view_mut(rows.clone()),
             statistics: batch.statistics.view_mut(rows.clone()),
         };
-        Self { visible: strip(visible), hidden: strip(hidden) }
+        Self { visible: part(visible), hidden: part(hidden) }
     }
 
     /// Consecutive slices of at most `rows` rows.

@@ -11,7 +11,6 @@ use crate::model::Model;
 use crate::source::Input;
 
 /// For the `efh` crate's pictures. Columns are the model's, and have been checked.
-
 impl Model {
     /// A row for each component, with each column's mean or most likely category.
     pub fn component_means(&self) -> Result<DMatrix<f64>> {

@@ -1,4 +1,6 @@
 //! One row, taken straight to the emitted functions, since planning a batch would cost more than they do.
+//!
+//! A row of a `Dataset`, or one with a total, reaches them through a `Worker`.
 
 use efh_runtime::contract::Form;
 use efh_runtime::matrix::{are_finite, cast};

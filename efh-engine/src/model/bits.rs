@@ -8,7 +8,6 @@ use super::Model;
 
 impl Model {
     /// A model of these sizes, if each layer is one block of 0/1 units whose size is free or the same.
-
     pub fn of_bits(spec: ModelSpec, visible: usize, hidden: usize) -> Result<Self> {
         let sizes = [free_size(&spec, Side::Visible, visible)?, free_size(&spec, Side::Hidden, hidden)?];
         Self::new(spec, &sizes.iter().flatten().map(std::slice::from_ref).collect::<Vec<_>>())

@@ -136,8 +136,8 @@ pub(super) fn set_coupled_matrix(
     name: &str,
     w: &DMatrix<f64>,
 ) -> Result<()> {
-    let halves = [&parameters.visible, &parameters.hidden];
-    let [rows, columns] = halves.map(|layer| layer.layout.coupled_order.clone());
+    let layers = [&parameters.visible, &parameters.hidden];
+    let [rows, columns] = layers.map(|layer| layer.layout.coupled_order.clone());
     expect_shape(name, w.shape(), (rows.len(), columns.len()))?;
     for (j, &column) in columns.iter().enumerate() {
         rows.iter()

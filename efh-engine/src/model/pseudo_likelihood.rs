@@ -60,7 +60,7 @@ impl<T: Float> Scorer<'_, T> {
         fill(workers, source.rows(), 1, Out::RowMajor(scores), &|worker, rows, scores| {
             let (places, mut own) =
                 (worker.load(parameters, Side::Visible, &source, rows.clone()), [0.0; CHUNK]);
-            worker.pair.condition(parameters, Side::Hidden, places.clone());
+            worker.condition(parameters, Side::Hidden, places.clone());
             parameters.hidden.add_log_partitions(worker.pair.hidden.eta.view(places.clone()), &mut own);
             worker.log_bases(parameters, Side::Visible, &source, rows, scores);
             let work = worker.alternatives.get_or_insert_with(|| Alternatives::new(parameters));

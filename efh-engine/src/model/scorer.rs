@@ -106,10 +106,10 @@ impl<'m, T: Float> Scorer<'m, T> {
             worker.load(parameters, Side::Hidden, &hidden, rows.clone());
             worker.log_bases(parameters, Side::Visible, &visible, rows.clone(), energies);
             worker.log_bases(parameters, Side::Hidden, &hidden, rows, &mut hidden_bases);
-            let pair = &mut worker.pair;
-            pair.set_totals(parameters, places.clone(), model.total.unwrap_or(0.0));
-            parameters.visible.add_bias_terms(pair.visible.statistics.view(places.clone()), energies);
-            pair.condition(parameters, Side::Hidden, places);
+            worker.pair.set_totals(parameters, places.clone(), model.total.unwrap_or(0.0));
+            parameters.visible.add_bias_terms(worker.pair.visible.statistics.view(places.clone()), energies);
+            worker.condition(parameters, Side::Hidden, places);
+            let pair = &worker.pair;
             for (row, energy) in energies.iter_mut().enumerate() {
                 let eta = &pair.hidden.eta.row(row)[parameters.hidden.layout.statistics()];
                 *energy = -(*energy + hidden_bases[row] + dot(eta, pair.hidden.statistics.row(row)) + offset);

@@ -151,7 +151,7 @@ impl<T: Float> Worker<T> {
     }
 
     /// The kernel for signs rounds in its own way, so it is left to chains: a row has one score in any batch.
-    fn condition(&mut self, parameters: &Parameters<T>, side: Side, places: Range<usize>) {
+    pub fn condition(&mut self, parameters: &Parameters<T>, side: Side, places: Range<usize>) {
         match parameters.layers(side).1.layout.segments.iter().any(|segment| segment.kernel == Kernel::Signs)
         {
             true => self.pair.condition_on_means(parameters, side, places),

@@ -185,7 +185,8 @@ impl<T: Float> Group<T> {
             let mut spoilt = zero;
             to_visible.write_uncoupled(theta);
             to_hidden.write_uncoupled(lambda);
-            for _ in 0..sweeps { to_visible.write(simd, g, theta);
+            for _ in 0..sweeps {
+                to_visible.write(simd, g, theta);
                 draw(blocks.0, theta, stream, f);
                 to_hidden.write(simd, f, lambda);
                 draw(blocks.1, lambda, stream, g);

@@ -2,7 +2,7 @@
 
 mod ends;
 
-use efh_theory::finite::{self};
+use efh_theory::finite;
 use syn::{Data, DeriveInput, Expr, Lit};
 
 pub use efh_theory::finite::Constraint;

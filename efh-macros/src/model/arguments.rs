@@ -3,7 +3,8 @@
 //! Its formulas hold the arguments as symbols. The compiler's findings must not depend on their values, so
 //! they may stand in formulas and at the ends of a range of whole numbers, and nowhere else.
 
-use syn::{Expr, RangeLimits};
+use quote::quote;
+use syn::{Expr, RangeLimits, parse_quote};
 
 use super::formula::{Formulas, Scope};
 use super::{Family, Form, Support};
@@ -18,9 +19,12 @@ impl Family {
         name: String,
         arguments: &[Expr],
     ) -> syn::Result<Self> {
-        let is_constant =
-            |argument: &&Expr| Formulas::default().constant(argument, &Scope::default()).is_ok();
-        let Some(open) = arguments.iter().find(|argument| !is_constant(argument)) else {
+        // Here a name is the program's own, even `pi`.
+        let constant = |argument: &Expr| {
+            let names_pi = quote!(#argument).to_string().contains("pi");
+            Formulas::default().constant(argument, &Scope::default()).ok().filter(|_| !names_pi)
+        };
+        let Some(open) = arguments.iter().find(|argument| constant(argument).is_none()) else {
             return Self::new(declaration, name, arguments);
         };
         let needs_constant = |reason: &str| {
@@ -48,7 +52,10 @@ impl Family {
         if family.log_partition.is_none() || family.sample.is_none() {
             return needs_constant("it does not declare both `log_partition` and `sample`");
         }
-        Ok(Self { arguments: arguments.into(), ends, ..family })
+        // Rust would read the constant `1 / 2` as 0.
+        let as_rust =
+            |argument| constant(argument).map_or_else(|| argument.clone(), |value| parse_quote!(#value));
+        Ok(Self { arguments: arguments.iter().map(as_rust).collect(), ends, ..family })
     }
 }
 
@@ -66,7 +73,7 @@ fn support(written: &Expr, formulas: &mut Formulas, scope: &Scope) -> Option<(Su
     let [low, high] = [formulas.read(start, scope).ok()?, formulas.read(end, scope).ok()?];
     let value = |end, far| formulas.graph.constant_value(end).unwrap_or(far);
     let hull = Interval(value(low, -FAR), value(high, FAR));
-    let has_point = |end: &Expr| quote::quote!(#end).to_string().contains('.');
+    let has_point = |end: &Expr| quote!(#end).to_string().contains('.');
     let is_whole = hull.0.fract() == 0.0 && hull.1.fract() == 0.0 && !has_point(start) && !has_point(end);
     is_whole
         .then(|| (Support::Integers(hull), [low, high].map(|end| has_argument(formulas, end).then_some(end))))

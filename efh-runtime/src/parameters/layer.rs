@@ -28,29 +28,6 @@ impl<T: Float> Layer<T> {
         }
     }
 
-    /// θ̂ = θ + W g, or λ̂ = λ + Wᵀ f, for rows with these `totals`. `add_product` adds the term in W.
-    pub fn shift_by(
-        &self,
-        totals: impl Iterator<Item = T>,
-        mut eta: ViewMut<'_, T>,
-        add_product: impl FnOnce(ViewMut<'_, T>),
-    ) {
-        for row in eta.iter_mut() {
-            row.copy_from_slice(&self.bias);
-        }
-        if let Some(total) = self.layout.total {
-            let scaled = self.layout.scaled_by_total();
-            for (row, value) in eta.iter_mut().zip(totals) {
-                row[total] = value;
-                row[scaled.clone()].iter_mut().for_each(|bias| *bias *= value);
-            }
-        }
-        add_product(eta.reborrow());
-        if !self.layout.confined.is_empty() {
-            eta.iter_mut().for_each(|row| self.confine(row));
-        }
-    }
-
     /// Holds one row of shifted parameters inside their domains, in a model whose Z may be infinite.
     pub fn confine(&self, eta: &mut [T]) {
         for (run, Interval(low, high)) in &self.layout.confined {

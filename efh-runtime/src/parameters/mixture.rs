@@ -31,7 +31,7 @@ impl<T: Float> Parameters<T> {
     pub fn expect_chains_can_train(&self) -> Result<()> {
         let cause = "a mixture of counts has a λ for each total, which chains do not learn";
         self.mixed_counts().map_or(Ok(()), |_| {
-            Err(Error::new(ErrorKind::Unavailable, cause, "train it with `Em` or `Exact`"))
+            Err(Error::new(ErrorKind::Unavailable, cause, "fit an `efh::Model` with `Em` or `Exact`"))
         })
     }
 

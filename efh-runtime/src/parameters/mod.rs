@@ -154,7 +154,7 @@ impl<T: Float> Parameters<T> {
                 "the {side} layer has 2^{bits:.0} states to sum over, and this model allows 2^{:.0}",
                 most_states.log2().floor()
             ),
-            "use fewer units, or what needs no exact sum: `Pcd` to train, `estimate_log_z` to score",
+            "use fewer units, or what an `efh::Model` has without exact sums: `Pcd` to train, `estimate_log_z` to score",
         ))
     }
 

@@ -47,7 +47,8 @@ impl<H: Harmonium, T: Float> Contrastive<H, T> {
     /// Moves the parameters by `rate` times the mean gradient of `rows`, which lie one after another.
     ///
     /// # Errors
-    /// The rows do not suit the model, or as for [`RowModel::ascend`]. The model then stays as it was.
+    /// The rows do not suit the model, or as for [`RowModel::ascend`]. The model then stays as it was, and
+    /// persistent chains start again at the next batch.
     pub fn step(
         &mut self,
         model: &mut RowModel<H, T>,
@@ -55,6 +56,12 @@ impl<H: Harmonium, T: Float> Contrastive<H, T> {
         rate: f64,
         random: &mut Random,
     ) -> Result<()> {
+        self.estimate(model, rows, random)
+            .and_then(|()| model.ascend(&mut self.gradient, rate))
+            .inspect_err(|_| self.chains.clear())
+    }
+
+    fn estimate(&mut self, model: &RowModel<H, T>, rows: &[f64], random: &mut Random) -> Result<()> {
         let Self { sweeps, persists, chains, state, gradient } = self;
         let columns = model.columns(Side::Visible);
         if rows.is_empty() || !rows.len().is_multiple_of(columns) {
@@ -84,8 +91,7 @@ impl<H: Harmonium, T: Float> Contrastive<H, T> {
             }
         }
         let weight = -mass / chains.iter().map(size).sum::<f64>().max(1.0);
-        chains.iter_mut().try_for_each(|chain| advance(chain, weight, gradient))?;
-        model.ascend(gradient, rate)
+        chains.iter_mut().try_for_each(|chain| advance(chain, weight, gradient))
     }
 }
 

@@ -97,6 +97,9 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
     /// Adds `rate` times the gradient to the parameters, and clears the gradient. A step that would break a
     /// constraint is halved until it does not, and a weight that must keep its sign stops at zero.
     ///
+    /// Where `set_parameters` or `fit` gave a Gaussian column a mean, the step is that for the column less its mean.
+    /// So adding a constant to the data and to the mean changes nothing else.
+    ///
     /// # Errors
     /// The rate or the gradient is not finite, or no step is short enough. The model then stays as it was.
     pub fn ascend(&mut self, gradient: &mut Gradient<H, T>, rate: f64) -> Result<()> {

@@ -4,13 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::RowModel;
-use crate::contract::Side;
+use crate::contract::{Side, Support};
 use crate::error::{counted, shown, too_large};
 use crate::matrix::{are_finite, cast, with_scratch};
 use crate::numeric::{Draws, Float, Stream};
 use crate::parameters::{Layer, Parameters};
 use crate::row_functions::{Output, RowFunctions};
-use crate::units::{Layout, check_row_total};
+use crate::units::{Layout, Unit, check_row_total};
 use crate::{Error, ErrorKind, Harmonium, Result};
 
 /// A seeded source of random draws.
@@ -81,17 +81,16 @@ impl<T: Float> Row<T> {
         }
     }
 
-    /// Follows the origins, which move when a model is given other parameters.
+    /// Follows the origins, which move when a model is given other parameters. Means would lose their digits, and go.
     fn align(&mut self, layer: &Layer<T>) -> Result<()> {
         if !Arc::ptr_eq(&self.layout, &layer.layout) && self.layout != layer.layout {
             let cause = "the state belongs to a model of another shape";
             return Err(Error::new(ErrorKind::Shape, cause, "make a new one with `state`"));
         }
         if self.origin != layer.origin {
-            self.origin.iter_mut().zip(&layer.origin).for_each(|(old, new)| *old -= new);
             match self.contents {
                 Contents::Values => layer.encode(&self.cells, &mut self.statistics),
-                _ => self.layout.move_moments(&self.origin, &mut self.statistics, 1.0),
+                _ => self.contents = Contents::Nothing,
             }
             self.origin.copy_from_slice(&layer.origin);
         }
@@ -195,20 +194,18 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
     /// features. [`visible_given_hidden`](Self::visible_given_hidden) is then a mean-field step.
     ///
     /// # Errors
-    /// A mean is outside the range of its statistic, or there is another number of them.
+    /// A mean is outside the range of its statistic, those of a categorical unit do not add up to 1, or there is
+    /// another number of them.
     pub fn set_hidden_means(&self, state: &mut State<H, T>, means: &[f64]) -> Result<()> {
         state.align(&self.parameters)?;
         let (layout, row) = (&self.parameters.hidden.layout, &mut state.hidden);
         expect_length(Side::Hidden, "statistic", means.len(), layout.positions().count())?;
-        let entries =
-            layout.units.iter().flat_map(|unit| unit.entries().map(move |(_, statistic)| (unit, statistic)));
-        for ((unit, statistic), &mean) in entries.zip(means) {
-            if !(statistic.range.holds(mean) && mean.abs() <= <H::Storage<T>>::LARGEST) {
-                let cause =
-                    format!("{} is not a mean of {} in {}", shown(mean), statistic.formula, unit.family.name);
-                let error = Error::new(ErrorKind::Value, cause, "give a number within the statistic's range");
-                return Err(error.at_column(unit.columns.start, None));
-            }
+        let mut rest = means;
+        for unit in &layout.units {
+            let own;
+            (own, rest) = rest.split_at(unit.len());
+            check_means::<H::Storage<T>>(unit, own)
+                .map_err(|error| error.at_column(unit.columns.start, None))?;
         }
         row.set_total(layout.chosen_total(self.total)?);
         layout
@@ -259,7 +256,7 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
             H::Functions::free_energy(&self.parameters, &visible.cells, &visible.statistics, &mut hidden.eta);
         Some(energy - self.offset())
             .filter(|energy| energy.is_finite())
-            .ok_or_else(|| too_large::<T>("the free energy"))
+            .ok_or_else(|| too_large::<H::Storage<T>>("the free energy"))
     }
 
     fn take(&self, state: &mut State<H, T>, side: Side, take: Take<'_>) -> Result<()> {
@@ -285,6 +282,24 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
         own.contents = if is_finite { contents } else { Contents::Nothing };
         if is_finite { Ok(()) } else { Err(too_large::<H::Storage<T>>("a mean or a draw")) }
     }
+}
+
+fn check_means<T: Float>(unit: &Unit, means: &[f64]) -> Result<()> {
+    /// Means that were rounded to `f32`, or printed, still pass.
+    const SLACK: f64 = 1e-4;
+    for ((_, statistic), &mean) in unit.entries().zip(means) {
+        if !(statistic.range.holds(mean) && mean.abs() <= T::LARGEST) {
+            let cause =
+                format!("{} is not a mean of {} in {}", shown(mean), statistic.formula, unit.family.name);
+            return Err(Error::new(ErrorKind::Value, cause, "give a number within the statistic's range"));
+        }
+    }
+    let sum: f64 = means.iter().sum();
+    if unit.family.support == Support::Categories && (sum - 1.0).abs() > SLACK {
+        let cause = format!("the means of the categories add up to {}", shown(sum));
+        return Err(Error::new(ErrorKind::Value, cause, "give probabilities that add up to 1"));
+    }
+    Ok(())
 }
 
 fn expect_length(side: Side, noun: &str, given: usize, needed: usize) -> Result<()> {

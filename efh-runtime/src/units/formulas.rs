@@ -95,11 +95,12 @@ impl CompiledFamily {
     /// For a model that keeps its parameters in `T`. Exact sums need `f64` in any case.
     pub fn new<T: Float>(formulas: impl UnitFormulas + RunFormulas<f32> + RunFormulas<f64> + Copy) -> Self {
         let single: Runs<f32> = if const { size_of::<T>() == 4 } { Some(Box::new(formulas)) } else { None };
-        Self::of_parts(Box::new(formulas), single, Some(Box::new(formulas)))
-    }
-
-    fn of_parts(unit: Box<dyn UnitFormulas>, single: Runs<f32>, double: Runs<f64>) -> Self {
-        Self(Arc::new(Table { family: unit.family(), unit, single, double }))
+        Self(Arc::new(Table {
+            family: formulas.family(),
+            unit: Box::new(formulas),
+            single,
+            double: Some(Box::new(formulas)),
+        }))
     }
 
     /// Only before it has a copy.

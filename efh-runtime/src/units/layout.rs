@@ -79,6 +79,7 @@ pub struct Unit {
 
 impl Unit {
     /// The number of natural parameters.
+    #[expect(clippy::len_without_is_empty, reason = "no unit is empty")]
     pub fn len(&self) -> usize {
         self.parts.iter().map(Range::len).sum()
     }

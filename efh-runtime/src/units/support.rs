@@ -97,7 +97,7 @@ impl Unit {
             Support::List(values) => Some(values.len()),
             Support::Categories => Some(self.len()),
             Support::Integers(Interval(low, high)) if (high - low).is_finite() => {
-                Some((high - low) as usize + 1)
+                Some((high - low + 1.0) as usize)
             }
             _ => None,
         }

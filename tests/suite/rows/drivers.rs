@@ -99,3 +99,19 @@ fn what_chains_cannot_train_is_refused() {
     let error = refusal(trainer.step(&mut rows, &[0.0, 1.0, 2.0, f64::NAN], 0.1, random), ErrorKind::Value);
     assert_eq!((error.row(), error.column(), rows.parameters()), (Some(1), Some(1), before));
 }
+
+#[test]
+fn a_refused_batch_leaves_no_chains_behind() -> efh::Result<()> {
+    let start = at_random(RealsBits::new(2, 2)?, 0).to_row_model();
+    let trained = |after_a_refusal: bool| -> efh::Result<_> {
+        let (mut rows, mut trainer, random) =
+            (start.clone(), Contrastive::pcd(&start, 1)?, &mut Random::new(0));
+        if after_a_refusal {
+            refusal(trainer.step(&mut rows, &[0.0, 1.0, 2.0, f64::NAN], 0.1, random), ErrorKind::Value);
+        }
+        trainer.step(&mut rows, &[0.0, 1.0, 2.0, 3.0], 0.1, random)?;
+        Ok(rows.parameters())
+    };
+    assert_eq!(trained(true)?, trained(false)?);
+    Ok(())
+}

@@ -169,3 +169,14 @@ fn changing_the_emitted_functions_changes_what_an_evaluator_gives() {
     // A batch has kernels of its own.
     assert_eq!(results(&honest, &row.repeat(2)), results(&tampered, &row.repeat(2)));
 }
+
+#[test]
+fn changing_them_changes_what_the_row_api_and_its_drivers_give() -> efh::Result<()> {
+    let mut rows = at_random(Tampered::new(3, 4)?, 0).to_row_model();
+    let (row, before) = ([1.0, 0.0, 1.0], rows.parameters());
+    assert_eq!(rows.free_energy(&mut holding(&rows, Side::Visible, &row))?, 7.0);
+    assert_close("log Z", &[rows.log_z()?], &[8_f64.ln() - 7.0], 1e-12);
+    efh::rows::Contrastive::cd(&rows, 1)?.step(&mut rows, &row, 1.0, &mut efh::rows::Random::new(0))?;
+    assert_eq!(rows.parameters(), before);
+    Ok(())
+}

@@ -36,10 +36,37 @@ fn a_state_follows_the_origins_when_parameters_are_replaced() -> efh::Result<()>
     rows.set_parameters(&[1e5, -0.5, 0.0, 0.0])?;
     let log_probability = -rows.free_energy(&mut values)? - rows.log_z()?;
     assert_close("log p", &[log_probability], &[-0.5 - std::f64::consts::TAU.ln() / 2.0], 1e-6);
-    refusal(rows.add_gradient(&mut means, 1.0, &mut gradient), ErrorKind::Setting);
-    assert_close("E[x]", &statistics(&rows, &means, Side::Visible)[..1], &[0.0], 1e-6);
+    rows.hidden_given_visible(&mut values, Take::Mean)?;
+    refusal(rows.add_gradient(&mut values, 1.0, &mut gradient), ErrorKind::Setting);
     gradient.clear();
-    rows.add_gradient(&mut means, 1.0, &mut gradient)
+    // About the new origin, `f32` has no room for the old E[x²].
+    refusal(rows.add_gradient(&mut means, 1.0, &mut gradient), ErrorKind::Setting);
+    rows.add_gradient(&mut values, 1.0, &mut gradient)
+}
+
+#[test]
+fn a_step_does_not_depend_on_where_a_column_lies() -> efh::Result<()> {
+    let after_a_step = |mean: f64| -> efh::Result<f64> {
+        let mut rows = RowModel::<RealsBits>::new((1, 1))?;
+        rows.set_parameters(&[mean, -0.5, 0.0, 0.0])?;
+        let (mut state, mut gradient) = (holding(&rows, Side::Visible, &[mean + 1.0]), rows.gradient());
+        rows.hidden_given_visible(&mut state, Take::Mean)?;
+        rows.add_gradient(&mut state, 1.0, &mut gradient)?;
+        rows.ascend(&mut gradient, 0.1)?;
+        Ok(-rows.free_energy(&mut state)? - rows.log_z()?)
+    };
+    assert_close("log p", &[after_a_step(1e3)?], &[after_a_step(0.0)?], 1e-5);
+    Ok(())
+}
+
+#[test]
+fn the_means_of_categories_must_add_up_to_one() -> efh::Result<()> {
+    #[harmonium(visible = [Exponential; 1], hidden = [Mixture; 3])]
+    struct Waits;
+
+    let rows = RowModel::<Waits>::new(())?;
+    refusal(rows.set_hidden_means(&mut rows.state(), &[1.0; 3]), ErrorKind::Value);
+    rows.set_hidden_means(&mut rows.state(), &[f64::from(1_f32 / 3.0); 3])
 }
 
 #[test]

@@ -1,0 +1,61 @@
+//! The row API and assembled models, used with their types written out.
+
+use efh::prelude::*;
+use efh::rows::{Contrastive, Gradient, Random, RowModel, State, Take};
+use efh::{Assembled, Assembly, CompiledFamily, Extent, Result, compiled_family};
+
+#[harmonium(visible = Bernoulli, hidden = Bernoulli)]
+struct Bits;
+
+#[test]
+fn single_rows() -> Result<()> {
+    let (mut random, mut model): (Random, RowModel<Bits, f32>) = (Random::new(0), RowModel::new((3, 2))?);
+    assert_eq!([model.columns(Side::Visible), model.statistic_count(Side::Hidden)], [3, 2]);
+    assert!(random.uniform() < 1.0 && random.normal().is_finite() && model.given_total(1).is_err());
+
+    let (mut state, mut gradient): (State<Bits>, Gradient<Bits>) = (model.state(), model.gradient());
+    model.set(&mut state, Side::Visible, &[1.0, 0.0, 1.0])?;
+    assert!((model.free_energy(&mut state)? + model.log_z()? - 8_f64.ln()).abs() < 1e-6);
+    model.hidden_given_visible(&mut state, Take::Mean)?;
+    model.add_gradient(&mut state, 1.0, &mut gradient)?;
+    let values: Vec<f64> = gradient.values();
+    model.ascend(&mut gradient, 1.0)?;
+    assert_eq!(model.parameters(), values);
+    gradient.clear();
+
+    let mut means = [0.0; 3];
+    model.set_parameters(&[0.0; 11])?;
+    model.set_hidden_means(&mut state, &[0.5, 0.25])?;
+    model.visible_given_hidden(&mut state, Take::Mean)?;
+    state.write_statistics(Side::Visible, &mut means)?;
+    assert_eq!(means, [0.5; 3]);
+    model.visible_given_hidden(&mut state, Take::Draw(&mut random))?;
+    model.sweep(&mut state, &mut random)?;
+    assert_eq!(state.values(Side::Hidden).map(<[f64]>::len), Some(2));
+
+    model.randomise_weights(0.1, &mut random)?;
+    for mut trainer in [Contrastive::cd(&model, 1)?, Contrastive::pcd(&model, 1)?] {
+        trainer.step(&mut model, &[1.0, 0.0, 1.0], 0.1, &mut random)?;
+    }
+    let mut whole = Bits::new(3, 2)?;
+    whole.set_row_model(&model)?;
+    assert_eq!(whole.to_row_model().parameters(), model.parameters());
+    Ok(())
+}
+
+#[test]
+fn assembled_models() -> Result<()> {
+    let (trials, folder) = (5, tempfile::tempdir()?);
+    let scores: CompiledFamily = compiled_family!(Binomial(trials))?;
+    let assembly: Assembly = Assembly::new("Survey")
+        .visible(&scores, Extent::Columns(2))
+        .hidden(&compiled_family!(Categorical)?, [3]);
+    let model: Model<Assembled, f64> = Model::assemble(&assembly)?;
+    assert!(model.explain().contains("Binomial(5)"));
+
+    let path = folder.path().join("survey.safetensors");
+    model.save(&path)?;
+    assert_eq!(Model::<Assembled, f64>::load_assembled(&path, &assembly)?.theta(), model.theta());
+    assert!(Model::<Assembled>::assemble(&assembly.improper())?.log_z().is_err());
+    Ok(())
+}
