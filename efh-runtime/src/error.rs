@@ -229,7 +229,7 @@ pub fn require(valid: bool, name: &str, value: impl fmt::Display, remedy: &str) 
 
 /// The error for a result that left the numbers of `T`.
 pub fn too_large<T: Float>(what: &str) -> Error {
-    let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
+    let remedy = "rescale the data, make the parameters smaller, or, if the model is in f32, use f64";
     Error::new(ErrorKind::Value, format!("{what} is too large for {}", T::NAME), remedy)
 }
 

@@ -175,10 +175,13 @@ fn an_argument_means_what_it_seems_to() -> Result<()> {
     assert_eq!(format!("{:?}", compiled_family!(NegativeBinomial(pi))?), "NegativeBinomial(0.25)");
     assert_eq!(format!("{:?}", compiled_family!(self::Shifted(1 / 2, shift))?), "Shifted(0.5, 3)");
 
-    let trials = usize::MAX;
+    for trials in [1_000_000_001, usize::MAX] {
+        refusal(compiled_family!(Binomial(trials)), ErrorKind::Limit);
+    }
+    let trials = 1_000_000_000;
     let huge = Assembly::new("Huge").visible(&compiled_family!(Binomial(trials))?, 1);
     let model = Model::<Assembled, f64>::assemble(&huge.hidden(&compiled_family!(Bernoulli)?, 1))?;
     // Each trial has two outcomes of equal weight, and so has the hidden unit.
-    assert_close("log Z", &[model.log_z()? / trials as f64], &[std::f64::consts::LN_2], 1e-9);
+    assert_close("log Z", &[model.log_z()? / f64::from(trials + 1)], &[std::f64::consts::LN_2], 1e-12);
     Ok(())
 }

@@ -82,8 +82,11 @@ impl<'p> Violation<'p> {
         let (error, unit) = match self {
             Self::NotFinite => {
                 let cause = format!("a parameter is NaN, infinite or too large for {}", T::NAME);
-                let error =
-                    Error::new(ErrorKind::Value, cause, "give finite parameters, or use a model in f64");
+                let error = Error::new(
+                    ErrorKind::Value,
+                    cause,
+                    "give finite parameters, or, if the model is in f32, use f64",
+                );
                 (error, unit_with(&|position| !visible.bias[position].to_f64().is_finite()))
             }
             Self::Sign(i, weight) => {

@@ -63,6 +63,10 @@ impl<H: Harmonium, T: Float> Contrastive<H, T> {
 
     fn estimate(&mut self, model: &RowModel<H, T>, rows: &[f64], random: &mut Random) -> Result<()> {
         let Self { sweeps, persists, chains, state, gradient } = self;
+        if !gradient.suits(&model.parameters) {
+            let cause = "the trainer was made for a model of another shape";
+            return Err(Error::new(ErrorKind::Shape, cause, "make a `Contrastive` for this one"));
+        }
         let columns = model.columns(Side::Visible);
         if rows.is_empty() || !rows.len().is_multiple_of(columns) {
             let cause =

@@ -41,8 +41,12 @@ impl<H: Harmonium, T: Float> Gradient<H, T> {
         self.is_empty = true;
     }
 
+    pub(super) fn suits(&self, parameters: &Parameters<H::Storage<T>>) -> bool {
+        self.trial.has_layout_of(parameters)
+    }
+
     fn align(&mut self, parameters: &Parameters<H::Storage<T>>) -> Result<()> {
-        if !self.trial.has_layout_of(parameters) {
+        if !self.suits(parameters) {
             let cause = "the gradient belongs to a model of another shape";
             return Err(Error::new(ErrorKind::Shape, cause, "make a new one with `gradient`"));
         }

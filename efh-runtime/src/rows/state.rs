@@ -54,7 +54,10 @@ pub struct State<H: Harmonium, T: Float = f32> {
 enum Contents {
     Nothing,
     Values,
+    /// The means given the other layer, which go stale when that is set.
     Means,
+    /// Means that the program gave.
+    GivenMeans,
 }
 
 #[derive(Clone)]
@@ -163,14 +166,16 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
         State { visible: Row::new(&self.parameters.visible), hidden: Row::new(&self.parameters.hidden) }
     }
 
-    /// Gives a layer a value for each column. A category's value is its code.
+    /// Gives a layer a value for each column. A category's value is its code. The other layer keeps what it holds,
+    /// unless that is its means given the old values.
     ///
     /// # Errors
     /// A value is outside its column's support or too large, or the row has another length. The state then stays
     /// as it was.
     pub fn set(&self, state: &mut State<H, T>, side: Side, values: &[f64]) -> Result<()> {
         state.align(&self.parameters)?;
-        let (layer, row) = (self.parameters.layers(side).0, side.pick(&mut state.visible, &mut state.hidden));
+        let (layer, (row, other)) =
+            (self.parameters.layers(side).0, side.order(&mut state.visible, &mut state.hidden));
         expect_length(side, "column", values.len(), row.cells.len())?;
         for unit in &layer.layout.units {
             for column in unit.columns.clone() {
@@ -187,6 +192,9 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
         layer.encode(values, &mut row.statistics);
         row.set_total(total);
         row.contents = Contents::Values;
+        if other.contents == Contents::Means {
+            other.contents = Contents::Nothing;
+        }
         Ok(())
     }
 
@@ -212,7 +220,7 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
             .positions()
             .zip(means)
             .for_each(|(position, &mean)| row.statistics[position] = Float::from_f64(mean));
-        row.contents = Contents::Means;
+        row.contents = Contents::GivenMeans;
         Ok(())
     }
 
@@ -244,13 +252,24 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
     /// The free energy of the visible values: −(log p(x) + log Z). Low is likely.
     ///
     /// # Errors
-    /// The visible layer holds no values, or the result is too large.
+    /// The visible layer holds no values, their total is not the model's [`given_total`](Self::given_total), or the
+    /// result is too large.
     pub fn free_energy(&self, state: &mut State<H, T>) -> Result<f64> {
         state.align(&self.parameters)?;
         let State { visible, hidden } = state;
         if visible.contents != Contents::Values {
             let cause = "a free energy needs visible values, and the state has none";
             return Err(Error::new(ErrorKind::Setting, cause, "set them, or draw them"));
+        }
+        // With the model's log Z, the free energy of another total would give a wrong probability.
+        if let (Some(given), Some(position)) = (self.total, visible.layout.total)
+            && visible.statistics[position].to_f64() != given
+        {
+            let cause = format!(
+                "the counts add up to {}, and the model was given a total of {given}",
+                visible.statistics[position].to_f64()
+            );
+            return Err(Error::new(ErrorKind::Value, cause, "use `given_total` with the row's own total"));
         }
         let energy =
             H::Functions::free_energy(&self.parameters, &visible.cells, &visible.statistics, &mut hidden.eta);

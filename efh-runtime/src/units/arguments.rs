@@ -23,6 +23,9 @@ macro_rules! arguments {
 
 arguments!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
 
+/// Past this, terms such as ln n! cancel, and `f64` has too few digits left for a log-probability.
+const LARGEST_ARGUMENT: f64 = 1e9;
+
 #[doc(hidden)]
 impl CompiledFamily {
     /// The value of `compiled_family!`, which serves both precisions. `arguments` are those that `formulas` hold.
@@ -39,6 +42,14 @@ impl CompiledFamily {
         }
         let stem = self.name.split('(').next().unwrap_or_default();
         self.rename(format!("{stem}({})", Vec::from_iter(arguments.iter().copied().map(shown)).join(", ")));
+        if arguments.iter().any(|argument| argument.is_finite() && argument.abs() > LARGEST_ARGUMENT) {
+            let cause = format!("an argument of {} is past the limit of {LARGEST_ARGUMENT:e}", self.name);
+            return Err(Error::new(
+                ErrorKind::Limit,
+                cause,
+                "use a smaller one, or a family of real numbers",
+            ));
+        }
         let has_values = match self.support {
             Support::Integers(Interval(low, high)) => {
                 low < high && low == low.round() && high == high.round()

@@ -142,7 +142,7 @@ impl Unit {
             ),
             match self.family.support {
                 Support::Categories => {
-                    "make its numbers labels with `with_categories` or `Csv::categories`, or give codes"
+                    "give codes, or in a data set make its numbers labels with `with_categories` or `Csv::categories`"
                 }
                 _ => "convert the column, or declare a family that suits it",
             },
@@ -163,7 +163,7 @@ impl Unit {
             _ => Error::new(
                 ErrorKind::Value,
                 format!("the statistics of {name} at {cell:e} are too large for {precision}"),
-                "rescale the column, or use a model in f64",
+                "rescale the column, or, if the model is in f32, use f64",
             ),
         }
     }

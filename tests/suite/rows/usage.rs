@@ -125,3 +125,29 @@ fn mistakes_are_refused() -> efh::Result<()> {
     refusal(BitsBits::new(3, 2)?.set_row_model(&other), ErrorKind::Shape);
     Ok(())
 }
+
+#[test]
+fn means_do_not_outlive_the_values_that_they_came_from() -> efh::Result<()> {
+    let rows = RowModel::<BitsBits>::new((1, 1))?;
+    let (mut state, mut gradient) = (holding(&rows, Side::Visible, &[0.0]), rows.gradient());
+    rows.hidden_given_visible(&mut state, Take::Mean)?;
+    rows.set(&mut state, Side::Visible, &[1.0])?;
+    refusal(rows.add_gradient(&mut state, 1.0, &mut gradient), ErrorKind::Setting);
+
+    rows.set_hidden_means(&mut state, &[0.25])?;
+    rows.set(&mut state, Side::Visible, &[1.0])?;
+    rows.add_gradient(&mut state, 1.0, &mut gradient)?;
+    assert_eq!(gradient.values(), [1.0, 0.25, 0.25]);
+    Ok(())
+}
+
+#[test]
+fn a_row_is_not_scored_under_another_total() -> efh::Result<()> {
+    let rows = RowModel::<super::Topics>::new(())?;
+    let mut state = holding(&rows, Side::Visible, &[1.0, 2.0, 0.0, 1.0]);
+    refusal(rows.given_total(5)?.free_energy(&mut state), ErrorKind::Value);
+    let rows = rows.given_total(3)?;
+    // Three of the 27 sequences of words, and one of a bit's two values.
+    assert_close("log p", &[-rows.free_energy(&mut state)? - rows.log_z()?], &[(1.0_f64 / 18.0).ln()], 1e-6);
+    Ok(())
+}
