@@ -271,7 +271,8 @@ fn the_row_path_of_many_blocks() {
 }
 
 fn assert_rows_do_not_allocate<H: Harmonium, T: Float>(model: &Model<H, T>, row: &[f64]) {
-    let (mut rows, mut evaluator, mut random) = (model.to_row_model(), model.evaluator(), Random::new(0));
+    let (mut rows, mut evaluator, mut random) =
+        (model.to_row_model().unwrap(), model.evaluator(), Random::new(0));
     let (mut state, mut gradient, mut trainer) =
         (rows.state(), rows.gradient(), Contrastive::pcd(&rows, 1).unwrap());
     let (mut means, mut features) =

@@ -201,3 +201,32 @@ fn nothing_is_written_off_a_terminal() {
     assert!(printed.contains("1 passed") && !printed.contains("steps/s"), "{printed}");
     assert_eq!(String::from_utf8_lossy(&child.stderr), "");
 }
+
+/// A thread that waits for a part of its own work takes up the pool's other jobs.
+#[test]
+fn h27_a_watcher_sees_and_stops_only_its_own_work() -> Result<()> {
+    let data = rows();
+    let others =
+        || Vec::from_iter((0..40).map(|_| trained(4).fit(&data, &Cd::new(1).epochs(3)).unwrap().epoch));
+    let mut seen = Vec::new();
+    let stop_others = |progress: &Progress| {
+        seen.push(progress.work());
+        if progress.work() == Work::Annealing { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    let model = trained(30);
+    // One thread, which must run the other job while it waits for the second pool.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let (own, epochs) =
+        pool.join(|| watch(stop_others, || with_threads(2, || model.anneal(&data, &ais()))?), others);
+    assert!(own.is_ok() && epochs == [3; 40] && seen.iter().all(|&work| work == Work::Annealing), "{seen:?}");
+
+    // The same inside one pool, where a part of the work is stolen by the other thread.
+    let (pool, mut seen) = (rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap(), Vec::new());
+    pool.scope(|scope| {
+        (0..2).for_each(|_| scope.spawn(|_| _ = others()));
+        (0..20).for_each(|_| scope.spawn(|_| _ = trained(4)));
+        watch(|progress: &Progress| seen.push(progress.work()), || model.anneal(&data, &ais()))
+    })?;
+    assert!(seen.iter().all(|&work| work == Work::Annealing), "{seen:?}");
+    Ok(())
+}

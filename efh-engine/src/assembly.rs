@@ -70,8 +70,12 @@ impl Assembly {
         })?;
         let visible = || self.layers[0].iter().map(|(family, _)| family);
         let has_total = visible().any(|family| family.support == Support::Counts);
-        let needs_f64 =
-            efh_theory::needs_f64(is_mixture, has_total, visible().any(|family| family.has_origin));
+        let needs_f64 = efh_theory::needs_f64(
+            is_mixture,
+            has_total,
+            visible().any(|family| family.has_origin),
+            &constraints,
+        );
         Ok(ModelSpec {
             families: self
                 .layers

@@ -26,6 +26,7 @@ mod saved;
 mod source;
 mod threads;
 mod train;
+mod trainer;
 
 pub use annealing::{Ais, Estimate, LogZ, Warning};
 pub use assembly::Assembly;
@@ -40,19 +41,18 @@ pub use retrieval::{Neighbour, Neighbours};
 pub use sampling::{Samples, Sampling};
 pub use source::{Input, OddValues};
 pub use threads::with_threads;
-pub use train::{
-    Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Tempered, Trainer, Validation,
-};
+pub use train::{Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Tempered, Validation};
+pub use trainer::Trainer;
 
 /// What `efh` wraps, and what this crate's benchmarks time. It is not for programs.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::checkpoint::{SavedRun, Tensor, Tensors, Values};
-    pub use crate::data::{DatasetBuilder, folded, without_underscore};
+    pub use crate::data::{DatasetBuilder, Labels, folded, numbered_name, without_underscore};
     pub use crate::kernels::{Operands, Outer, multiply, transpose};
     pub use crate::model::{Evaluator, Model};
     pub use crate::progress::{Bar, Bars, draw_bars_with, suspend, unless_stopped};
     pub use crate::sampling::Chains;
     pub use crate::saved::{Saved, SavedBlock};
-    pub use crate::train::Mode;
+    pub use crate::trainer::Mode;
 }

@@ -1,6 +1,6 @@
 //! Newton's method for a small convex function inside an open box.
 
-use efh_runtime::contract::{Interval, MAX_STATISTICS};
+use efh_runtime::contract::{Interval, MAX_STATISTICS, Statistic};
 use efh_runtime::matrix::definite;
 use efh_runtime::units::Unit;
 
@@ -34,12 +34,20 @@ const TO_BOUND: f64 = 0.9;
 
 /// Solves A′(η) = mean, by the family's formula or else starting from `eta`.
 pub(crate) fn match_moments(unit: &Unit, mean: &[f64], eta: &mut [f64]) -> Matched {
-    if unit.invert_mean(mean, eta) {
-        return Matched::Exactly;
-    }
+    if unit.invert_mean(mean, eta) { Matched::Exactly } else { match_some(unit, |_| true, mean, eta) }
+}
+
+/// The same for only those statistics of a scalar unit that are `free`. The others keep their parameters.
+pub(crate) fn match_some(
+    unit: &Unit,
+    free: fn(&Statistic) -> bool,
+    mean: &[f64],
+    eta: &mut [f64],
+) -> Matched {
     let (size, mut point) = (unit.len(), Point::default());
-    let domains: [_; MAX_STATISTICS] =
-        std::array::from_fn(|a| unit.family.statistics.get(a).map(|statistic| statistic.domain));
+    let domains: [_; MAX_STATISTICS] = std::array::from_fn(|a| {
+        unit.family.statistics.get(a).filter(|one| free(one)).map(|statistic| statistic.domain)
+    });
     point[..size].copy_from_slice(&eta[..size]);
     let matched = minimise(&mut point, &domains, &mut |point| cross_entropy(unit, point, mean));
     eta[..size].copy_from_slice(&point[..size]);

@@ -11,10 +11,13 @@ use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::Layout;
 
+use crate::checkpoint::Archive;
+
 /// The share of a centre's distance from its bound that the worst state leaves free.
 const WORST_STATE_MARGIN: f64 = 0.01;
-/// The share of the conditional precision that the marginal keeps at least.
+/// The share of the conditional precision that the marginal keeps at least, unless a run starts near or below it.
 const PRECISION_MARGIN: f64 = 1e-3;
+const LEAST_PRECISION_MARGIN: f64 = 1e-15;
 /// How near training comes to a bound, relative to the bound: well clear of rounding in `f32`.
 const NEAREST: f64 = 1e-3;
 
@@ -78,6 +81,7 @@ pub(crate) struct Projection {
     bounded: Vec<Bounded>,
     definite: Vec<Definite>,
     joint: Option<JointPrecision>,
+    precision_margin: f64,
 }
 
 impl Projection {
@@ -94,7 +98,31 @@ impl Projection {
             constraints.contains(&Constraint::JointPrecision).then(|| JointPrecision::new(parameters));
         let signed =
             constraints.iter().filter_map(|constraint| SignedBlock::of(parameters, constraint)).collect();
-        Self { signed, bounded, definite: Definite::all(parameters), joint }
+        Self {
+            signed,
+            bounded,
+            definite: Definite::all(parameters),
+            joint,
+            precision_margin: PRECISION_MARGIN,
+        }
+    }
+
+    /// Leaves room around parameters that a run starts from, which lie close to the edge if columns are nearly collinear.
+    pub fn make_room<T: Float>(&mut self, parameters: &Parameters<T>) {
+        let Some(joint) = &mut self.joint else { return };
+        while self.precision_margin > LEAST_PRECISION_MARGIN
+            && !joint.factor(parameters, 4.0 * self.precision_margin)
+        {
+            self.precision_margin /= 2.0;
+        }
+    }
+
+    pub fn exchange(&mut self, archive: &mut Archive<'_>) -> Result<()> {
+        if archive.includes("precision_margin", self.precision_margin != PRECISION_MARGIN) {
+            archive.number("precision_margin", &mut self.precision_margin)?;
+            self.precision_margin = self.precision_margin.clamp(LEAST_PRECISION_MARGIN, PRECISION_MARGIN);
+        }
+        Ok(())
     }
 
     /// Whether any parameters at all are valid.
@@ -129,8 +157,10 @@ impl Projection {
         self.definite.iter().for_each(|definite| definite.restore(parameters));
         let Some(joint) = &mut self.joint else { return };
         // The first tries are gentle; the last sets the weights to zero.
-        for shrink in [0.99, 0.98, 0.96, 0.92, 0.8, 0.5, 0.5, 0.25, 0.1, 0.01, 0.0] {
-            if joint.factor(parameters, PRECISION_MARGIN) {
+        let cuts = std::iter::successors(Some(10.0 * self.precision_margin), |cut| Some(2.0 * cut));
+        let gentle = cuts.take_while(|&cut| cut < 0.1).map(|cut| 1.0 - cut);
+        for shrink in gentle.chain([0.8, 0.5, 0.5, 0.25, 0.1, 0.01, 0.0]) {
+            if joint.factor(parameters, self.precision_margin) {
                 return;
             }
             for &own in &joint.kept.positions {

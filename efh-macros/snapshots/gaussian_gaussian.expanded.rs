@@ -354,7 +354,7 @@ Constraints
         type Hidden = derived::Hidden;
         type Functions = derived::Functions;
         type Sizes = (::efh::codegen::Count, ::efh::codegen::Count);
-        type Storage<T: ::efh::codegen::Float> = T;
+        type Storage<T: ::efh::codegen::Float> = ::core::primitive::f64;
         const NAME: &'static str = "Factors";
         const VISIBLE: &'static [::efh::codegen::Size] = &[
             ::efh::codegen::Size::AT_RUN_TIME,

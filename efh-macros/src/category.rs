@@ -54,7 +54,7 @@ fn variants<'a>(target: &'a DeriveInput, errors: &mut Errors) -> Vec<(&'a Ident,
             return Vec::new();
         }
     };
-    let folded = |label: &str| label.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    let spaced = |label: &str| label.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut labelled: Vec<(&Ident, String)> = Vec::new();
     for variant in variants {
         let name = &variant.ident;
@@ -63,12 +63,9 @@ fn variants<'a>(target: &'a DeriveInput, errors: &mut Errors) -> Vec<(&'a Ident,
         }
         let written = errors.keep(option::<LitStr>(&variant.attrs, "label", "\"…\"")).flatten();
         let label = written.map_or_else(|| name.unraw().to_string(), |label| label.value());
-        if let Some((other, _)) = labelled.iter().find(|(_, known)| folded(known) == folded(&label)) {
+        if let Some((other, _)) = labelled.iter().find(|(_, known)| spaced(known) == spaced(&label)) {
             let remedy = "give one another with `#[category(label = \"…\")]`";
-            errors.add(
-                name,
-                format!("`{other}` has the same label, apart from letter case and spacing: {remedy}"),
-            );
+            errors.add(name, format!("`{other}` has the same label, apart from spacing: {remedy}"));
         }
         labelled.push((name, label));
     }

@@ -38,6 +38,7 @@ impl ModelSpec {
 
     /// The visible layer's, then the hidden one's. `arguments` are the sizes that are left to run time.
     pub fn layouts(&self, arguments: &[&[usize]]) -> Result<[Arc<Layout>; 2]> {
+        self.families.iter().flatten().try_for_each(CompiledFamily::verify)?;
         let mut arguments = arguments.iter().copied();
         let (visible, rows) = extents(Side::Visible, self.blocks(Side::Visible), &mut arguments)?;
         let (hidden, columns) = extents(Side::Hidden, self.blocks(Side::Hidden), &mut arguments)?;

@@ -11,8 +11,13 @@ pub use side::Side;
 /// The most free statistics that a family may have.
 pub const MAX_STATISTICS: usize = 8;
 
-/// Whether `f32` would cancel: between components that lie far apart, or in a visible unit whose origin a total
-/// rules out.
-pub fn needs_f64(is_mixture: bool, has_total: bool, has_origin: bool) -> bool {
-    is_mixture || has_total && has_origin
+/// Whether `f32` may cancel in any model of this structure: between components that lie far apart, in a visible unit
+/// whose origin a total rules out, or in a joint precision that is nearly singular.
+pub fn needs_f64(
+    is_mixture: bool,
+    has_total: bool,
+    has_origin: bool,
+    constraints: &[finite::Constraint],
+) -> bool {
+    is_mixture || has_total && has_origin || constraints.contains(&finite::Constraint::JointPrecision)
 }

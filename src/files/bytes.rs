@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use efh_runtime::{Error, ErrorKind, Result};
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 const MAX_BYTES: u64 = 1 << 30;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -16,10 +17,12 @@ const BUFFER: usize = 1 << 16;
 
 pub(super) type Reader = Box<dyn BufRead>;
 
-/// A file that is read in several passes, none of which holds it in memory.
+/// A file that is read in several passes.
 #[derive(Clone)]
 pub(super) struct Input {
     path: PathBuf,
+    /// The bytes of what can be read only once, such as a pipe.
+    held: Option<Arc<[u8]>>,
     length: u64,
     modified: Option<SystemTime>,
     is_gzip: bool,
@@ -40,19 +43,38 @@ impl Input {
 
     /// The same for a file whose contents will all be in memory, and so have a limit.
     pub(super) fn whole<T>(path: &Path, read: impl FnOnce(Self) -> Result<T>) -> Result<T> {
-        Self::streamed(path, |input| read(Self { size: Some(input.limited_size()?), ..input }))
+        let is_pipe = fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir());
+        let drained = || next_bytes(&mut File::open(path).map_err(unreadable)?, MAX_BYTES as usize + 1);
+        let input = if is_pipe { drained().map(Self::of_bytes) } else { Self::new(path) };
+        input
+            .and_then(|input| read(Self { size: Some(input.limited_size()?), ..input }))
+            .map_err(|error| error.in_file(path))
+    }
+
+    pub(super) fn of_bytes(bytes: Vec<u8>) -> Self {
+        let (length, is_gzip) = (bytes.len() as u64, bytes.starts_with(&GZIP_MAGIC));
+        let size = (!is_gzip).then_some(length);
+        Self { path: PathBuf::new(), held: Some(bytes.into()), length, modified: None, is_gzip, size }
     }
 
     fn new(path: &Path) -> Result<Self> {
         // Asked before opening, which waits on a pipe.
         let metadata = fs::metadata(path).map_err(unreadable)?;
         if !metadata.is_file() {
-            let cause = "the path holds a folder, a pipe or a device";
+            let cause =
+                if metadata.is_dir() { "the path holds a folder" } else { "chunks cannot come from a pipe" };
             return Err(Error::new(ErrorKind::Io, cause, "give a file, which can be read more than once"));
         }
         let is_gzip = next_bytes(&mut File::open(path).map_err(unreadable)?, 2)? == GZIP_MAGIC;
         let (length, modified) = (metadata.len(), metadata.modified().ok());
-        Ok(Self { path: path.to_owned(), length, modified, is_gzip, size: (!is_gzip).then_some(length) })
+        Ok(Self {
+            path: path.to_owned(),
+            held: None,
+            length,
+            modified,
+            is_gzip,
+            size: (!is_gzip).then_some(length),
+        })
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -61,16 +83,24 @@ impl Input {
 
     /// Starts a pass.
     pub(super) fn open(&self) -> Result<Reader> {
+        let bytes: Reader = match &self.held {
+            Some(bytes) => Box::new(io::Cursor::new(bytes.clone())),
+            None => Box::new(BufReader::with_capacity(BUFFER, self.unchanged_file()?.take(self.length))),
+        };
+        Ok(match self.is_gzip {
+            true => Box::new(BufReader::with_capacity(BUFFER, Members(Some(GzDecoder::new(bytes))))),
+            false => bytes,
+        })
+    }
+
+    fn unchanged_file(&self) -> Result<File> {
         let file = File::open(&self.path).map_err(unreadable)?;
         let metadata = file.metadata().map_err(unreadable)?;
-        if (metadata.len(), metadata.modified().ok()) != (self.length, self.modified) {
-            return Err(changed());
+        if (metadata.len(), metadata.modified().ok()) == (self.length, self.modified) {
+            Ok(file)
+        } else {
+            Err(changed())
         }
-        let file = BufReader::with_capacity(BUFFER, file.take(self.length));
-        Ok(match self.is_gzip {
-            true => Box::new(BufReader::with_capacity(BUFFER, MultiGzDecoder::new(file))),
-            false => Box::new(file),
-        })
     }
 
     /// Everything, for a file that is read [`whole`](Self::whole).
@@ -111,6 +141,26 @@ impl Input {
         let cause = format!("the file holds more than the limit of {} GiB", MAX_BYTES >> 30);
         let remedy = "read data in chunks, with `Csv::chunks`, `Svmlight::chunks` or `Chunks::from_npy`";
         Err(Error::new(ErrorKind::Limit, cause, remedy))
+    }
+}
+
+/// The members of a gzip file. Tapes and some archivers pad them with zeros, which `MultiGzDecoder` refuses.
+struct Members(Option<GzDecoder<Reader>>);
+
+impl Read for Members {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = self.0.as_mut().filter(|_| !out.is_empty()) {
+            if let count @ 1.. = member.read(out)? {
+                return Ok(count);
+            }
+            let rest = member.get_mut();
+            while let zeros @ 1.. = rest.fill_buf()?.iter().take_while(|&&byte| byte == 0).count() {
+                rest.consume(zeros);
+            }
+            let has_more = !rest.fill_buf()?.is_empty();
+            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
     }
 }
 

@@ -1,12 +1,14 @@
 //! The lines of a text file, whichever way they end.
 
+use std::io::BufReader;
+
 use efh_runtime::{Error, ErrorKind, Result};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::bytes::{Input, Reader, unreadable};
 
 /// Room for a million numbers at full precision.
 pub(super) const MAX_LINE_BYTES: usize = 32 << 20;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) struct Lines {
     reader: Reader,
@@ -16,7 +18,8 @@ pub(super) struct Lines {
 
 impl Lines {
     pub(super) fn new(input: &Input) -> Result<Self> {
-        Ok(Self { reader: input.open()?, line: Vec::new(), number: 0 })
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input.open()?);
+        Ok(Self { reader: Box::new(BufReader::new(text)), line: Vec::new(), number: 0 })
     }
 
     /// The current line with its end, which even the last one has.
@@ -48,10 +51,7 @@ impl Lines {
             self.line.extend_from_slice(&bytes[..count]);
             self.reader.consume(count);
         }
-        if self.number == 1 {
-            let marks = self.line.chunks(3).take_while(|&bytes| bytes == BYTE_ORDER_MARK).count();
-            self.line.drain(..3 * marks);
-        }
+
         if self.line.last().is_some_and(|byte| !is_line_end(byte)) {
             self.line.push(b'\n');
         }

@@ -30,17 +30,30 @@ impl Svmlight {
     }
 
     /// Reads the rows and their labels. Comments, blank lines and `qid` are passed over, indices may come
-    /// in any order, and a label alone is a row of zeros.
+    /// in any order, and a label alone is a row of zeros. A row with several labels or none has NaN for its
+    /// label, and [`read_multilabel`](Self::read_multilabel) gives them all.
     ///
     /// # Errors
     /// The file cannot be read or has no rows, a label or value is not a finite number, or an index is
     /// repeated or out of range.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<(Dataset, Vec<f64>)> {
+        self.read_labelled(path.as_ref(), |labels| if let &[only] = labels { only } else { f64::NAN })
+    }
+
+    /// The same with a list of labels for each row, as in `1,3 2:1`. It may be empty.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read).
+    pub fn read_multilabel(&self, path: impl AsRef<Path>) -> Result<(Dataset, Vec<Vec<f64>>)> {
+        self.read_labelled(path.as_ref(), <[f64]>::to_vec)
+    }
+
+    fn read_labelled<L>(&self, path: &Path, keep: fn(&[f64]) -> L) -> Result<(Dataset, Vec<L>)> {
         self.check()?;
-        Input::whole(path.as_ref(), |input| {
+        Input::whole(path, |input| {
             let mut labels = Vec::new();
             let rows = self.read_while(&mut Lines::new(&input)?, |label, _| {
-                labels.push(label);
+                labels.push(keep(label));
                 true
             })?;
             Ok((rows.ok_or_else(no_rows)?, labels))
@@ -70,11 +83,11 @@ impl Svmlight {
         DatasetBuilder::sparse(self.columns).map(drop)
     }
 
-    /// Reads rows for as long as `wants_more` says, given the last one's label and its number of values.
+    /// Reads rows for as long as `wants_more` says, given the last one's labels and its number of values.
     fn read_while(
         &self,
         lines: &mut Lines,
-        mut wants_more: impl FnMut(f64, usize) -> bool,
+        mut wants_more: impl FnMut(&[f64], usize) -> bool,
     ) -> Result<Option<Dataset>> {
         let (mut builder, mut cells, mut has_rows) =
             (DatasetBuilder::sparse(self.columns)?, Vec::new(), false);
@@ -84,18 +97,22 @@ impl Svmlight {
             let Some(label) = label.map_err(|error| error.at_line(lines.number()))? else { continue };
             builder.push_sparse(&cells);
             has_rows = true;
-            if !wants_more(label, cells.len()) {
+            if !wants_more(&label, cells.len()) {
                 break;
             }
         }
         has_rows.then(|| builder.finish()).transpose()
     }
 
-    /// Fills `cells` in ascending order and returns the label, if the line holds a row.
-    fn parse_line(&self, line: &str, cells: &mut Vec<(usize, f64)>) -> Result<Option<f64>> {
+    /// Fills `cells` in ascending order and returns the labels, if the line holds a row.
+    fn parse_line(&self, line: &str, cells: &mut Vec<(usize, f64)>) -> Result<Option<Vec<f64>>> {
         let mut words = line.split_once('#').map_or(line, |(row, _)| row).split_whitespace().peekable();
-        let Some(label) = words.next() else { return Ok(None) };
-        let label = number(label, "label", "start each line with one number, and a comment with `#`")?;
+        if words.peek().is_none() {
+            return Ok(None);
+        }
+        let label = |word| number(word, "label", "start each line with a number, and a comment with `#`");
+        let labels = words.next_if(|word| !word.contains(':')).into_iter().flat_map(|list| list.split(','));
+        let labels = labels.map(label).collect::<Result<_>>()?;
         words.next_if(|word| word.strip_prefix("qid:").is_some_and(|id| id.parse::<i64>().is_ok()));
         cells.clear();
         for word in words {
@@ -110,7 +127,7 @@ impl Svmlight {
             let cause = format!("the index {} is repeated", pair[0].0 + self.first_index);
             return Err(Error::new(ErrorKind::Format, cause, "give each index once in a line"));
         }
-        Ok(Some(label))
+        Ok(Some(labels))
     }
 
     fn parse_cell(&self, word: &str) -> Result<(usize, f64)> {

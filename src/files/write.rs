@@ -11,14 +11,17 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::array::npy;
-use super::csv::{Words, numbers};
+use super::csv::{Words, are_truths, numbers};
 use crate::atomic::{self, unwritable};
 
-const TEXT: &[&str] = &[".csv", ".tsv"];
-const NPY: &[&str] = &[".npy"];
+const TEXT: &[&str] = &["csv", "tsv", "tab", "txt"];
+const NPY: &[&str] = &["npy"];
+/// The endings that promise no format.
+const NEUTRAL: &[&str] = &["dat", "data", "bin", "out", "tmp", "temp", "part", "new", "old", "bak"];
 
 /// Writes a [`Dataset`], a matrix of features or a slice of [`Record`]s to a file, which is gzipped if its
-/// name ends in `.gz`. The file appears whole or not at all. The weights of rows are not written.
+/// name ends in `.gz`. The file appears whole or not at all. Rows with weights are refused, as neither
+/// format has a place for them: see [`Dataset::weights_to_column`].
 ///
 /// ```no_run
 /// use efh::prelude::*;
@@ -27,22 +30,24 @@ const NPY: &[&str] = &[".npy"];
 /// # Ok::<(), efh::Error>(())
 /// ```
 pub trait TableFiles: sealed::Sealed {
-    /// Writes the names if there are any, then the rows: numbers exactly, labels as text, and `NA` for a
-    /// missing cell or a matrix's NaN. Tabs separate the cells if the name ends in `.tsv` or `.tsv.gz`.
+    /// Writes a header, then the rows: numbers exactly, labels as text, and `NA` for a missing cell or a matrix's
+    /// NaN. Columns without names are `column_0`, `column_1` and so on. Tabs separate the cells if the name ends
+    /// in `.tsv` or `.tab`.
     ///
     /// A column whose labels are all plain numbers, such as years, is written as those numbers. Any other
     /// name or label that would be taken for a formula, a number or a missing cell gets an apostrophe in
     /// front, which [`Csv`](super::Csv) takes off again.
     ///
     /// # Errors
-    /// The file cannot be written, or would not read back as the same table.
+    /// The file cannot be written, its name ends as another format's does, or it would not read back as the same table.
     fn write_csv(&self, path: impl AsRef<Path>) -> Result<()>;
 
     /// Writes a two-dimensional NumPy array of `float64`, or `float32` for a matrix of `f32`. A missing cell
-    /// is NaN. A text column holds its codes, unless all its labels are numbers. Names are left out.
+    /// is NaN. Labels that are numbers are written as those, no and yes as 0 and 1, and a record's enum as its
+    /// variants' places. Names are left out.
     ///
     /// # Errors
-    /// The file cannot be written, the table is empty, or a value is infinite.
+    /// The file cannot be written, the table is empty or has other labels, or a value is infinite.
     fn write_npy(&self, path: impl AsRef<Path>) -> Result<()>;
 }
 
@@ -52,15 +57,18 @@ impl TableFiles for Dataset {
     }
 
     fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
-        let shape = (self.rows(), self.columns());
-        let numbered = HashMap::<_, _>::from_iter(
-            (0..self.columns()).filter_map(|column| Some((column, numbers(self.labels(column)?)?))),
-        );
-        let value = |row, column| match (self.get(row, column), numbered.get(&column)) {
-            (Some(code), Some(numbers)) => numbers[code as usize],
-            (value, _) => value.unwrap_or(f64::NAN),
+        let has_own_codes = |labels: &[String]| numbers(labels).is_none() && !are_truths(labels);
+        let Some(column) = (0..self.columns()).find(|&column| self.labels(column).is_some_and(has_own_codes))
+        else {
+            return write_codes(path.as_ref(), self);
         };
-        write(path.as_ref(), NPY, &|file| npy::write::<f64>(file, shape, &value).map_err(unwritable))
+        let cause = "npy cannot hold the column's labels, and another table may give them other codes";
+        let error = Error::new(
+            ErrorKind::Value,
+            cause,
+            "use `write_csv`, or write the codes with `to_matrix().write_npy(…)`",
+        );
+        Err(error.at_column(column, self.names().map(|names| &*names[column])).in_file(path.as_ref()))
     }
 }
 
@@ -71,7 +79,7 @@ impl<T: Float, R: Dim, C: Dim, S: RawStorage<T, R, C>> TableFiles for Matrix<T, 
         let short = |row, column| self[(row, column)].to_string().parse().unwrap_or(f64::NAN);
         write(path, TEXT, &|file| {
             check_matrix(self.shape(), &cell)?;
-            Words::default().write(
+            Words::numbered(self.ncols()).write(
                 file,
                 delimiter(path),
                 self.shape(),
@@ -105,7 +113,7 @@ impl<R: Record> TableFiles for [R] {
     }
 
     fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
-        Dataset::from_records(self)?.write_npy(path)
+        write_codes(path.as_ref(), &Dataset::from_records(self)?)
     }
 }
 
@@ -115,7 +123,29 @@ fn cell(data: &Dataset, row: usize, column: usize) -> f64 {
 
 fn write_data(path: &Path, data: &Dataset, cell: &dyn Fn(usize, usize) -> f64) -> Result<()> {
     write(path, TEXT, &|file| {
+        check_unweighted(data)?;
         Words::of(data)?.write(file, delimiter(path), (data.rows(), data.columns()), cell)
+    })
+}
+
+fn write_codes(path: &Path, data: &Dataset) -> Result<()> {
+    let numbered = HashMap::<_, _>::from_iter(
+        (0..data.columns()).filter_map(|column| Some((column, numbers(data.labels(column)?)?))),
+    );
+    let value = |row, column| match (data.get(row, column), numbered.get(&column)) {
+        (Some(code), Some(numbers)) => numbers[code as usize],
+        (value, _) => value.unwrap_or(f64::NAN),
+    };
+    write(path, NPY, &|file| {
+        check_unweighted(data)?;
+        npy::write::<f64>(file, (data.rows(), data.columns()), &value).map_err(unwritable)
+    })
+}
+
+fn check_unweighted(data: &Dataset) -> Result<()> {
+    let remedy = "keep them with `weights_to_column(\"weight\")`, or drop them with `without_weights()`";
+    data.weights().map_or(Ok(()), |_| {
+        Err(Error::new(ErrorKind::Value, "the file has no place for the rows' weights", remedy))
     })
 }
 
@@ -133,16 +163,14 @@ fn check_matrix((rows, columns): (usize, usize), cell: &dyn Fn(usize, usize) -> 
 
 /// `endings` are those of the format that `fill` writes.
 fn write(path: &Path, endings: &[&str], fill: &dyn Fn(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let (ending, is_gzip) = ending(path);
+    if ending.contains(char::is_alphabetic) && !endings.iter().chain(NEUTRAL).any(|known| *known == ending) {
+        let cause = format!("the name ends in .{ending}, and this call writes {}", endings[0]);
+        let remedy = format!("end it in .{0} or .{0}.gz", endings[0]);
+        return Err(Error::new(ErrorKind::Setting, cause, remedy).in_file(path));
+    }
     atomic::write(path, |file| {
-        let ending = TEXT
-            .iter()
-            .chain(NPY)
-            .find(|ending| lower_case_name(path).trim_end_matches(".gz").ends_with(**ending));
-        if let Some(ending) = ending.filter(|ending| !endings.contains(ending)) {
-            let cause = format!("the name ends in {ending}, which is another format");
-            return Err(Error::new(ErrorKind::Setting, cause, format!("end it in {}", endings[0])));
-        }
-        if !lower_case_name(path).ends_with(".gz") {
+        if !is_gzip {
             return fill(file);
         }
         let mut zipped = BufWriter::new(GzEncoder::new(file, Compression::default()));
@@ -152,11 +180,13 @@ fn write(path: &Path, endings: &[&str], fill: &dyn Fn(&mut dyn Write) -> Result<
 }
 
 fn delimiter(path: &Path) -> u8 {
-    if lower_case_name(path).trim_end_matches(".gz").ends_with(".tsv") { b'\t' } else { b',' }
+    if matches!(&*ending(path).0, "tsv" | "tab") { b'\t' } else { b',' }
 }
 
-fn lower_case_name(path: &Path) -> String {
-    path.to_string_lossy().to_lowercase()
+/// The name's ending in lower case, and whether `.gz` follows it.
+fn ending(path: &Path) -> (String, bool) {
+    let last = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if last(path) == "gz" { (last(&path.with_extension("")), true) } else { (last(path), false) }
 }
 
 mod sealed {

@@ -61,6 +61,22 @@ impl<H, T: Float> Model<H, T> {
         self.engine.column_names()
     }
 
+    /// Says which columns of its first training data the blocks take: all of the first block's, then the second's.
+    /// The data may have them in any order, which samples, slices and column indices then keep.
+    ///
+    /// # Errors
+    /// The names are not as many as the columns, or a record or an earlier fit has settled them.
+    pub fn set_column_names(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+        self.engine.set_column_names(names.into_iter().map(|name| name.as_ref().to_owned()).collect())
+    }
+
+    /// A copy for which the numbers in slices, clamps, chains and reconstructions are codes, that is, places in a
+    /// column's [`labels`](Self::labels). Without it, a label that is a number stands for itself.
+    #[must_use]
+    pub fn in_codes(&self) -> Self {
+        Self::of(self.engine.in_codes())
+    }
+
     /// The labels of a categorical visible column in the order of their codes, from the model's record type
     /// or else from its first training data. `None` if there is no such column, or it has no labels.
     pub fn labels(&self, column: impl ColumnKey) -> Option<&[String]> {
@@ -81,9 +97,12 @@ impl<H: Harmonium, T: Float> Model<H, T> {
     }
 
     /// A copy of the parameters, for a loop of your own over [single rows](crate::rows).
-    pub fn to_row_model(&self) -> RowModel<H, T> {
-        let (parameters, total) = self.engine.to_rows();
-        RowModel::of(parameters.converted(), total)
+    ///
+    /// # Errors
+    /// The model is in `f32`, and keeps these parameters in `f64` because they would cancel.
+    pub fn to_row_model(&self) -> Result<RowModel<H, T>> {
+        let (parameters, total) = self.engine.to_rows()?;
+        Ok(RowModel::of(parameters.converted(), total))
     }
 
     /// Takes the parameters of a [`RowModel`]. `fit` continues from them.

@@ -39,7 +39,7 @@ fn single_rows() -> Result<()> {
     }
     let mut whole = Bits::new(3, 2)?;
     whole.set_row_model(&model)?;
-    assert_eq!(whole.to_row_model().parameters(), model.parameters());
+    assert_eq!(whole.to_row_model().unwrap().parameters(), model.parameters());
     Ok(())
 }
 
@@ -57,5 +57,30 @@ fn assembled_models() -> Result<()> {
     model.save(&path)?;
     assert_eq!(Model::<Assembled, f64>::load_assembled(&path, &assembly)?.theta(), model.theta());
     assert!(Model::<Assembled>::assemble(&assembly.improper())?.log_z().is_err());
+    Ok(())
+}
+
+#[test]
+fn options_of_files_and_labels() -> Result<()> {
+    #[harmonium(visible = (Gaussian, Categorical), hidden = Mixture)]
+    struct Reviews;
+
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, "stars,price,n\na,3,1.5,1\nb,5,-,2\nc,5,2.5,1\nd,notes,,\n")?;
+    let csv = Csv::new().missing(["-"]).row_names(true).footer(1).quotes(false).categories(["stars"]);
+    let data: Dataset = csv.read(&file)?.weights_from_column("n")?;
+    assert_eq!(
+        (data.weights_to_column("n")?.columns(), data.without_weights().label(1, "stars")),
+        (3, Some("5"))
+    );
+
+    let mut model = Reviews::new(1, [2], 1)?;
+    model.set_column_names(["price", "stars"])?;
+    model.fit(&data, &Em::default().start(efh::Start::Search))?;
+    let drawn = model.in_codes().sample(1, &Sampling::default().clamp_label("stars", "3"))?.visible;
+    assert_eq!(drawn.label(0, 0), Some("3"));
+
+    std::fs::write(&file, "1,3 2:1\n")?;
+    assert_eq!(efh::Svmlight::new(2, 1).read_multilabel(&file)?.1, [[1.0, 3.0]]);
     Ok(())
 }

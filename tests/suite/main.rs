@@ -15,6 +15,7 @@ mod families;
 mod faults;
 mod files;
 mod imports;
+mod labels;
 mod missing;
 mod mixtures;
 mod options;

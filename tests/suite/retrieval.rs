@@ -55,7 +55,7 @@ fn a_bad_line_is_refused_with_its_number() {
             Format,
             &["1 2:1 1:1 2:0", "1 1:1 2:1 3:1 1:1", "1 2", "1 -1:2", "1 qid:x", "1 99999999999999999999:1"],
         ),
-        (Value, &["1 1:nan", "1 1:1e999", "1 1:0,5", "1 1:", "1:2 2:1", "1,2 1:1", "inf"]),
+        (Value, &["1 1:nan", "1 1:1e999", "1 1:0,5", "1 1:", "a 2:1", "1, 1:1", "inf"]),
     ];
     for (kind, lines) in cases {
         for line in lines {

@@ -4,17 +4,15 @@
 //! log Z ≥ Σ A(θ + W m) + (λ − b)·m + Σ B(b). One hidden state is the limit of large b, and unlike a state's
 //! density the bound also holds for continuous units. Alternating conditional means never lowers it.
 
-use efh_runtime::contract::{Form, Interval, Side};
+use efh_runtime::contract::Side;
 use efh_runtime::matrix::{Rows, dot};
-use efh_runtime::numeric::{Draws, Float};
+use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 
-use crate::batch::{CHUNK, Pair, Purpose};
+use crate::batch::{CHUNK, PUSHES, Pair};
 use crate::source::Source;
 
 const CLIMBS: usize = 25;
-/// How far the extreme starts push a hidden parameter: to saturation, and gently for unbounded units.
-const PUSHES: [f64; 2] = [16.0, 2.0];
 /// The share of the terms' size that is given up, so that their rounding cannot raise the bound.
 const ROUNDING: f64 = 1e-9;
 
@@ -36,7 +34,7 @@ impl Search {
         let rows = search.start_at_data(data);
         search.climb(rows);
         for push in PUSHES {
-            search.start_at_extremes(push);
+            search.pair.start_at_extremes(&search.parameters, Side::Hidden, push);
             search.climb(CHUNK);
         }
         search.best
@@ -64,35 +62,6 @@ impl Search {
             self.pair.condition(&self.parameters, Side::Hidden, 0..rows);
         }
         rows
-    }
-
-    /// Pairs of opposite corners: all high, those that drive the most strongly coupled visible statistics
-    /// furthest, and random ones.
-    fn start_at_extremes(&mut self, push: f64) {
-        let (visible, hidden) = (&self.parameters.visible.layout, &self.parameters.hidden.layout);
-        let weight = |i: usize, j: usize| self.parameters.weight(Side::Visible, i, j);
-        let strength = |i: usize| hidden.coupled_order.iter().map(|&j| weight(i, j).abs()).sum::<f64>();
-        let mut strongest: Vec<_> = visible.coupled_order.iter().map(|&i| (strength(i), i)).collect();
-        strongest.sort_by(|a, b| b.0.total_cmp(&a.0));
-        strongest.truncate(CHUNK / 3);
-        let neutral = hidden.neutral_bias::<f64>();
-        for row in 0..CHUNK {
-            let (corner, push) = (row / 2, if row % 2 == 0 { push } else { -push });
-            let mut stream = Purpose::Annealing.stream(0, 1, corner);
-            let eta = self.pair.hidden.eta.row_mut(row);
-            eta.copy_from_slice(&neutral);
-            for (j, statistic) in hidden.units.iter().flat_map(|unit| unit.entries()) {
-                let is_free = statistic.domain == Interval::ALL && statistic.form != Form::Outer;
-                if statistic.coupled && is_free {
-                    let direction = match corner.checked_sub(1).map(|rank| strongest.get(rank)) {
-                        None => 1.0,
-                        Some(Some(&(_, i))) => weight(i, j),
-                        Some(None) => stream.uniform() - 0.5,
-                    };
-                    eta[j] = push * direction.signum();
-                }
-            }
-        }
     }
 
     /// Climbs from the hidden parameters in the first rows, and keeps the best bound on the way.

@@ -1,5 +1,6 @@
 //! Many rows of states, and the passes that take them from one layer to the other.
 
+mod extremes;
 mod factors;
 mod gibbs;
 mod pair;
@@ -12,6 +13,7 @@ use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::Layout;
 
+pub(crate) use extremes::PUSHES;
 pub(crate) use factors::Factors;
 pub(crate) use gibbs::Steering;
 pub(crate) use pair::Pair;

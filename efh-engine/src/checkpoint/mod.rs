@@ -14,7 +14,7 @@ use efh_runtime::{Error, ErrorKind, Result};
 pub(crate) use archive::{Archive, Entries, Places, expect_shape};
 
 pub use run::SavedRun;
-pub(crate) use run::{Run, State};
+pub(crate) use run::{Chosen, Run, State};
 
 /// Tensors by name.
 pub type Tensors = BTreeMap<String, Tensor>;

@@ -17,6 +17,23 @@ pub struct SavedRun {
     pub tensors: Tensors,
 }
 
+/// The names of the settings that a program has set. Two trainers with the same values are equal whatever these are.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Chosen(Vec<&'static str>);
+
+impl Chosen {
+    pub fn with(mut self, name: &'static str) -> Self {
+        self.0.push(name);
+        self
+    }
+}
+
+impl PartialEq for Chosen {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
 /// What a trainer keeps from one epoch or step to the next.
 pub(crate) trait State: Any + Send {
     fn settings(&self) -> &[(&'static str, String)];
@@ -32,10 +49,29 @@ impl SavedRun {
         Arc::new(Self { settings: settings.collect(), tensors })
     }
 
-    /// Refuses to go on under other `settings`.
+    /// Gives a setting that the program has not `chosen` the value that it has in this run, if `parse` can read that.
+    pub(crate) fn fill<V>(
+        &self,
+        chosen: &Chosen,
+        name: &str,
+        setting: &mut V,
+        parse: impl FnOnce(&str) -> Option<V>,
+    ) {
+        if let Some(value) =
+            self.settings.get(name).filter(|_| !chosen.0.contains(&name)).and_then(|text| parse(text))
+        {
+            *setting = value;
+        }
+    }
+
+    /// Refuses to go on under other `settings`. An earlier format did not hold them all.
     pub(crate) fn expect_settings(&self, settings: &[(&'static str, String)]) -> Result<()> {
         let saved = |name: &str| self.settings.get(name).map_or("unknown", String::as_str);
-        let mut others = Vec::from_iter(settings.iter().filter(|(name, value)| saved(name) != value));
+        let mut others = Vec::from_iter(
+            settings
+                .iter()
+                .filter(|(name, value)| self.settings.get(*name).is_some_and(|saved| saved != value)),
+        );
         if others.is_empty() {
             return Ok(());
         }

@@ -1,6 +1,6 @@
 //! More rows than memory holds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::{ControlFlow, Deref};
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use std::sync::Arc;
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::words::Key;
-use super::{Dataset, folded};
+use super::{Dataset, Labels};
 
 type Pass<'a> = Box<dyn Iterator<Item = Result<Dataset>> + 'a>;
 
@@ -52,7 +52,7 @@ impl<'a> Chunks<'a> {
     /// # Errors
     /// There is no chunk, or one cannot be read or lacks a named text column of another's.
     pub fn category_counts(&self) -> Result<Vec<usize>> {
-        let (mut names, mut labels) = (None, BTreeMap::<usize, BTreeSet<String>>::new());
+        let (mut names, mut labels) = (None, BTreeMap::<usize, Labels>::new());
         each_chunk(self, &mut |chunk| {
             let names = names.get_or_insert_with(|| chunk.names().map(<[String]>::to_vec));
             for (&column, own) in &chunk.header.labels {
@@ -60,11 +60,15 @@ impl<'a> Chunks<'a> {
                     (Some(names), Some(name)) => Key::Name(name.into()).find(Some(names), names.len())?,
                     _ => column,
                 };
-                labels.entry(place).or_default().extend(own.iter().map(|label| folded(label)));
+                labels
+                    .entry(place)
+                    .or_default()
+                    .extend(own)
+                    .map_err(|error| error.at_column(column, chunk.header.name(column)))?;
             }
             Ok(())
         })?;
-        Ok(labels.values().map(BTreeSet::len).collect())
+        Ok(labels.values().map(|labels| labels.spellings().len()).collect())
     }
 }
 
@@ -151,20 +155,32 @@ pub(crate) fn chunks_until(
     outcome
 }
 
+/// How much data there is.
+pub(crate) struct Amount {
+    pub weight: f64,
+    /// Those whose weight is not zero.
+    pub rows: usize,
+}
+
 impl Supply<'_> {
-    /// The mean over all the rows of what `mean` gives for each chunk, and their total weight.
-    pub(crate) fn mean(self, mean: &dyn Fn(&Dataset) -> Result<f64>) -> Result<(f64, f64)> {
+    /// The mean over all the rows of what `mean` gives for each chunk.
+    pub(crate) fn mean(self, mean: &dyn Fn(&Dataset) -> Result<f64>) -> Result<(f64, Amount)> {
         let chunks = match self {
-            Self::Whole(data) => return Ok((mean(data)?, data.total_weight())),
+            Self::Whole(data) => {
+                return Ok((mean(data)?, Amount { weight: data.total_weight(), rows: data.counted_rows() }));
+            }
             Self::Stream(chunks) => chunks,
         };
-        let (mut sum, mut weight) = (0.0, 0.0);
+        let (mut sum, mut amount) = (0.0, Amount { weight: 0.0, rows: 0 });
         each_chunk(chunks, &mut |chunk| {
             sum += chunk.total_weight() * mean(chunk)?;
-            weight += chunk.total_weight();
+            amount = Amount {
+                weight: amount.weight + chunk.total_weight(),
+                rows: amount.rows + chunk.counted_rows(),
+            };
             Ok(())
         })?;
-        Ok((sum / weight, weight))
+        Ok((sum / amount.weight, amount))
     }
 }
 

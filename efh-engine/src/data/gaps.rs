@@ -71,17 +71,9 @@ impl Dataset {
         let wanted = folded(&names[column]);
         let is_wanted =
             |name: &String| [Some(wanted.clone()), without_underscore(&wanted)].contains(&Some(folded(name)));
-        let Some(own) = self.names().filter(|own| !own.iter().any(is_wanted)) else {
-            return Ok(self.clone());
-        };
-        let mut header = self.header.clone();
-        header.names = Some(own.iter().chain([&names[column]]).cloned().collect());
-        let mut builder = DatasetBuilder::new(self.columns + 1)?.with_header(header);
-        let mut cells = vec![f64::NAN; self.columns + 1];
-        for row in 0..self.rows {
-            self.read_row(row, &mut cells[..self.columns]);
-            builder.push_with_gaps(&cells)?;
+        match self.names().is_some_and(|own| !own.iter().any(is_wanted)) {
+            true => self.with_last_column(&names[column], &|_| f64::NAN),
+            false => Ok(self.clone()),
         }
-        builder.finish()
     }
 }

@@ -5,7 +5,7 @@ use efh_runtime::{Error, ErrorKind, Result};
 
 use super::builder::exactly;
 use super::dataset::Header;
-use super::{ColumnKey, Dataset, DatasetBuilder};
+use super::{ColumnKey, Dataset, DatasetBuilder, numbered_name};
 
 impl Dataset {
     /// The given rows, in the given order; a row may repeat. Text columns keep all their labels, so
@@ -94,6 +94,21 @@ impl Dataset {
             builder.push_with_gaps(&values)?;
         }
         Ok(Self { weights: self.weights.clone(), ..builder.finish()? })
+    }
+
+    /// The same without weights and with one more column, in which NaN is a missing cell.
+    pub(super) fn with_last_column(&self, name: &str, cell: &dyn Fn(usize) -> f64) -> Result<Self> {
+        let own = |column| self.header.name(column).map_or_else(|| numbered_name(column), str::to_owned);
+        let names = Some((0..self.columns).map(own).chain([name.to_owned()]).collect());
+        let mut builder =
+            DatasetBuilder::new(self.columns + 1)?.with_header(Header { names, ..self.header.clone() });
+        let mut cells = vec![0.0; self.columns + 1];
+        for row in 0..self.rows {
+            self.read_row(row, &mut cells[..self.columns]);
+            cells[self.columns] = cell(row);
+            builder.push_with_gaps(&cells)?;
+        }
+        builder.finish()
     }
 
     fn builder(&self) -> Result<DatasetBuilder> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use efh_runtime::error::{counted, shown};
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::Dataset;
+use super::{ColumnKey, Dataset};
 
 #[derive(Clone)]
 pub(super) struct Weights {
@@ -52,6 +52,37 @@ impl Dataset {
     /// The rows' weights, if they were given any.
     pub fn weights(&self) -> Option<&[f64]> {
         self.weights.as_ref().map(|weights| &*weights.values)
+    }
+
+    /// The same rows, each counting once.
+    #[must_use]
+    pub fn without_weights(&self) -> Self {
+        Self { weights: None, ..self.clone() }
+    }
+
+    /// Moves the weights into a last column of this name, so that a file can hold them.
+    ///
+    /// # Errors
+    /// The rows have no weights.
+    pub fn weights_to_column(&self, name: &str) -> Result<Self> {
+        let none =
+            || Error::new(ErrorKind::Unavailable, "the rows have no weights", "use the table as it is");
+        let weights = self.weights().ok_or_else(none)?;
+        self.with_last_column(name, &|row| weights[row])
+    }
+
+    /// Takes a column out of the table, and makes its numbers the rows' weights.
+    ///
+    /// # Errors
+    /// There is no such column or no other, it holds text, or as for [`with_weights`](Self::with_weights).
+    pub fn weights_from_column(&self, column: impl ColumnKey) -> Result<Self> {
+        let column = column.find(self.names(), self.columns)?;
+        if self.labels(column).is_some() {
+            let error = Error::new(ErrorKind::Value, "the column holds text", "choose a column of numbers");
+            return Err(error.at_column(column, self.header.name(column)));
+        }
+        let weights = (0..self.rows).map(|row| self.get(row, column).unwrap_or(f64::NAN));
+        self.select_columns((0..self.columns).filter(|&other| other != column))?.with_weights(weights)
     }
 
     /// The rows whose weight is not zero.

@@ -4,12 +4,7 @@ use std::borrow::Cow;
 
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::{Dataset, DatasetBuilder};
-
-/// The form in which names and labels are compared: lower case, with single spaces.
-pub fn folded(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
-}
+use super::{Dataset, DatasetBuilder, folded};
 
 /// `name0` for `name_0`: the other name under which an array's column is found.
 pub fn without_underscore(name: &str) -> Option<String> {
@@ -17,6 +12,11 @@ pub fn without_underscore(name: &str) -> Option<String> {
     // After a digit, `x1_0` would be taken for `x10`.
     let is_clear = index.parse::<usize>().is_ok() && !stem.ends_with(|letter: char| letter.is_ascii_digit());
     is_clear.then(|| format!("{stem}{index}"))
+}
+
+/// What a written file calls a column that has no name.
+pub fn numbered_name(column: usize) -> String {
+    format!("column_{column}")
 }
 
 /// A column's index as a `usize`, or its name in any letter case. Programs cannot implement it.
@@ -107,6 +107,12 @@ impl Dataset {
     /// The number of labels of each text column, from left to right: what `new` takes for categorical units.
     pub fn category_counts(&self) -> Vec<usize> {
         self.header.labels.values().map(|labels| labels.len()).collect()
+    }
+
+    /// The label in one cell, or `None` if the cell is missing, outside the table or not in a text column.
+    pub fn label(&self, row: usize, column: impl ColumnKey) -> Option<&str> {
+        let column = column.find(self.names(), self.columns).ok()?;
+        Some(&self.labels(column)?[self.get(row, column)? as usize])
     }
 
     /// Makes text columns of columns whose numbers are really labels, such as years or postcodes.

@@ -4,7 +4,7 @@ use efh_runtime::matrix::Rows;
 use efh_runtime::parameters::{Parameters, Sums};
 use efh_runtime::units::Unit;
 
-use super::matching::Matcher;
+use super::matching::{Matcher, Scale};
 use super::{Floor, shared};
 use crate::mixture::assign_components;
 use crate::newton::Matched;
@@ -61,7 +61,7 @@ impl Components {
     fn match_each(&mut self, unit: &Unit, matcher: &mut Matcher) {
         for (component, &weight) in self.weights.iter().enumerate().filter(|(_, weight)| **weight > EMPTY) {
             let moments = self.moments.row_mut(component);
-            matcher.regularise(unit, moments, weight);
+            matcher.regularise(unit, moments, weight, Scale::Own);
             matcher.solve(unit, moments, self.etas.row_mut(component), Some(component));
         }
     }
@@ -75,7 +75,7 @@ impl Components {
                 central[position] -= weight * means[linear + i] * means[linear + j]
             });
         }
-        matcher.solve_central(unit, central, self.etas.row_mut(0));
+        matcher.solve_central(unit, central, self.etas.row_mut(0), Scale::Own);
         unit.positions().for_each(|position| central[position] = self.etas.row(0)[position]);
         for component in 0..self.weights.len() {
             let (eta, means) = (self.etas.row_mut(component), self.moments.row(component));
@@ -86,7 +86,7 @@ impl Components {
 
     fn match_shared(&mut self, unit: &Unit, matcher: &mut Matcher) {
         for (component, &weight) in self.weights.iter().enumerate() {
-            matcher.regularise(unit, self.moments.row_mut(component), weight);
+            matcher.regularise(unit, self.moments.row_mut(component), weight, Scale::None);
             // Keeps the problem bounded if the components have no spread at all.
             matcher.temper(unit, self.moments.row_mut(component), 1e-13);
         }

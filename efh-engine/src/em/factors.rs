@@ -10,7 +10,7 @@ use efh_runtime::numeric::{Draws, Stream};
 use efh_runtime::parameters::{Parameters, Sums};
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::matching::Matcher;
+use super::matching::{Matcher, Scale};
 
 pub(super) struct Regression {
     /// The number of hidden columns; the matrices below are that wide.
@@ -122,7 +122,7 @@ impl Regression {
         let (size, visible, hidden) =
             (self.size, parameters.visible.layout.clone(), parameters.hidden.layout.clone());
         for unit in &visible.units {
-            matcher.solve_central(unit, &mut self.moments, &mut parameters.visible.bias);
+            matcher.solve_central(unit, &mut self.moments, &mut parameters.visible.bias, Scale::Whole);
             matcher.move_mean(unit, &mut parameters.visible.bias, |i| self.means[unit.linear().start + i]);
             for (column, precisions) in
                 unit.columns.clone().zip(matcher.precision.chunks_exact(unit.columns.len()))

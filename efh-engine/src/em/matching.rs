@@ -12,7 +12,21 @@ use crate::newton::{Matched, match_moments};
 const FLOORS: [f64; 4] = [1e-9, 1e-6, 1e-3, 1.0];
 /// A variance this far below the whole data's is lost in the rounding of the second moments.
 const COLLAPSED: f64 = 1e-13;
-const DEFAULT_RIDGE: f64 = 1e-6;
+/// The default ridge, as a share of the variance that it is added to. It keeps collinear columns' covariance definite.
+const RIDGE: f64 = 1e-10;
+/// The same as a share of the whole data's, for a variance that has collapsed and so has no scale of its own.
+const COLLAPSED_RIDGE: f64 = 1e-6;
+
+/// The variance that the default ridge is a share of.
+#[derive(Clone, Copy)]
+pub(super) enum Scale {
+    /// That of the moments.
+    Own,
+    /// The whole data's, where the moments' may shrink a little at every step.
+    Whole,
+    /// None, as the moments are not those of one distribution.
+    None,
+}
 
 /// Rows here are as wide as the visible layer, and a call touches only its unit's positions.
 pub(super) struct Matcher {
@@ -22,7 +36,9 @@ pub(super) struct Matcher {
     pub variances: Vec<f64>,
     /// Their parameters.
     pub reference: Vec<f64>,
-    /// For each column.
+    /// The program's ridge, if it chose one, and the share of either that applies.
+    ridge: (Option<f64>, f64),
+    /// What was last added to each column's variance.
     ridges: Vec<f64>,
     /// In rows, for each unit of the moments' mass.
     smoothing: f64,
@@ -37,7 +53,7 @@ impl Matcher {
     pub fn new(independent: &Layer<f64>, settings: &Em, rows: f64, share: f64) -> Self {
         let layout = &independent.layout;
         let (mut whole, mut variances) = (vec![0.0; layout.width], vec![0.0; layout.width]);
-        let (mut reference, mut ridges) = (independent.bias.clone(), vec![0.0; layout.columns]);
+        let (mut reference, ridges) = (independent.bias.clone(), vec![0.0; layout.columns]);
         layout.total.into_iter().for_each(|total| reference[total] = 1.0);
         independent.means(View::single(&reference), ViewMut::single(&mut whole));
         let mut buffers = [(); 3].map(|()| vec![0.0; layout.largest_unit]);
@@ -48,30 +64,79 @@ impl Matcher {
             unit.scatter(own, &mut variances);
             if let (Some(_), Some((linear, _))) = (unit.family.gaussian_tail, unit.part(Form::Identity)) {
                 widest = widest.max(linear.len());
-                for (ridge, variance) in ridges[unit.columns.clone()].iter_mut().zip(&variances[linear]) {
-                    *ridge = share * settings.ridge.unwrap_or(DEFAULT_RIDGE * f64::min(*variance, 1.0));
-                }
             }
         }
         let (smoothing, precision) = (share * settings.smoothing / rows, vec![0.0; widest * widest]);
-        Self { whole, variances, reference, ridges, smoothing, precision, floors: Vec::new(), buffers }
+        Self {
+            whole,
+            variances,
+            reference,
+            ridge: (settings.ridge, share),
+            ridges,
+            smoothing,
+            precision,
+            floors: Vec::new(),
+            buffers,
+        }
     }
 
     /// Adds the ridge, or the smoothing, to moments that come from `mass` of the data.
-    pub fn regularise(&self, unit: &Unit, moments: &mut [f64], mass: f64) {
-        let ridges = &self.ridges[unit.columns.clone()];
-        unit.products(|position, i, j| moments[position] += if i == j { ridges[i] } else { 0.0 });
-        if unit.family.support.step() > 0.0 {
-            let size = if unit.family.support == Support::Counts {
-                unit.positions().map(|p| moments[p]).sum()
-            } else {
-                1.0
-            };
-            let all = mass * size + self.smoothing;
-            for position in unit.positions() {
-                let pooled = (mass * moments[position] + self.smoothing * self.whole[position]) / all;
-                moments[position] = if all > 0.0 { pooled } else { self.whole[position] };
+    pub fn regularise(&mut self, unit: &Unit, moments: &mut [f64], mass: f64, scale: Scale) {
+        if unit.family.gaussian_tail.is_some() && !unit.linear().is_empty() {
+            self.set_ridges(unit, moments, scale);
+            let ridges = &self.ridges[unit.columns.clone()];
+            unit.products(|position, i, j| moments[position] += if i == j { ridges[i] } else { 0.0 });
+        }
+        self.smooth(unit, moments, mass, self.smoothing);
+    }
+
+    fn set_ridges(&mut self, unit: &Unit, moments: &[f64], scale: Scale) {
+        let ((chosen, share), linear, ridges) =
+            (self.ridge, unit.linear(), &mut self.ridges[unit.columns.clone()]);
+        // An isotropic unit has only the sum of its squares.
+        let pooled = unit
+            .part(Form::SquaredNorm)
+            .map(|_| linear.clone().map(|p| moments[p] * moments[p]).sum::<f64>());
+        unit.products(|position, i, j| {
+            if i != j {
+                return;
             }
+            let (count, square) =
+                pooled.map_or((1, moments[linear.start + i].powi(2)), |sum| (linear.len(), sum));
+            let (own, whole) =
+                ((moments[position] - square) / count as f64, self.variances[linear.start + i]);
+            let automatic = match scale {
+                Scale::None => 0.0,
+                _ if own < COLLAPSED * whole.max(square) && matches!(scale, Scale::Own) => {
+                    COLLAPSED_RIDGE * whole
+                }
+                Scale::Own => RIDGE * own,
+                Scale::Whole => RIDGE * whole,
+            };
+            ridges[i] = share * chosen.unwrap_or(automatic);
+        });
+    }
+
+    /// Adds a `prior` mass to a discrete unit's moments. It lies towards the whole data's, but at most a step away.
+    pub fn smooth(&self, unit: &Unit, moments: &mut [f64], mass: f64, prior: f64) {
+        let (step, first) = (unit.family.support.step(), unit.linear().next().unwrap_or(unit.parts[0].start));
+        if step == 0.0 {
+            return;
+        }
+        let size = if unit.family.support == Support::Counts {
+            unit.positions().map(|p| moments[p]).sum()
+        } else {
+            1.0
+        };
+        let near = if unit.family.support.has_vectors() {
+            1.0
+        } else {
+            (step / (self.whole[first] - moments[first]).abs()).min(1.0)
+        };
+        let (prior, all) = (near * prior, mass * size + near * prior);
+        for position in unit.positions() {
+            let pooled = (mass * moments[position] + prior * self.whole[position]) / all;
+            moments[position] = if all > 0.0 { pooled } else { self.whole[position] };
         }
     }
 
@@ -113,9 +178,9 @@ impl Matcher {
     }
 
     /// Solves for a normal unit with mean zero and the second moments of `moments`. Its precision remains.
-    pub fn solve_central(&mut self, unit: &Unit, moments: &mut [f64], eta: &mut [f64]) {
+    pub fn solve_central(&mut self, unit: &Unit, moments: &mut [f64], eta: &mut [f64], scale: Scale) {
         unit.linear().for_each(|position| moments[position] = 0.0);
-        self.regularise(unit, moments, 1.0);
+        self.regularise(unit, moments, 1.0, scale);
         self.solve(unit, moments, eta, None);
     }
 

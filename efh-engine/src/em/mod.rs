@@ -1,14 +1,18 @@
 //! EM: each step solves model moments = hybrid moments for the parameters.
 
 mod components;
+mod divergence;
 mod factors;
 mod matching;
+mod moves;
 mod report;
 mod run;
+mod sample;
 mod seeding;
 mod settings;
 mod shared;
 mod standing;
+mod start;
 mod steps;
 
 pub use report::{EmReport, Floor};

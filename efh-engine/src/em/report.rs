@@ -56,11 +56,7 @@ pub enum Floor {
 impl EmReport {
     /// The units in which some variance has collapsed. A constant column counts for every run alike.
     pub(super) fn collapsed_columns(&self) -> usize {
-        let columns = self
-            .floors
-            .iter()
-            .filter_map(|floor| if let Floor::Variance { column, .. } = floor { Some(column) } else { None });
-        columns.collect::<HashSet<_>>().len()
+        collapsed_columns(&self.floors)
     }
 
     /// `clone_from` without an allocation.
@@ -138,4 +134,11 @@ impl fmt::Display for Floor {
         write!(formatter, "{what} in column {column}")?;
         component.map_or(Ok(()), |component| write!(formatter, " of component {component}"))
     }
+}
+
+pub(super) fn collapsed_columns(floors: &[Floor]) -> usize {
+    let columns = floors
+        .iter()
+        .filter_map(|floor| if let Floor::Variance { column, .. } = floor { Some(column) } else { None });
+    columns.collect::<HashSet<_>>().len()
 }

@@ -6,12 +6,12 @@ use efh_runtime::{Error, ErrorKind, Result};
 
 use super::standing::Standing;
 use super::steps::{Steps, failed, most_floors};
-use super::{Em, EmReport, Start};
+use super::{Em, EmReport, Start, start};
 use crate::checkpoint::{Archive, Run, State, invalid_run};
 use crate::feed::Feed;
 use crate::model::Model;
 use crate::progress::{Task, Work};
-use crate::train::{Callback, Mode, Sealed, Trainer};
+use crate::trainer::{Callback, Mode, Sealed, Trainer};
 
 type AfterStep<'c> = &'c mut dyn FnMut(&EmReport, &mut Model) -> ControlFlow<()>;
 
@@ -31,8 +31,9 @@ impl Trainer for Em {
         mode: Mode,
         callback: Callback<'_, EmReport>,
     ) -> Result<EmReport> {
-        self.check()?;
-        // The model itself changes only once a run is chosen.
+        let run = model.run.saved().filter(|_| mode == Mode::Resume);
+        let this = run.map_or_else(|| self.clone(), |run| self.clone().resuming(&run));
+        this.check()?; // The model itself changes only once a run is chosen.
         let mut current = model.clone();
         current.schema = feed.schema.clone();
         // A callback's error stops the run as its `Break` does.
@@ -44,8 +45,8 @@ impl Trainer for Em {
             })
         };
         let report = match mode == Mode::Partial && model.given.w {
-            true => self.take_in(&mut current, feed)?,
-            false => self.run(&mut current, (feed, mode), &mut callback)?,
+            true => this.take_in(&mut current, feed)?,
+            false => this.run(&mut current, (feed, mode), &mut callback)?,
         };
         *model = current;
         objection.map(|()| report)
@@ -74,7 +75,7 @@ impl Em {
         callback: AfterStep<'_>,
     ) -> Result<EmReport> {
         let goes_on = model.given.w && self.restarts == 1;
-        let start = self.start.unwrap_or(if goes_on { Start::Given } else { Start::KMeans });
+        let start = self.start.unwrap_or(if goes_on { Start::Given } else { Start::Search });
         if start == Start::Given && !model.given.w {
             let cause = "EM is to start from given parameters, and the model has no weights yet";
             return Err(Error::new(ErrorKind::Setting, cause, "give it components, or choose another start"));
@@ -100,7 +101,7 @@ impl Em {
             let mut begun = Ok(());
             // Only a run that is resumed has had steps.
             if restart > report.restart || report.iterations == 0 {
-                begun = steps.begin(&mut standing.parameters, start, restart);
+                begun = start::begin(&mut steps, model, &mut standing.parameters, (start, restart));
                 report.copy_from(&EmReport { restart, ..EmReport::default() });
             }
             let mut outcome = begun
@@ -150,7 +151,8 @@ impl Em {
         (feed, mode): (&'a Feed<'a>, Mode),
     ) -> Result<(Steps<'a>, Box<Standing>)> {
         let mut settings = self.named();
-        settings.extend([("precision", model.spec.precision.into()), ("data", feed.description())]);
+        settings.push(("precision", model.spec.precision.into()));
+        settings.extend(feed.census.named());
         let saved = if mode == Mode::Resume { model.run_to_resume(&settings)? } else { None };
 
         let (steps, parameters) = Steps::new(model, (feed, mode), self, 1.0)?;
@@ -164,7 +166,7 @@ impl Em {
         if let Some(saved) = saved {
             standing.exchange(&mut Archive::Restoring(&saved.tensors))?;
             for parameters in standing.best.iter().map(|(best, _)| best).chain([&standing.parameters]) {
-                model.parameters.rounded(parameters).check().map_err(invalid_run)?;
+                model.rounded(parameters).check().map_err(invalid_run)?;
             }
         }
         Ok((steps, standing))

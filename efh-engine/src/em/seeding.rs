@@ -1,166 +1,214 @@
-//! First responsibilities for a mixture, from clusters of a bounded sample of rows.
+//! Clusters of a sample of rows, by greedy k-means++ in the families' own divergence.
 
 use efh_runtime::contract::Support;
-use efh_runtime::numeric::{Draws, Stream};
-use efh_runtime::parameters::{Layer, Parameters, Sums};
+use efh_runtime::matrix::{Rows, add_scaled, dot};
+use efh_runtime::numeric::{Draws, Stream, padded};
+use efh_runtime::parameters::Layer;
 
+use super::divergence::Shape;
 use super::matching::Matcher;
 use crate::source::Source;
 
-/// The most values in the sample, and the most rows.
-const MOST_VALUES: usize = 1 << 23;
-const MOST_ROWS: usize = 10_000;
 const LLOYD_STEPS: usize = 10;
-/// The rows' worth of the whole data that each cluster also gets, so that a small one has a spread.
-const SOFTENING: f64 = 0.5;
 
-pub(super) struct Sample {
-    rows: Vec<usize>,
-    weights: Vec<f64>,
-    /// For each row, its standardised first-order statistics.
-    points: Vec<f64>,
-    dimensions: usize,
+/// A row's number in the sample, and its weight.
+pub(super) type Member = (usize, f64);
+
+/// Some rows' share of the sample's weight, their number, and their mean statistics.
+#[derive(Clone)]
+pub(super) struct Cluster {
+    pub mass: f64,
+    pub rows: f64,
+    pub means: Vec<f64>,
 }
 
-impl Sample {
-    pub fn new(
-        source: &Source<'_>,
-        layer: &Layer<f64>,
-        matcher: &Matcher,
-        components: usize,
-        stream: &mut Stream,
-    ) -> Self {
-        let mut axes = Vec::new();
-        for unit in &layer.layout.units {
-            // Products say little that x does not, and would outnumber it.
-            let has_others =
-                unit.entries().any(|(_, statistic)| statistic.coupled && !statistic.form.is_second_order());
-            let used = unit.entries().filter(|(_, statistic)| {
-                statistic.coupled && !(has_others && statistic.form.is_second_order())
-            });
-            let floor = unit.family.support.step() / 2.0;
-            axes.extend(used.map(|(p, _)| {
-                (p, matcher.variances[p].sqrt().max(floor), unit.family.support == Support::Counts)
-            }));
+pub(super) struct Points<'a> {
+    pub source: &'a Source<'a>,
+    layer: &'a Layer<f64>,
+    positions: Vec<usize>,
+    /// Each row's statistics at those positions.
+    values: Rows<f64>,
+    /// Each row's ln r, but for its normal units.
+    log_bases: Vec<f64>,
+    /// What stands for missing statistics.
+    whole: Vec<f64>,
+}
+
+/// A row's log-probability in a cluster is `slopes` · values − `partition`, and a term of the row's own.
+struct Centre {
+    slopes: Vec<f64>,
+    partition: f64,
+}
+
+impl<'a> Points<'a> {
+    pub fn new(source: &'a Source<'a>, layer: &'a Layer<f64>, matcher: &Matcher) -> Self {
+        let (layout, positions) = (&layer.layout, Shape::positions(layer));
+        let values = Rows::new(source.rows(), padded(positions.len()));
+        let mut this =
+            Self { source, layer, positions, values, log_bases: Vec::new(), whole: matcher.whole.clone() };
+        let (mut cells, mut statistics) = (vec![0.0; layout.columns], vec![0.0; layout.width]);
+        for row in 0..source.rows() {
+            this.read(row, &mut cells, &mut statistics);
+            this.values
+                .row_mut(row)
+                .iter_mut()
+                .zip(&this.positions)
+                .for_each(|(value, &p)| *value = statistics[p]);
+            let units = layout
+                .units
+                .iter()
+                .filter(|unit| !unit.family.is_normal() && !cells[unit.columns.start].is_nan());
+            this.log_bases.push(units.map(|unit| unit.family.log_base(&cells[unit.columns.clone()])).sum());
         }
-        let wanted = (MOST_VALUES / axes.len().max(1)).clamp(components, MOST_ROWS.max(components));
-        // Selection sampling: each row in turn, with the chance that the places left give it.
-        let (mut rows, mut unseen) = (Vec::new(), source.counted());
-        for row in source.counted_rows() {
-            if stream.uniform() * (unseen as f64) < (wanted - rows.len()) as f64 {
-                rows.push(row);
-            }
-            unseen -= 1;
-        }
-        let (mut cells, mut statistics) = (vec![0.0; layer.layout.columns], vec![0.0; layer.layout.width]);
-        let mut points = Vec::with_capacity(rows.len() * axes.len());
-        for &row in &rows {
-            read_filled(source, layer, matcher, row, &mut cells, &mut statistics);
-            let total = layer.layout.total.map_or(1.0, |total| statistics[total].max(1.0));
-            // Square roots of shares, so that documents are compared by the Hellinger distance.
-            points.extend(axes.iter().map(|&(p, spread, counts)| if counts { (statistics[p] / total).sqrt() } else { statistics[p] } / spread));
-        }
-        Self {
-            weights: rows.iter().map(|&row| source.weight(row)).collect(),
-            rows,
-            points,
-            dimensions: axes.len(),
-        }
+        this
     }
 
-    /// Each row's cluster. With `spread_out` this is k-means++; without, the nearest of some random rows.
-    pub fn clusters(&self, count: usize, spread_out: bool, stream: &mut Stream) -> Vec<usize> {
-        let (mut nearest, mut labels) = (vec![f64::INFINITY; self.rows.len()], vec![0; self.rows.len()]);
+    pub fn members(&self) -> Vec<Member> {
+        (0..self.source.rows())
+            .map(|row| (row, self.source.weight(row) / self.source.rows() as f64))
+            .collect()
+    }
+
+    /// Each member's cluster, of at most `count`. Unless it is `greedy`, that is the nearest of some random members.
+    pub fn partition(
+        &self,
+        members: &[Member],
+        (shape, matcher): (&Shape<'_>, &Matcher),
+        (count, greedy): (usize, bool),
+        stream: &mut Stream,
+    ) -> Vec<usize> {
+        let (own_terms, mut eta) = (self.own_terms(members, shape), vec![0.0; self.layer.layout.width]);
+        let mut centre = |means: &[f64], rows: f64| {
+            let mut spread = self.spread(means);
+            let partition = shape.locate(matcher, &mut spread, rows, &mut eta);
+            let mut slopes = Vec::from_iter(self.positions.iter().map(|&position| eta[position]));
+            slopes.resize(self.values.stride(), 0.0);
+            Centre { slopes, partition }
+        };
+        let surprises = |centre: &Centre| -> Vec<f64> {
+            let each = members.iter().zip(&own_terms);
+            each.map(|(&(row, _), own)| centre.partition - dot(&centre.slopes, self.values.row(row)) - own)
+                .collect()
+        };
+        let (mut nearest, mut labels) = (vec![f64::INFINITY; members.len()], vec![0; members.len()]);
+        let mut is_seed = vec![false; members.len()];
         for cluster in 0..count {
-            let chance = |row: usize| match nearest[row] {
-                distance if spread_out && distance.is_finite() => self.weights[row] * distance,
-                distance => self.weights[row] * f64::from(distance > 0.0),
+            let least = nearest.iter().copied().fold(f64::INFINITY, f64::min);
+            let excess = |index: usize| {
+                if cluster > 0 && greedy { nearest[index] - least + f64::MIN_POSITIVE.sqrt() } else { 1.0 }
             };
-            let mut level = stream.uniform() * (0..self.rows.len()).map(chance).sum::<f64>();
-            let passes = |&row: &usize| {
-                level -= chance(row);
-                level < 0.0
-            };
+            let chances = Vec::from_iter(
+                (0..members.len())
+                    .map(|index| if is_seed[index] { 0.0 } else { members[index].1 * excess(index) }),
+            );
+            let tries = if cluster > 0 && greedy { 2 + (count as f64).ln() as usize } else { 1 };
+            let candidates = (0..tries).filter_map(|_| pick(&chances, stream)).map(|index| {
+                let own = surprises(&centre(self.values.row(members[index].0), 1.0));
+                let left = members
+                    .iter()
+                    .zip(&own)
+                    .zip(&nearest)
+                    .map(|((member, own), nearest)| member.1 * own.min(*nearest));
+                (left.sum::<f64>(), index, own)
+            });
             // With no distinct row left, the remaining clusters stay empty.
-            let Some(centre) = (0..self.rows.len()).find(passes) else { break };
-            self.claim(cluster, self.point(centre), &mut nearest, &mut labels);
-        }
-        for _ in 0..if spread_out { LLOYD_STEPS } else { 0 } {
-            let (mut centres, mut masses) = (vec![0.0; count * self.dimensions], vec![0.0; count]);
-            for (row, (&label, weight)) in labels.iter().zip(&self.weights).enumerate() {
-                masses[label] += weight;
-                let centre = centres[label * self.dimensions..].iter_mut().zip(self.point(row));
-                centre.for_each(|(mean, value)| *mean += weight / masses[label] * (value - *mean));
+            let Some((_, seed, own)) = candidates.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+            claim(cluster, &own, &mut nearest, &mut labels);
+            for (index, is_seed) in is_seed.iter_mut().enumerate() {
+                *is_seed |= own[index] == own[seed]
+                    && self.values.row(members[index].0) == self.values.row(members[seed].0);
             }
+        }
+        for _ in 0..if greedy { LLOYD_STEPS } else { 0 } {
+            let (mut sums, mut sizes) = (Rows::new(count, self.values.stride()), vec![(0.0, 0.0); count]);
+            for (&(row, weight), &label) in members.iter().zip(&labels) {
+                add_scaled(sums.row_mut(label), weight, self.values.row(row));
+                sizes[label] = (sizes[label].0 + weight, sizes[label].1 + 1.0);
+            }
+            let before = labels.clone();
             nearest.fill(f64::INFINITY);
-            for cluster in (0..count).filter(|&cluster| masses[cluster] > 0.0) {
-                self.claim(cluster, &centres[cluster * self.dimensions..], &mut nearest, &mut labels);
+            for (cluster, &(mass, rows)) in sizes.iter().enumerate().filter(|(_, size)| size.0 > 0.0) {
+                sums.row_mut(cluster).iter_mut().for_each(|sum| *sum /= mass);
+                claim(cluster, &surprises(&centre(sums.row(cluster), rows)), &mut nearest, &mut labels);
+            }
+            if labels == before {
+                break;
             }
         }
         labels
     }
 
-    /// The hybrid moments when each row belongs wholly to its cluster.
-    pub fn moments(
-        &self,
-        source: &Source<'_>,
-        parameters: &Parameters<f64>,
-        matcher: &Matcher,
-        labels: &[usize],
-    ) -> Sums {
-        let (layer, hidden, mut sums) =
-            (&parameters.visible, &parameters.hidden.layout, Sums::new(parameters));
-        let mut add = |label: usize, weight: f64, statistics: &[f64]| {
-            sums.mass += weight;
-            sums.hidden[label] += weight;
-            sums.visible.iter_mut().zip(statistics).for_each(|(sum, f)| *sum += weight * f);
-            (0..layer.layout.coupled)
-                .for_each(|p| sums.cross.set(p, label, sums.cross.get(p, label) + weight * statistics[p]));
-        };
-        let (mut cells, mut statistics) = (vec![0.0; layer.layout.columns], vec![0.0; layer.layout.width]);
-        let mut is_softened = vec![false; hidden.coupled];
-        for ((&row, &weight), &label) in self.rows.iter().zip(&self.weights).zip(labels) {
-            read_filled(source, layer, matcher, row, &mut cells, &mut statistics);
-            add(label, weight, &statistics);
-            if !std::mem::replace(&mut is_softened[label], true) {
-                add(label, SOFTENING, &matcher.whole);
-            }
+    /// The `count` clusters when each member belongs wholly to that of its label.
+    pub fn clusters(&self, members: &[Member], labels: &[usize], count: usize) -> Vec<Cluster> {
+        let layout = &self.layer.layout;
+        let mut clusters = vec![Cluster { mass: 0.0, rows: 0.0, means: vec![0.0; layout.width] }; count];
+        let (mut cells, mut statistics) = (vec![0.0; layout.columns], vec![0.0; layout.width]);
+        for (&(row, weight), &label) in members.iter().zip(labels) {
+            self.read(row, &mut cells, &mut statistics);
+            let cluster = &mut clusters[label];
+            (cluster.mass, cluster.rows) = (cluster.mass + weight, cluster.rows + 1.0);
+            add_scaled(&mut cluster.means, weight, &statistics);
         }
-        sums
+        for Cluster { mass, means, .. } in clusters.iter_mut().filter(|cluster| cluster.mass > 0.0) {
+            means.iter_mut().for_each(|sum| *sum /= *mass);
+        }
+        clusters
     }
 
-    fn point(&self, row: usize) -> &[f64] {
-        &self.points[row * self.dimensions..][..self.dimensions]
+    /// The part of each member's log-probability that is the same in every cluster.
+    fn own_terms(&self, members: &[Member], shape: &Shape<'_>) -> Vec<f64> {
+        let [mut statistics, mut scratch] = [(); 2].map(|()| vec![0.0; self.layer.layout.width]);
+        let term = |&(row, _): &Member| {
+            self.positions
+                .iter()
+                .zip(self.values.row(row))
+                .for_each(|(&position, &value)| statistics[position] = value);
+            self.log_bases[row] + shape.quadratic_term(&statistics, &mut scratch)
+        };
+        members.iter().map(term).collect()
     }
 
-    /// Gives the cluster the rows that are nearer to its centre than to any other so far.
-    fn claim(&self, cluster: usize, centre: &[f64], nearest: &mut [f64], labels: &mut [usize]) {
-        for (row, (nearest, label)) in nearest.iter_mut().zip(labels).enumerate() {
-            let distance = self.point(row).iter().zip(centre).map(|(a, b)| (a - b) * (a - b)).sum();
-            if distance < *nearest {
-                (*nearest, *label) = (distance, cluster);
-            }
+    /// Values at their positions among the statistics.
+    fn spread(&self, values: &[f64]) -> Vec<f64> {
+        let mut statistics = vec![0.0; self.layer.layout.width];
+        self.positions.iter().zip(values).for_each(|(&position, &value)| statistics[position] = value);
+        statistics
+    }
+
+    /// A row's statistics, with the whole data's in place of missing ones.
+    fn read(&self, row: usize, cells: &mut [f64], statistics: &mut [f64]) {
+        let (layer, units) =
+            (self.layer, || self.layer.layout.units.iter().filter(|_| self.source.has_gaps()));
+        self.source.read_cells(row, cells);
+        for column in units()
+            .filter(|unit| unit.family.support == Support::Vector)
+            .flat_map(|unit| unit.columns.clone())
+        {
+            cells[column] = if cells[column].is_nan() { layer.origin[column] } else { cells[column] };
+        }
+        layer.encode(cells, statistics);
+        for position in
+            units().filter(|unit| cells[unit.columns.start].is_nan()).flat_map(|unit| unit.positions())
+        {
+            statistics[position] = self.whole[position];
         }
     }
 }
 
-/// A row's statistics, with the whole data's in place of missing ones.
-fn read_filled(
-    source: &Source<'_>,
-    layer: &Layer<f64>,
-    matcher: &Matcher,
-    row: usize,
-    cells: &mut [f64],
-    statistics: &mut [f64],
-) {
-    source.read_cells(row, cells);
-    for unit in layer.layout.units.iter().filter(|unit| unit.family.support == Support::Vector) {
-        unit.columns.clone().for_each(|column| {
-            cells[column] = if cells[column].is_nan() { layer.origin[column] } else { cells[column] }
-        });
-    }
-    layer.encode(cells, statistics);
-    for unit in layer.layout.units.iter().filter(|unit| cells[unit.columns.start].is_nan()) {
-        unit.positions().for_each(|position| statistics[position] = matcher.whole[position]);
+/// An index, each with a chance in proportion to its entry.
+fn pick(chances: &[f64], stream: &mut Stream) -> Option<usize> {
+    let mut level = stream.uniform() * chances.iter().sum::<f64>();
+    chances.iter().position(|chance| {
+        level -= chance;
+        level < 0.0
+    })
+}
+
+/// Gives the cluster the members that it surprises less than any other so far.
+fn claim(cluster: usize, surprises: &[f64], nearest: &mut [f64], labels: &mut [usize]) {
+    for ((&surprise, nearest), label) in surprises.iter().zip(nearest).zip(labels) {
+        if surprise < *nearest {
+            (*nearest, *label) = (surprise, cluster);
+        }
     }
 }

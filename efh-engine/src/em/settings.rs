@@ -3,6 +3,8 @@
 use efh_runtime::Result;
 use efh_runtime::error::require;
 
+use crate::checkpoint::{Chosen, SavedRun};
+
 /// Expectation–maximisation, for a mixture or for two quadratic layers, which is factor analysis.
 ///
 /// It computes in `f64`. A step does not allocate, and its memory does not depend on the number of rows.
@@ -16,19 +18,30 @@ pub struct Em {
     pub(super) smoothing: f64,
     pub(super) seed: u64,
     pub(super) forgetting: f64,
+    chosen: Chosen,
 }
 
 /// Where EM starts. Factor analysis takes random loadings for all but [`Given`](Self::Given).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Start {
-    /// Clusters from k-means++ (Arthur and Vassilvitskii, 2007) on the standardised statistics.
+    /// The best of several short runs from [`KMeans`](Self::KMeans), improved by merging two components and splitting
+    /// a third (Ueda and others, 2000) for as long as that pays. Any further restarts are from `KMeans` alone.
+    Search,
+    /// Clusters from greedy k-means++ (Arthur and Vassilvitskii, 2007) in the families' own divergence.
     KMeans,
     /// Clusters around random rows.
     Random,
     /// The parameters that the model has.
     Given,
 }
+
+const STARTS: [(Start, &str); 4] = [
+    (Start::Search, "search"),
+    (Start::KMeans, "k-means"),
+    (Start::Random, "random"),
+    (Start::Given, "given"),
+];
 
 impl Default for Em {
     fn default() -> Self {
@@ -41,6 +54,7 @@ impl Default for Em {
             smoothing: 0.1,
             seed: 0,
             forgetting: 0.7,
+            chosen: Chosen::default(),
         }
     }
 }
@@ -49,47 +63,48 @@ impl Em {
     /// The most steps in a run; 1,000 by default.
     #[must_use]
     pub fn iterations(self, iterations: usize) -> Self {
-        Self { iterations, ..self }
+        Self { iterations, chosen: self.chosen.with("iterations"), ..self }
     }
 
     /// A run has converged when a step changes the mean log-likelihood by less than this; 10⁻⁶ by default.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
+        Self { tolerance, chosen: self.chosen.with("tolerance"), ..self }
     }
 
     /// The number of runs, each from another start; 1 by default. The most likely one is kept, but one whose
     /// likelihood comes from a collapsed variance only if all have one.
     #[must_use]
     pub fn restarts(self, restarts: usize) -> Self {
-        Self { restarts, ..self }
+        Self { restarts, chosen: self.chosen.with("restarts"), ..self }
     }
 
     /// Where runs start. By default a model that was given weights or trained goes on from them, unless
-    /// there are restarts, and a new one uses k-means++.
+    /// there are restarts, and a new one uses [`Start::Search`].
     #[must_use]
     pub fn start(self, start: Start) -> Self {
-        Self { start: Some(start), ..self }
+        Self { start: Some(start), chosen: self.chosen.with("start"), ..self }
     }
 
-    /// What is added to each learned variance at each step. By default 10⁻⁶, times the column's variance if
-    /// that is below 1.
+    /// What is added to each learned variance at each step. By default 10⁻¹⁰ of that variance, or 10⁻⁶ of the whole
+    /// column's where it has collapsed to nothing.
     #[must_use]
     pub fn ridge(self, ridge: f64) -> Self {
-        Self { ridge: Some(ridge), ..self }
+        Self { ridge: Some(ridge), chosen: self.chosen.with("ridge"), ..self }
     }
 
-    /// How many rows' worth of the whole data's frequencies each component's discrete units also count; 0.1
-    /// by default. For counts with a total, it is words rather than rows.
+    /// How many rows' worth of the whole data's frequencies each component's discrete units also count; 0.1 by
+    /// default. Those rows lie at most one count from the component's own mean, and weigh as the lightest row does.
+    /// For counts with a total, it is words rather than rows.
     #[must_use]
     pub fn smoothing(self, smoothing: f64) -> Self {
-        Self { smoothing, ..self }
+        Self { smoothing, chosen: self.chosen.with("smoothing"), ..self }
     }
 
     /// The seed of the starts; 0 by default.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self { seed, chosen: self.chosen.with("seed"), ..self }
     }
 
     /// How `partial_fit` weighs a chunk, by stepwise EM (Cappé and Moulines, 2009):
@@ -100,13 +115,21 @@ impl Em {
         Self { forgetting, ..self }
     }
 
+    /// The same with the run's settings in place of the defaults.
+    pub(super) fn resuming(mut self, run: &SavedRun) -> Self {
+        macro_rules! fill {
+            ($parse:expr => $($name:ident),*) => { $(run.fill(&self.chosen, stringify!($name), &mut self.$name, $parse);)* };
+        }
+        fill!(|text| text.parse().ok() => iterations, tolerance, restarts, smoothing, seed);
+        fill!(|text| Some(text.parse().ok()) => ridge);
+        fill!(|text| Some(STARTS.iter().find(|start| start.1 == text).map(|start| start.0)) => start);
+        self
+    }
+
     /// What decides where a run goes. Checkpoints hold these words.
     pub(super) fn named(&self) -> Vec<(&'static str, String)> {
-        let start = self.start.map_or("automatic", |start| match start {
-            Start::KMeans => "k-means",
-            Start::Random => "random",
-            Start::Given => "given",
-        });
+        let start =
+            STARTS.iter().find(|start| Some(start.0) == self.start).map_or("automatic", |start| start.1);
         vec![
             ("trainer", "Em".into()),
             ("iterations", self.iterations.to_string()),

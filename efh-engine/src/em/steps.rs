@@ -1,4 +1,4 @@
-//! The start, the E-step and the M-step of one run of EM.
+//! The E-step and the M-step of one run of EM.
 
 use efh_runtime::parameters::{Parameters, Sums};
 use efh_runtime::units::MOST_TERMS;
@@ -7,31 +7,31 @@ use efh_runtime::{Error, ErrorKind, Result};
 use super::components::Components;
 use super::factors::Regression;
 use super::matching::Matcher;
-use super::seeding::Sample;
-use super::{Em, EmReport, Start};
-use crate::batch::Purpose;
+
+use super::{Em, EmReport, Floor};
+
 use crate::exact::{Hybrid, Summation};
-use crate::feed::{Baseline, Feed, Passes};
+use crate::feed::{Feed, Passes};
 use crate::missing::{Inference, Job};
 use crate::model::{Model, stored};
 use crate::projection::Projection;
 use crate::source::Picked;
-use crate::train::Mode;
+use crate::trainer::Mode;
 
-enum Maximiser {
+pub(super) enum Maximiser {
     Mixture(Components),
     Factors(Box<Regression>),
 }
 
 pub(super) struct Steps<'a> {
-    settings: &'a Em,
-    feed: &'a Feed<'a>,
-    independent: Parameters<f64>,
-    maximiser: Maximiser,
-    matcher: Matcher,
+    pub settings: &'a Em,
+    pub feed: &'a Feed<'a>,
+    pub independent: Parameters<f64>,
+    pub maximiser: Maximiser,
+    pub matcher: Matcher,
     hybrid: Hybrid,
     summation: Summation,
-    sums: Sums,
+    pub sums: Sums,
     projection: Projection,
 }
 
@@ -59,10 +59,10 @@ impl<'a> Steps<'a> {
             let cause = "EM has an M-step for a mixture whose vector units have their x coupled, and, except in `partial_fit`, for two quadratic layers";
             return Err(Error::new(ErrorKind::Unavailable, cause, "train this model with `Pcd` or `Exact`"));
         };
-        let independent = stored!(&model.parameters, own => Baseline::of(own, feed))?.independent;
+        let independent = stored!(&model.parameters, own => feed.baseline(own))?.independent;
         Job::new(&parameters, feed.gapped).route(Inference::Exact)?;
         parameters.move_origin(&independent.visible.origin);
-        let mut matcher = Matcher::new(&independent.visible, settings, feed.census.weight, share);
+        let mut matcher = Matcher::new(&independent.visible, settings, feed.census.observations(), share);
         matcher.floors.reserve(most_floors(&parameters));
         let steps = Self {
             settings,
@@ -76,29 +76,6 @@ impl<'a> Steps<'a> {
             independent,
         };
         Ok((steps, parameters))
-    }
-
-    pub fn begin(&mut self, parameters: &mut Parameters<f64>, start: Start, restart: usize) -> Result<()> {
-        if start == Start::Given {
-            return Ok(());
-        }
-        let (matcher, source) = (&mut self.matcher, &self.feed.sample);
-        let stream = &mut Purpose::Start.stream(self.settings.seed, restart, 0);
-        parameters.visible.bias.copy_from_slice(&self.independent.visible.bias);
-        match &mut self.maximiser {
-            Maximiser::Factors(regression) => {
-                regression.start(parameters, matcher, stream).map_err(|error| failed(0, error.cause()))
-            }
-            Maximiser::Mixture(components) => {
-                parameters.copy_from(&self.independent);
-                let (layer, hidden) = (&parameters.visible, &*parameters.hidden.layout);
-                let sample = Sample::new(source, layer, matcher, hidden.coupled_order.len(), stream);
-                let labels = sample.clusters(hidden.coupled_order.len(), start == Start::KMeans, stream);
-                let sums = sample.moments(source, parameters, matcher, &labels);
-                components.maximise(parameters, &sums, matcher);
-                Ok(())
-            }
-        }
     }
 
     /// Adds the model's own moments to the rows', so that those are only a `share` of the sums.
@@ -115,15 +92,14 @@ impl<'a> Steps<'a> {
         model: &mut Model,
         report: &mut EmReport,
     ) -> Result<()> {
-        self.matcher.floors.clear();
-        match &mut self.maximiser {
-            Maximiser::Mixture(components) => components.maximise(parameters, &self.sums, &mut self.matcher),
-            Maximiser::Factors(regression) => regression
-                .maximise(parameters, &self.sums, &mut self.matcher)
-                .map_err(|error| failed(report.iterations + 1, error.cause()))?,
-        }
+        self.maximise(parameters).map_err(|error| failed(report.iterations + 1, error.cause()))?;
         report.iterations += 1;
         report.floors.clone_from(&self.matcher.floors);
+        for floor in &mut report.floors {
+            if let Floor::Variance { column, .. } | Floor::Domain { column, .. } = floor {
+                *column = model.schema.place(*column);
+            }
+        }
         model.adopt(parameters);
         model.streamed = self.feed.census.weight;
         stored!(&model.parameters, own => self.projection.check(own))
@@ -134,16 +110,38 @@ impl<'a> Steps<'a> {
         Ok(())
     }
 
+    /// The M-step on the present sums.
+    pub fn maximise(&mut self, parameters: &mut Parameters<f64>) -> Result<()> {
+        self.matcher.floors.clear();
+        match &mut self.maximiser {
+            Maximiser::Mixture(components) => components.maximise(parameters, &self.sums, &mut self.matcher),
+            Maximiser::Factors(regression) => {
+                regression.maximise(parameters, &self.sums, &mut self.matcher)?
+            }
+        }
+        Ok(())
+    }
+
     /// The E-step: sums the hybrid moments unless no step can follow, and returns the mean log-likelihood.
     pub fn expect(&mut self, parameters: &Parameters<f64>, step: usize) -> Result<f64> {
-        let Self { settings, feed, hybrid, summation, sums, .. } = self;
+        self.expect_on(self.feed, parameters, (step, step == self.settings.iterations))
+    }
+
+    /// The same on any `rows`.
+    pub fn expect_on(
+        &mut self,
+        rows: &dyn Passes,
+        parameters: &Parameters<f64>,
+        (step, is_last): (usize, bool),
+    ) -> Result<f64> {
+        let Self { hybrid, summation, sums, .. } = self;
         let log_z = summation.log_z(parameters).map_err(|error| failed(step, error.cause()))?;
         let mut mean = 0.0;
         sums.clear();
-        feed.each(&mut |source, share| {
+        rows.each(&mut |source, share| {
             let each = share / source.counted() as f64;
             mean += each
-                * match step == settings.iterations {
+                * match is_last {
                     true => hybrid.score(parameters, source, sums),
                     false => hybrid.add_moments(parameters, source, Picked::Counted, each, sums),
                 };

@@ -13,6 +13,7 @@ use crate::newton::match_moments;
 use crate::source::Source;
 
 /// What training takes from the data before its first step.
+#[derive(Clone)]
 pub(crate) struct Baseline {
     /// Independent units with the data's moments, and their origins at its means.
     pub independent: Parameters<f64>,

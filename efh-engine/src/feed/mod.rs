@@ -1,27 +1,27 @@
 //! The rows that training reads, whether they are in memory or come as a stream.
 
 mod baseline;
+mod census;
 mod reservoir;
 mod survey;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use efh_runtime::matrix::Panels;
-use efh_runtime::parameters::Layer;
+use efh_runtime::numeric::Float;
+use efh_runtime::parameters::{Layer, Parameters};
 use efh_runtime::units::Layout;
 use efh_runtime::{Error, ErrorKind, Result};
 
 pub(crate) use baseline::Baseline;
 
+use self::census::Census;
 use self::reservoir::Reservoir;
 use crate::data::{Dataset, Reopen, Supply, chunks_until, each_chunk};
 use crate::missing::Gapped;
 use crate::source::{Schema, Source};
-
-/// About how many cells of each chunk go into the fingerprint.
-const HASHED_CELLS: usize = 1 << 16;
 
 /// Receives a chunk, and the share of all the weight that its rows have.
 pub(crate) type Visit<'v> = &'v mut dyn FnMut(&Source<'_>, f64) -> Result<()>;
@@ -37,17 +37,6 @@ impl Passes for Source<'_> {
     }
 }
 
-/// What one pass finds out about all the rows.
-#[derive(Default)]
-pub(crate) struct Census {
-    /// The rows whose weight is not zero.
-    pub counted: usize,
-    pub weight: f64,
-    chunks: usize,
-    /// A hash of each chunk's size and of evenly spaced rows, as the model reads them.
-    fingerprint: u64,
-}
-
 /// It is named by [`Trainer`](crate::Trainer), and is no more public than that trait's hidden method.
 pub struct Feed<'a> {
     /// All the rows if they are in memory, and otherwise a bounded sample from all over the stream.
@@ -56,6 +45,7 @@ pub struct Feed<'a> {
     pub(crate) schema: Schema,
     pub(crate) census: Census,
     pub(crate) gapped: Gapped,
+    baseline: OnceLock<Result<Baseline>>,
     /// The stream, and the visible layer that its chunks are checked against on every pass.
     stream: Option<(&'a dyn Reopen, Layer<f64>)>,
 }
@@ -73,17 +63,24 @@ impl<'a> Feed<'a> {
         let chunks = match supply {
             Supply::Stream(chunks) => chunks,
             Supply::Whole(data) => {
-                let sample = Source::for_training(data, known, &layer)?;
+                let mut schema = known.arranged_for(data, layout)?;
+                if known.labels.is_none() {
+                    schema.take_labels(data, layout, &mut BTreeMap::new())?;
+                }
+                let sample = Source::for_training(data, &schema, &layer)?;
                 census.add(data, &sample, layout.columns);
-                let (schema, gapped) =
-                    (known.completed_from(data, layout), Gapped::of(layout, &sample, None));
-                return Ok(Self { sample, schema, census, gapped, stream: None });
+                let gapped = Gapped::of(layout, &sample, None);
+                return Ok(Self { sample, schema, census, gapped, baseline: OnceLock::new(), stream: None });
             }
         };
         let (mut schema, mut gapped, mut reservoir) = (known.clone(), Gapped::NONE, Reservoir::default());
         let (labelled, mut at_first) = (|schema: &Schema| schema.labels.as_ref().map(BTreeMap::len), None);
+        let mut found = BTreeMap::new();
         each_chunk(chunks, &mut |data| {
-            schema.take_in(data, layout, known.labels.is_none())?;
+            schema = schema.arranged_for(data, layout)?;
+            if known.labels.is_none() {
+                schema.take_labels(data, layout, &mut found)?;
+            }
             at_first = at_first.or(labelled(&schema));
             let source = checked(data, &schema, &layer)?;
             census.add(data, &source, layout.columns);
@@ -97,7 +94,12 @@ impl<'a> Feed<'a> {
         }
         let sample = room.insert(reservoir.into_dataset(layout.columns)?);
         let sample = Source::for_training(sample, &Schema::default(), &layer)?;
-        Ok(Self { sample, schema, census, gapped, stream: Some((chunks, layer)) })
+        Ok(Self { sample, schema, census, gapped, baseline: OnceLock::new(), stream: Some((chunks, layer)) })
+    }
+
+    /// Takes its passes over the rows once, and checks that they suit a model of this shape and precision.
+    pub(crate) fn baseline<T: Float>(&self, shape: &Parameters<T>) -> Result<Baseline> {
+        self.baseline.get_or_init(|| Baseline::of(shape, self)).clone()
     }
 
     /// [`Passes::each`] until the visitor breaks.
@@ -116,12 +118,6 @@ impl<'a> Feed<'a> {
         })?;
         if flow.is_continue() && counted < self.census.counted { Err(changed()) } else { Ok(()) }
     }
-
-    /// The rows, as a run's settings name them.
-    pub(crate) fn description(&self) -> String {
-        let Census { counted, chunks, fingerprint, .. } = self.census;
-        format!("{counted} rows (chunks: {chunks}, hash: {fingerprint:016x})")
-    }
 }
 
 impl Passes for Feed<'_> {
@@ -133,28 +129,6 @@ impl Passes for Feed<'_> {
 fn checked<'d>(data: &'d Dataset, schema: &Schema, layer: &Layer<f64>) -> Result<Source<'d>> {
     let source = Source::for_training(data, schema, layer)?;
     source.check(layer).map(|()| source)
-}
-
-impl Census {
-    fn add(&mut self, data: &Dataset, source: &Source<'_>, columns: usize) {
-        self.counted += data.counted_rows();
-        self.weight += data.total_weight();
-        self.chunks += 1;
-        self.mix(data.counted_rows() as f64);
-        let mut cells = vec![0.0; columns];
-        for row in (0..data.rows()).step_by(data.rows().div_ceil(HASHED_CELLS.div_ceil(columns))) {
-            source.read_cells(row, &mut cells);
-            cells.iter().chain([&source.weight(row)]).for_each(|&value| self.mix(value));
-        }
-    }
-
-    /// Checkpoints hold this hash.
-    fn mix(&mut self, value: f64) {
-        // Adding zero turns −0 into 0.
-        let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
-        self.fingerprint =
-            ((self.fingerprint ^ bits).rotate_left(23) ^ 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
 }
 
 fn changed() -> Error {

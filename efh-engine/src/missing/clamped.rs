@@ -21,19 +21,7 @@ impl Clamped {
     /// Draws the hidden layer from the observed cells alone.
     pub fn start(&mut self, parameters: &Parameters<f64>, rows: &[Gaps]) {
         let chains = 0..self.streams.len();
-        for (chain, gaps) in chains.clone().zip(rows.iter().cycle()) {
-            self.pair.visible.statistics.row_mut(chain).copy_from_slice(&gaps.observed);
-        }
-        self.pair.condition(parameters, Side::Hidden, chains.clone());
-        // Part of a row is no state, so the constraints do not keep its λ̂ in the domain.
-        for eta in self.pair.hidden.eta.view_mut(chains.clone()).iter_mut() {
-            for (position, statistic) in parameters.hidden.layout.units.iter().flat_map(|unit| unit.entries())
-            {
-                if !statistic.domain.holds_strictly(eta[position]) {
-                    eta[position] = statistic.neutral_parameter();
-                }
-            }
-        }
+        condition_on_observed(&mut self.pair, parameters, rows, chains.end);
         self.pair.take_draws(parameters, Side::Hidden, chains, &mut self.streams);
     }
 
@@ -51,6 +39,27 @@ impl Clamped {
     /// Draws the missing cells, then the hidden layer.
     pub fn sweep(&mut self, parameters: &Parameters<f64>, mut rows: &[Gaps]) {
         self.pair.slice(0..self.streams.len()).sweep(parameters, Side::Visible, &mut self.streams, &mut rows);
+    }
+}
+
+/// Shifts the hidden parameters of the first `count` rows by the observed cells alone.
+pub(super) fn condition_on_observed(
+    pair: &mut Pair<f64>,
+    parameters: &Parameters<f64>,
+    rows: &[Gaps],
+    count: usize,
+) {
+    for (row, gaps) in (0..count).zip(rows.iter().cycle()) {
+        pair.visible.statistics.row_mut(row).copy_from_slice(&gaps.observed);
+    }
+    pair.condition(parameters, Side::Hidden, 0..count);
+    // Part of a row is no state, so the constraints do not keep its λ̂ in the domain.
+    for eta in pair.hidden.eta.view_mut(0..count).iter_mut() {
+        for (position, statistic) in parameters.hidden.layout.units.iter().flat_map(|unit| unit.entries()) {
+            if !statistic.domain.holds_strictly(eta[position]) {
+                eta[position] = statistic.neutral_parameter();
+            }
+        }
     }
 }
 

@@ -17,8 +17,8 @@ type Visit<'v> = &'v mut dyn FnMut(usize, &[f64], &[f64]);
 
 pub(crate) struct Completer {
     parameters: Parameters<f64>,
-    /// Without it, each row gets a chain.
-    exact: Option<Posterior>,
+    /// Without it, each row gets one short chain from its observed cells, as training can afford.
+    posterior: Option<Posterior>,
     sweeps: usize,
     clamped: Clamped,
     gaps: Vec<Gaps>,
@@ -28,10 +28,16 @@ pub(crate) struct Completer {
 }
 
 impl Completer {
+    /// For training.
     pub fn new<T: Float>(parameters: &Parameters<T>, route: Route) -> Self {
         let parameters = parameters.converted();
+        let posterior = route.is_exact().then(|| Posterior::new(&parameters, route, &Default::default));
+        Self::with(parameters, posterior, route)
+    }
+
+    pub fn with(parameters: Parameters<f64>, posterior: Option<Posterior>, route: Route) -> Self {
         Self {
-            exact: route.is_exact().then(|| Posterior::new(&parameters, route)),
+            posterior,
             sweeps: if let Route::Chains { sweeps, .. } = route { sweeps } else { 0 },
             clamped: Clamped::new(BATCH, &parameters),
             gaps: (0..BATCH).map(|_| Gaps::new(&parameters.visible.layout)).collect(),
@@ -72,13 +78,13 @@ impl Completer {
             }
             let mut stream = Purpose::Completion.stream(seed, round, row);
             self.gaps[chain].set(&self.parameters.visible, cells);
-            if let Some(posterior) = &mut self.exact {
+            if let Some(posterior) = &mut self.posterior {
                 if !std::mem::replace(&mut prepared, true) {
                     posterior.prepare(&self.parameters);
                 }
-                posterior.infer(&self.parameters, cells, row);
+
                 let hidden = self.clamped.pair.hidden.statistics.row_mut(chain);
-                posterior.draw(&self.parameters, &mut stream, hidden);
+                posterior.draw(&self.parameters, cells, &mut stream, hidden);
             }
             self.places[chain] = place;
             self.clamped.streams.push(stream);
@@ -94,7 +100,7 @@ impl Completer {
     fn finish_batch(&mut self, visit: Visit<'_>) {
         let Self { parameters, clamped, .. } = self;
         let (gaps, layout) = (&self.gaps[..clamped.streams.len()], &parameters.visible.layout);
-        if self.exact.is_none() {
+        if self.posterior.is_none() {
             clamped.start(parameters, gaps);
             (1..self.sweeps).for_each(|_| clamped.sweep(parameters, gaps));
         }

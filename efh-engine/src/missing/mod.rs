@@ -7,16 +7,20 @@
 mod clamped;
 mod completer;
 mod gaps;
+mod modes;
 mod moments;
 mod normal;
 mod posterior;
 mod route;
+mod sampler;
+mod states;
 mod summary;
 
 pub(crate) use completer::Completer;
 pub(crate) use gaps::Gaps;
+pub(crate) use modes::Modes;
 pub(crate) use moments::StateSums;
 pub(crate) use posterior::Posterior;
 pub use route::Inference;
-pub(crate) use route::{Gapped, Job, Route};
+pub(crate) use route::{Gapped, Job, MOST_SWEEPS, Route};
 pub(crate) use summary::{Means, add_probabilities};

@@ -20,10 +20,10 @@ pub(crate) struct StateSums {
 impl StateSums {
     pub fn new(parameters: &Parameters<f64>) -> Self {
         let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
-        let posterior = Posterior::new(parameters, Route::exact_for(hidden));
+        let posterior = Posterior::new(parameters, Route::exact_for(hidden), &Default::default);
         Self {
-            masses: vec![0.0; posterior.weights.len()],
-            visible: Rows::new(posterior.weights.len(), visible.width),
+            masses: vec![0.0; posterior.room()],
+            visible: Rows::new(posterior.room(), visible.width),
             hidden: Rows::new(CHUNK, hidden.width),
             factors: Factors::new(CHUNK, visible, hidden, Segment::ANY),
             posterior,
@@ -32,7 +32,7 @@ impl StateSums {
 
     /// Takes `scale` times a row's moments, and returns its log-marginal but for log Z.
     pub fn add(&mut self, parameters: &Parameters<f64>, cells: &[f64], scale: f64, sums: &mut Sums) -> f64 {
-        self.posterior.infer(parameters, cells, 0);
+        self.posterior.infer(parameters, cells);
         for (state, weight) in self.posterior.weighted_states() {
             self.masses[state] += scale * weight;
             let visible = self.visible.row_mut(state);
@@ -41,7 +41,7 @@ impl StateSums {
         if self.posterior.route != Route::Finite {
             self.flush(sums);
         }
-        self.posterior.log_marginal(parameters)
+        self.posterior.log_marginal
     }
 
     /// Moves what was taken into `sums`.

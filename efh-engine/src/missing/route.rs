@@ -3,17 +3,18 @@
 use efh_runtime::matrix::with_scratch;
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::{FiniteZ, Parameters};
-use efh_runtime::units::{Layout, MOST_TERMS};
+use efh_runtime::units::Layout;
 use efh_runtime::{Error, ErrorKind, Result};
 
 use crate::source::Source;
 
-/// The most terms that a whole job may have for `Automatic` to sum them: some seconds' worth.
-const AFFORDABLE_TERMS: f64 = (1_u64 << 32) as f64;
-/// The most states times statistics in the tables.
+/// The most states times statistics in the tables, which is also the work for one row. Training meets each row again
+/// and again, and sums only what costs about as much as its chains would.
 const LARGEST_TABLE: f64 = (1 << 23) as f64;
-/// Summing over this many states costs no more than chains would, however many rows there are.
+const LARGEST_TRAINING_TABLE: f64 = (1 << 14) as f64;
+/// Summing over this many states costs no more than chains would, however wide the layers are.
 const FEW_STATES: f64 = 256.0;
+pub(crate) const MOST_SWEEPS: usize = 1_000_000;
 /// The sweeps of `Automatic`. Training draws again in every epoch, so it makes do with fewer.
 const SWEEPS: usize = 100;
 const TRAINING_SWEEPS: usize = 10;
@@ -22,7 +23,7 @@ const TRAINING_SWEEPS: usize = 10;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Inference {
-    /// Exactly where that is affordable for the whole job, and by chains elsewhere.
+    /// Exactly where the model allows it for the row, and by chains elsewhere.
     #[default]
     Automatic,
     /// By summing over a finite hidden layer or integrating a Gaussian one, or else an error.
@@ -49,7 +50,12 @@ impl Inference {
 pub(crate) enum Route {
     Finite,
     Normal,
-    Chains { seed: u64, sweeps: usize },
+    /// If it `integrates`, a row whose own gaps allow it is still exact.
+    Chains {
+        seed: u64,
+        sweeps: usize,
+        integrates: bool,
+    },
 }
 
 impl Route {
@@ -111,8 +117,9 @@ pub(crate) struct Job<'p> {
     hidden: &'p Layout,
     finite_z: &'p FiniteZ,
     gapped: Gapped,
-    /// The epochs and the updates, in training.
-    training: Option<(f64, f64)>,
+    largest_table: f64,
+    /// Those of `Automatic`.
+    sweeps: usize,
 }
 
 impl<'p> Job<'p> {
@@ -122,7 +129,8 @@ impl<'p> Job<'p> {
             hidden: &parameters.hidden.layout,
             finite_z: &parameters.finite_z,
             gapped,
-            training: None,
+            largest_table: LARGEST_TABLE,
+            sweeps: SWEEPS,
         }
     }
 
@@ -131,35 +139,34 @@ impl<'p> Job<'p> {
         Self::new(parameters, Gapped::of(&parameters.visible.layout, source, ignored))
     }
 
-    pub fn in_training(self, epochs: usize, updates_in_each: usize) -> Self {
-        Self { training: Some((epochs as f64, epochs as f64 * updates_in_each as f64)), ..self }
+    pub fn in_training(self) -> Self {
+        Self { largest_table: LARGEST_TRAINING_TABLE, sweeps: TRAINING_SWEEPS, ..self }
     }
 
     /// `None` if every row is complete.
     pub fn route(&self, inference: Inference) -> Result<Option<Route>> {
         Ok(Some(match inference {
             _ if self.gapped.rows == 0 => return Ok(None),
-            Inference::Chains { seed, sweeps } => Route::Chains { seed, sweeps },
+            Inference::Chains { seed, sweeps } => Route::Chains { seed, sweeps, integrates: false },
             Inference::Exact => {
                 self.finite_z.require("exact inference")?;
-                self.exact(self.gapped.rows as f64, MOST_TERMS as f64).ok_or_else(|| self.refusal())?
+                self.exact(LARGEST_TABLE).ok_or_else(|| self.refusal())?
             }
             Inference::Automatic => {
-                let (epochs, tables) = self.training.unwrap_or((1.0, 1.0));
-                let sweeps = if self.training.is_some() { TRAINING_SWEEPS } else { SWEEPS };
-                let exact = self.exact(self.gapped.rows as f64 * epochs + tables, AFFORDABLE_TERMS);
-                exact.filter(|_| self.finite_z.is_proper).unwrap_or(Route::Chains { seed: 0, sweeps })
+                let integrates = self.finite_z.is_proper && self.hidden.is_quadratic();
+                let chains = Route::Chains { seed: 0, sweeps: self.sweeps, integrates };
+                self.exact(self.largest_table).filter(|_| self.finite_z.is_proper).unwrap_or(chains)
             }
         }))
     }
 
-    fn exact(&self, passes: f64, most_terms: f64) -> Option<Route> {
+    fn exact(&self, largest_table: f64) -> Option<Route> {
         let Some(states) = self.hidden.states() else {
             return (self.gapped.normal && self.hidden.is_quadratic()).then_some(Route::Normal);
         };
         let table = states * (self.visible.width + self.hidden.width) as f64;
-        let few = states <= FEW_STATES || self.hidden.is_one_category();
-        (few || (table <= LARGEST_TABLE && table * passes <= most_terms)).then_some(Route::Finite)
+        (states <= FEW_STATES || self.hidden.is_one_category() || table <= largest_table)
+            .then_some(Route::Finite)
     }
 
     fn refusal(&self) -> Error {

@@ -22,7 +22,7 @@ pub(crate) struct Means {
 
 impl Means {
     pub fn new(posterior: &Posterior, layer: &Layer<f64>) -> Self {
-        Self { known: vec![None; posterior.weights.len() * layer.layout.units.len()] }
+        Self { known: vec![None; posterior.room() * layer.layout.units.len()] }
     }
 
     /// Writes the row's cells. A unit for which `takes_mode` holds gets its most likely value.

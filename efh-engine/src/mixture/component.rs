@@ -13,6 +13,7 @@ use nalgebra::{DMatrix, DVector};
 
 use crate::model::{Model, Terms, expect_shape};
 use crate::newton::match_moments;
+use crate::source::Schema;
 
 /// How far values that the declaration ties together may differ, relative to their size.
 const TIED: f64 = 1e-7;
@@ -69,20 +70,34 @@ impl Model {
         let (count, centred, plain) =
             (self.component_count()?, self.parameters.converted::<f64>(), self.parameters.about_zero());
         let (mut layer, mut eta) = (plain.visible.clone(), plain.visible.bias.clone());
-        let mut components = Vec::new();
+        let (mut components, order) = (Vec::new(), self.schema.order(layer.layout.columns));
         for component in 0..count {
             centred.write_component(component, &mut eta);
             let mut log_weight = [centred.hidden.bias[component]];
             centred.visible.add_log_partitions(View::single(&eta), &mut log_weight);
-            let mean = DVector::from_vec(expected_cells(&centred.visible, &eta));
+            let mean = self.shown_mean(&centred.visible, &eta);
             plain.write_component(component, &mut layer.bias);
-            let (terms, covariance) =
-                (Terms::of_layer(Side::Visible, &layer), covariance(&layer.layout, &eta));
+            let (terms, covariance) = (
+                Terms::of_layer(Side::Visible, &layer),
+                covariance(&layer.layout, &eta).map(|own| own.select_rows(&order).select_columns(&order)),
+            );
             components.push(Component { weight: log_weight[0], terms, mean: Some(mean), covariance });
         }
         let log_total = log_sum_exp(&components.iter().map(Component::weight).collect::<Vec<_>>());
         components.iter_mut().for_each(|component| component.weight = (component.weight - log_total).exp());
         Ok(components)
+    }
+
+    /// Each column's mean, or its most likely category, at `eta`.
+    pub(super) fn shown_mean(&self, layer: &Layer<f64>, eta: &[f64]) -> DVector<f64> {
+        let mut cells = vec![0.0; layer.layout.columns];
+        for unit in &layer.layout.units {
+            let own: Vec<f64> = unit.positions().map(|position| eta[position]).collect();
+            unit.expected_cells(&own, &mut cells[unit.columns.clone()]);
+        }
+        layer.finish_cells(&mut cells);
+        self.presentation().show(&mut cells, layer.layout.columns);
+        cells.into()
     }
 
     pub fn set_components(&mut self, components: &[Component]) -> Result<()> {
@@ -94,7 +109,7 @@ impl Model {
             let placed = |error: Error| error.concerning(&format!("component {index}"));
             let mut part = old.neutral_like();
             old.write_component(index, &mut part.visible.bias);
-            component.write(&mut part.visible).map_err(placed)?;
+            component.write(&mut part.visible, &self.schema).map_err(placed)?;
             parts.push(part);
         }
         let origin = parts[0].visible.natural_origin();
@@ -127,7 +142,7 @@ impl Model {
 
 impl Component {
     /// Writes this component's natural parameters over the biases of a layer without origins.
-    fn write(&self, layer: &mut Layer<f64>) -> Result<()> {
+    fn write(&self, layer: &mut Layer<f64>, schema: &Schema) -> Result<()> {
         require(
             self.weight > 0.0 && self.weight.is_finite(),
             "the weight",
@@ -142,6 +157,8 @@ impl Component {
         let layout = layer.layout.clone();
         expect_shape("μ", mean.shape(), (layout.columns, 1))?;
         expect_shape("Σ", given.shape(), (layout.columns, layout.columns))?;
+        let places = Vec::from_iter((0..layout.columns).map(|column| schema.place(column)));
+        let (mean, given) = (mean.select_rows(&places), given.select_rows(&places).select_columns(&places));
         if !layout.blocks.iter().all(|block| block.family.is_normal()) {
             return Err(Error::new(
                 ErrorKind::Unavailable,
@@ -193,17 +210,6 @@ pub(super) fn covariance(layout: &Layout, eta: &[f64]) -> Option<DMatrix<f64>> {
             .copy_from(&precision(unit, eta).cholesky()?.inverse());
     }
     Some(covariance)
-}
-
-/// Each column's mean, or its most likely category, at `eta`.
-pub(super) fn expected_cells(layer: &Layer<f64>, eta: &[f64]) -> Vec<f64> {
-    let mut cells = vec![0.0; layer.layout.columns];
-    for unit in &layer.layout.units {
-        let own: Vec<f64> = unit.positions().map(|position| eta[position]).collect();
-        unit.expected_cells(&own, &mut cells[unit.columns.clone()]);
-    }
-    layer.finish_cells(&mut cells);
-    cells
 }
 
 /// Sets the components, which must agree in their uncoupled parameters. θ is `reference` elsewhere.

@@ -4,7 +4,7 @@ use efh_runtime::Result;
 use efh_runtime::contract::{Side, Support};
 use efh_runtime::units::Layout;
 
-use crate::data::Data;
+use crate::data::{Amount, Data};
 use crate::model::Model;
 
 impl Model {
@@ -22,9 +22,11 @@ impl Model {
             [visible, hidden].map(|layout| layout.coupled_order.len().saturating_sub(redundant(layout)));
         if hidden.is_quadratic() {
             let rank = rows.min(columns);
-            return own + rows * rank - rank * rank.saturating_sub(1) / 2;
+            let count = own + rows * rank - rank * rank.saturating_sub(1) / 2;
+            return count.min(saturated(visible));
         }
-        own + other + rows * columns
+        let is_latent_class = hidden.is_one_category() && visible.states().is_some();
+        (own + other + rows * columns).min(if is_latent_class { saturated(visible) } else { usize::MAX })
     }
 
     pub fn aic(&self, data: &dyn Data) -> Result<f64> {
@@ -35,9 +37,21 @@ impl Model {
         self.penalised(data, f64::ln)
     }
 
-    /// `each` is the cost of a parameter for rows of some total weight.
+    /// `each` is the cost of a parameter for some number of observations.
     fn penalised(&self, data: &dyn Data, each: fn(f64) -> f64) -> Result<f64> {
-        let (mean, weight) = self.log_likelihood_and_weight(data.supply())?;
+        let (mean, Amount { weight, rows }) = self.log_likelihood_and_amount(data.supply())?;
+        // Weights that add up to less than the rows are shares, and do not count observations.
+        let weight = weight.max(rows as f64);
         Ok(each(weight) * self.free_parameters() as f64 - 2.0 * weight * mean)
+    }
+}
+
+/// The parameters of any distribution over a finite layer, or of any normal one over a quadratic layer. A model with
+/// more is not identified, and fits no better for them.
+fn saturated(visible: &Layout) -> usize {
+    match visible.states() {
+        Some(states) => (states - 1.0) as usize,
+        None if visible.is_quadratic() => visible.columns * (visible.columns + 3) / 2,
+        None => usize::MAX,
     }
 }

@@ -66,6 +66,13 @@ impl Model {
         order.sort_by(|&a, &b| rotation.eigenvalues[b].total_cmp(&rotation.eigenvalues[a]));
         let colouring = root * rotation.eigenvectors.select_columns(&order);
         let (loadings, whitening) = (response * &colouring, colouring.try_inverse()?);
-        Some(FactorAnalysis { mean, loadings, noise_variances: noise.diagonal(), hidden_mean, whitening })
+        let order = self.schema.order(mean.len());
+        Some(FactorAnalysis {
+            mean: mean.select_rows(&order),
+            loadings: loadings.select_rows(&order),
+            noise_variances: noise.diagonal().select_rows(&order),
+            hidden_mean,
+            whitening,
+        })
     }
 }

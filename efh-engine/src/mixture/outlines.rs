@@ -5,7 +5,7 @@ use efh_runtime::units::Unit;
 use efh_runtime::{Error, ErrorKind, Result};
 use nalgebra::{DMatrix, Matrix2};
 
-use super::component::{expected_cells, precision};
+use super::component::precision;
 use crate::data::Dataset;
 use crate::model::Model;
 use crate::source::Input;
@@ -19,7 +19,7 @@ impl Model {
             (DMatrix::zeros(count, self.columns(Side::Visible)), parameters.visible.bias.clone());
         for component in 0..count {
             parameters.write_component(component, &mut eta);
-            means.row_mut(component).copy_from_slice(&expected_cells(&parameters.visible, &eta));
+            means.row_mut(component).copy_from_slice(self.shown_mean(&parameters.visible, &eta).as_slice());
         }
         Ok(means)
     }
@@ -27,18 +27,17 @@ impl Model {
     /// Each component's covariance of two different columns.
     pub fn component_covariances(&self, columns: [usize; 2]) -> Result<Vec<Matrix2<f64>>> {
         let (count, parameters) = (self.component_count()?, self.parameters.converted::<f64>());
-        let units = &parameters.visible.layout.units;
-        let owners = columns.map(|column| &units[units.partition_point(|unit| unit.columns.end <= column)]);
+        let columns = columns.map(|place| self.schema.column_at(place));
+        let owners = columns.map(|column| parameters.visible.layout.unit_of(column));
         let mut eta = parameters.visible.bias.clone();
         let covariance = |component| {
             parameters.write_component(component, &mut eta);
             let [x, y] = [0, 1].map(|axis| {
                 variance(owners[axis], columns[axis], &eta).ok_or_else(|| {
-                    let name = self.column_names().map(|names| names[columns[axis]].as_str());
                     let cause =
                         format!("{} gives no variance of the column itself", owners[axis].family.name);
                     let remedy = "choose a column of numbers that has x among its statistics, and no total";
-                    Error::new(ErrorKind::Unavailable, cause, remedy).at_column(columns[axis], name)
+                    self.schema.at_column(Error::new(ErrorKind::Unavailable, cause, remedy), columns[axis])
                 })
             });
             let (unit, mut shared) = (owners[0], 0.0);
@@ -54,7 +53,8 @@ impl Model {
     /// Two cells of each row, as the model reads them. A missing one is NaN.
     pub fn cell_pairs(&self, data: &Dataset, columns: [usize; 2]) -> Result<Vec<[f64; 2]>> {
         let source = self.source(Side::Visible, data.raw())?;
-        let mut cells = vec![0.0; self.columns(Side::Visible)];
+        let (mut cells, columns) =
+            (vec![0.0; self.columns(Side::Visible)], columns.map(|place| self.schema.column_at(place)));
         let pair = |row| {
             source.read_cells(row, &mut cells);
             columns.map(|column| cells[column])

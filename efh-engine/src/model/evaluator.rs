@@ -31,7 +31,9 @@ impl Model {
         Evaluator(match (&self.parameters, self.spec.row_table) {
             (Stored::Single(own), Precise::Single(table)) => Precise::Single(Scorer::new(self, own, table)),
             (Stored::Double(own), Precise::Double(table)) => Precise::Double(Scorer::new(self, own, table)),
-            _ => unreachable!("the spec chose the precision"),
+            // These parameters would cancel in `f32`, for which alone the functions were compiled.
+            (Stored::Double(own), Precise::Single(_)) => Precise::Double(Scorer::new(self, own, None)),
+            (Stored::Single(_), Precise::Double(_)) => unreachable!("a model in f64 stays so"),
         })
     }
 }

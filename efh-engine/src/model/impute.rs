@@ -1,25 +1,21 @@
-//! Filling in missing cells, and classification as a case of it.
+//! Filling in missing cells.
 
 use efh_runtime::contract::{Side, Support};
 use efh_runtime::error::too_large;
-use efh_runtime::numeric::log_sum_exp;
+
 use efh_runtime::units::Unit;
 use efh_runtime::{Error, ErrorKind, Result};
-use nalgebra::DMatrix;
 
 use super::incomplete::Incomplete;
 use super::{Model, stored};
-use crate::batch::{Pair, row_work};
-use crate::data::{ColumnKey, Dataset, DatasetBuilder};
-use crate::missing::{Completer, Job, Means, Route, add_probabilities};
+use crate::batch::row_work;
+use crate::data::{Dataset, DatasetBuilder};
+use crate::missing::{Completer, Job, Means, Route};
 use crate::source::{Input, Source, opposite};
 use crate::threads;
 
-/// The most entries in a table of class probabilities.
-const MOST_PROBABILITIES: usize = 1 << 30;
-
 /// The rows that a thread imputes at a time.
-const PIECE: usize = 256;
+pub(super) const PIECE: usize = 256;
 
 /// The number and the cells of each row that a thread has completed.
 type Completed = Vec<(usize, Vec<f64>)>;
@@ -55,8 +51,11 @@ impl Model {
         let merge =
             |done: &mut Completed, _| done.drain(..).try_for_each(|(row, cells)| table.fill(row, &cells));
         if let Imputation::Draw { seed } = imputation {
-            let mut workspaces: Vec<_> =
-                (0..count).map(|_| stored!(&self.parameters, own => Completer::new(own, route))).collect();
+            let completer = |_| {
+                let Incomplete { parameters, posterior, .. } = Incomplete::new(self, route);
+                Completer::with(parameters, Some(posterior), route)
+            };
+            let mut workspaces: Vec<_> = (0..count).map(completer).collect();
             let draw = |completer: &mut Completer, done: &mut Completed, piece| {
                 let rows: Vec<_> = rows(piece).collect();
                 completer.draw(&source, &rows, (seed, 0), &mut |place, _, cells| {
@@ -72,7 +71,7 @@ impl Model {
                 || data.labels(source.data_column(unit.columns.start)).is_some()
         };
         let workspace = |_| {
-            let work = Incomplete::new(self.parameters.converted(), route);
+            let work = Incomplete::new(self, route);
             (Means::new(&work.posterior, &work.parameters.visible), work)
         };
         let summarise = |(means, work): &mut (Means, Incomplete), done: &mut Completed, piece| {
@@ -89,7 +88,7 @@ impl Model {
         table.finish()
     }
 
-    fn threads_to_infer(&self, rows: usize, route: Option<Route>) -> usize {
+    pub(super) fn threads_to_infer(&self, rows: usize, route: Option<Route>) -> usize {
         let most = route.map_or(usize::MAX, |route| stored!(&self.parameters, own => route.most_copies(own)));
         match rows.div_ceil(PIECE).min(most) {
             1 => 1,
@@ -97,65 +96,6 @@ impl Model {
                 stored!(&self.parameters, own => row_work(own)).saturating_mul(rows * Incomplete::PRODUCTS),
             )),
         }
-    }
-
-    pub fn class_probabilities(&self, data: &Dataset, column: &dyn ColumnKey) -> Result<DMatrix<f64>> {
-        let column = column.find(self.column_names(), self.columns(Side::Visible))?;
-        let widened = self.column_names().map(|names| data.with_column_for(names, column)).transpose()?;
-        let data = widened.as_ref().unwrap_or(data);
-        let (source, parameters) =
-            (self.source(Side::Visible, data.raw())?, self.parameters.converted::<f64>());
-        let found = parameters.visible.layout.units.iter().find(|unit| unit.columns.contains(&column));
-        let Some((unit, values)) = found.and_then(|unit| Some((unit, unit.states()?))) else {
-            let remedy = "choose a column of categories, or use `impute`";
-            let error = Error::new(ErrorKind::Unavailable, "the column has no finite list of values", remedy);
-            return Err(source.at_column(error, column));
-        };
-        if values.saturating_mul(data.rows()) > MOST_PROBABILITIES {
-            let cause =
-                format!("the table would be {} by {values}, and the limit is 2³⁰ probabilities", data.rows());
-            return Err(Error::new(ErrorKind::Limit, cause, "give fewer rows at a time"));
-        }
-        let route = Job::of(&parameters, &source, Some(column)).route(self.inference)?;
-        let workspace = |_| {
-            let work = route.map(|route| Incomplete::new(parameters.clone(), route));
-            (work, Pair::new(1, &parameters), vec![0.0; self.columns(Side::Visible)])
-        };
-        let mut workspaces: Vec<_> = (0..self.threads_to_infer(data.rows(), route)).map(workspace).collect();
-        let mut table = vec![0.0; data.rows() * values];
-        let pieces = table.chunks_mut(PIECE * values).enumerate();
-        threads::for_each_with(&mut workspaces, pieces, |(work, pair, cells), (piece, table)| {
-            for (row, shares) in (piece * PIECE..).zip(table.chunks_exact_mut(values)) {
-                source.read_cells(row, cells);
-                cells[column] = 0.0;
-                match work.as_mut().filter(|_| cells.iter().any(|cell| cell.is_nan())) {
-                    Some(Incomplete { posterior, .. }) if posterior.route != Route::Normal => {
-                        cells[column] = f64::NAN;
-                        posterior.infer(&parameters, cells, row);
-                        add_probabilities(posterior, unit, &parameters.visible, shares);
-                    }
-                    mut work => {
-                        for (value, share) in shares.iter_mut().enumerate() {
-                            cells[column] = unit.state(value);
-                            if let Some(Incomplete { posterior, .. }) = &mut work {
-                                posterior.infer(&parameters, cells, row);
-                                *share = posterior.log_marginal(&parameters);
-                            } else {
-                                let share = std::slice::from_mut(share);
-                                pair.set_states(&parameters, Side::Visible, cells, share);
-                                pair.add_log_marginals(&parameters, Side::Visible, share);
-                            }
-                        }
-                        let total = log_sum_exp(shares);
-                        shares.iter_mut().for_each(|share| *share = (*share - total).exp());
-                    }
-                }
-            }
-        });
-        if let Some(index) = table.iter().position(|share| !share.is_finite()) {
-            return Err(too_large::<f64>("a result").at_row(index / values));
-        }
-        Ok(DMatrix::from_row_slice(data.rows(), values, &table))
     }
 }
 

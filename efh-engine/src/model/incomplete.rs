@@ -1,6 +1,7 @@
 //! A model's choice of inference, and the score that may rest on it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use efh_runtime::contract::Side;
 use efh_runtime::parameters::Parameters;
@@ -9,10 +10,8 @@ use efh_runtime::{Error, ErrorKind, Result};
 use super::Model;
 use super::evaluator::scorer;
 use crate::data::Dataset;
-use crate::missing::{Inference, Posterior, Route};
+use crate::missing::{Inference, MOST_SWEEPS, Modes, Posterior, Route};
 use crate::source::{Input, Source};
-
-const MOST_SWEEPS: usize = 1_000_000;
 
 /// The log-likelihood of each row's observed cells, in nats.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,8 +64,10 @@ impl Incomplete {
     /// An incomplete row costs at least as much as this many products with W.
     pub const PRODUCTS: usize = 12;
 
-    pub fn new(parameters: Parameters<f64>, route: Route) -> Self {
-        let mut posterior = Posterior::new(&parameters, route);
+    pub fn new(model: &Model, route: Route) -> Self {
+        let parameters = model.parameters.converted();
+        let modes = || model.modes.get_or_init(|| Arc::new(Modes::of(&parameters))).clone();
+        let mut posterior = Posterior::new(&parameters, route, &modes);
         posterior.prepare(&parameters);
         Self { cells: vec![0.0; parameters.visible.layout.columns], parameters, posterior }
     }
@@ -75,7 +76,7 @@ impl Incomplete {
     pub fn infer(&mut self, source: &Source<'_>, row: usize) -> bool {
         let incomplete = source.is_incomplete(row, &mut self.cells);
         if incomplete {
-            self.posterior.infer(&self.parameters, &self.cells, row);
+            self.posterior.infer(&self.parameters, &self.cells);
         }
         incomplete
     }

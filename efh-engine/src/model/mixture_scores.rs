@@ -7,24 +7,33 @@ use efh_runtime::parameters::Parameters;
 use nalgebra::DVector;
 
 use super::Model;
+use super::evaluator::scorer;
+use super::workers::Out;
 use crate::batch::moments_work;
-use crate::data::Dataset;
 use crate::lanes::{Exponents, Pass};
-use crate::source::{Input, Source};
+use crate::missing::Inference;
+use crate::source::Source;
 use crate::threads;
 
 impl Model {
-    /// The log-probability of each row, unless the model or the data needs an `Evaluator`.
-    pub(super) fn mixture_log_probabilities(&self, data: &Dataset) -> Result<Option<DVector<f64>>> {
-        if !Exponents::suit(self.layout(Side::Visible), self.layout(Side::Hidden)) {
-            return Ok(None);
+    /// The log-probability of each visible row.
+    pub(crate) fn visible_log_probabilities(&self, source: &Source<'_>) -> Result<DVector<f64>> {
+        let (visible, mut found) = (self.layout(Side::Visible), DVector::zeros(source.rows()));
+        if Exponents::suit(visible, self.layout(Side::Hidden))
+            && !source.has_gaps()
+            && source.listed(visible).is_none_or(|data| !data.is_sparse())
+        {
+            return scores(&self.parameters.converted(), source, self.log_z_about_origins(0.0)?);
         }
-        let source = self.source(Side::Visible, data.raw())?;
-        if source.has_gaps() || data.is_sparse() && source.listed(self.layout(Side::Visible)).is_some() {
-            return Ok(None);
-        }
-        let log_z = self.log_z_about_origins(0.0)?;
-        scores(&self.parameters.converted(), &source, log_z).map(Some)
+        scorer!(self.evaluator(), own => own.log_marginals(Side::Visible, source, Inference::Exact, true, found.as_mut_slice()))?;
+        Ok(found)
+    }
+
+    /// A mixture's p(component given row), one row after another.
+    pub(crate) fn responsibilities_of(&self, source: &Source<'_>) -> Result<Vec<f64>> {
+        let mut shares = vec![0.0; source.rows() * self.feature_count()];
+        scorer!(self.evaluator(), own => own.write_features(source, Out::RowMajor(&mut shares)))?;
+        Ok(shares)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod alone;
 mod bits;
+mod classes;
 mod covariance;
 mod evaluator;
 mod gradient;
@@ -22,11 +23,11 @@ mod terms;
 mod workers;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use efh_runtime::contract::Side;
 use efh_runtime::numeric::{Float, Precise};
-use efh_runtime::parameters::{Layer, Parameters};
+use efh_runtime::parameters::{Layer, Parameters, cancels_in_f32};
 use efh_runtime::spec::ModelSpec;
 use efh_runtime::units::Layout;
 use efh_runtime::{Error, ErrorKind, Result};
@@ -45,8 +46,8 @@ pub use terms::Terms;
 use self::normalisers::Normalisers;
 use crate::checkpoint::Run;
 use crate::data::ColumnKey;
-use crate::missing::Inference;
-use crate::source::{OddValues, Raw, Schema, Source};
+use crate::missing::{Inference, Modes};
+use crate::source::{OddValues, Presentation, Raw, Schema, Source};
 
 /// Which parameters were given or learned. `fit` chooses the others.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -78,6 +79,8 @@ pub struct Model {
     pub(crate) odd_values: OddValues,
     pub(crate) inference: Inference,
     normalisers: Normalisers,
+    /// Where the chains of incomplete rows start, once some have run.
+    modes: OnceLock<Arc<Modes>>,
 }
 
 impl Model {
@@ -102,6 +105,7 @@ impl Model {
             odd_values: OddValues::default(),
             inference: Inference::default(),
             normalisers: Normalisers::default(),
+            modes: OnceLock::new(),
         }
     }
 
@@ -122,7 +126,29 @@ impl Model {
     }
 
     pub fn labels(&self, column: &dyn ColumnKey) -> Option<&[String]> {
-        self.schema.labels(column.find(self.column_names(), self.columns(Side::Visible)).ok()?)
+        self.schema.labels(self.schema.find(column, self.layout(Side::Visible)).ok()?)
+    }
+
+    pub fn set_column_names(&mut self, names: Vec<String>) -> Result<()> {
+        if self.schema.labels.is_some() {
+            let cause = "a record or an earlier fit has settled the model's columns";
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                cause,
+                "rename the data's with `with_names`, or make a new model",
+            ));
+        }
+        expect_shape("the list of names", (names.len(), 1), (self.columns(Side::Visible), 1))?;
+        self.schema.names = Some(names);
+        Ok(())
+    }
+
+    pub fn in_codes(&self) -> Self {
+        Self { schema: Schema { takes_codes: true, ..self.schema.clone() }, ..self.clone() }
+    }
+
+    pub(crate) fn presentation(&self) -> Presentation {
+        Presentation::of(&self.schema, self.layout(Side::Visible))
     }
 
     pub fn explain(&self) -> &str {
@@ -134,7 +160,9 @@ impl Model {
     }
 
     pub fn given_total(&self, total: usize) -> Result<Self> {
-        Ok(Self { total: Some(self.layout(Side::Visible).check_total(total)?), ..self.clone() })
+        let mut model = Self { total: Some(self.layout(Side::Visible).check_total(total)?), ..self.clone() };
+        model.choose_precision();
+        Ok(model)
     }
 
     /// The chosen total, or 0 for a model that needs none.
@@ -143,8 +171,11 @@ impl Model {
     }
 
     /// The parameters as they are kept, and the chosen total: all that a `RowModel` is.
-    pub fn to_rows(&self) -> (Parameters<f64>, Option<f64>) {
-        (self.parameters.converted(), self.total)
+    pub fn to_rows(&self) -> Result<(Parameters<f64>, Option<f64>)> {
+        match (&self.parameters, self.spec.row_table) {
+            (Stored::Double(_), Precise::Single(_)) => Err(cancels_in_f32()),
+            _ => Ok((self.parameters.converted(), self.total)),
+        }
     }
 
     /// Takes those of a `RowModel` of the same declaration.
@@ -162,22 +193,52 @@ impl Model {
 
     /// Takes parameters that are known to be valid.
     pub(crate) fn adopt<U: Float>(&mut self, parameters: &Parameters<U>) {
-        self.parameters.copy_from(parameters);
+        let needs_f64 = self.needs_f64(parameters);
+        self.parameters.set(parameters, needs_f64);
         self.given = Given::ALL;
         (self.run, self.streamed) = (Run::None, 0.0);
         self.normalisers.known().clear();
+        self.modes = OnceLock::new();
+    }
+
+    /// Whether the model would keep these parameters in `f64`.
+    pub(crate) fn needs_f64<U: Float>(&self, parameters: &Parameters<U>) -> bool {
+        self.is_always_f64() || parameters.cancel_in_f32(self.total)
+    }
+
+    /// By the program's choice, or by its structure.
+    pub(crate) fn is_always_f64(&self) -> bool {
+        matches!(self.spec.row_table, Precise::Double(_))
+    }
+
+    /// Other parameters, as the model would keep them.
+    pub(crate) fn rounded<U: Float>(&self, parameters: &Parameters<U>) -> Stored {
+        Stored::of(parameters, self.needs_f64(parameters))
+    }
+
+    /// Moves the parameters to the precision that they need.
+    pub(crate) fn choose_precision(&mut self) {
+        if stored!(&self.parameters, own => self.needs_f64(own)) != self.parameters.is_f64() {
+            self.parameters = stored!(&self.parameters, own => self.rounded(own));
+        }
     }
 
     /// Checks rows of either layer against the model.
     pub(crate) fn source<'a>(&self, side: Side, raw: Raw<'a>) -> Result<Source<'a>> {
-        stored!(&self.parameters, own => self.source_for(own.layers(side).0, side, raw))
+        stored!(&self.parameters, own => self.source_for(own.layers(side).0, side, raw, None))
     }
 
-    fn source_for<'a, T: Float>(&self, layer: &Layer<T>, side: Side, raw: Raw<'a>) -> Result<Source<'a>> {
+    fn source_for<'a, T: Float>(
+        &self,
+        layer: &Layer<T>,
+        side: Side,
+        raw: Raw<'a>,
+        presentation: Option<&Presentation>,
+    ) -> Result<Source<'a>> {
         if side == Side::Visible {
-            return Source::new(raw, &self.schema, layer, self.odd_values);
+            return Source::new(raw, (&self.schema, presentation), layer, self.odd_values);
         }
-        let source = Source::new(raw, &Schema::default(), layer, OddValues::Refuse)?;
+        let source = Source::new(raw, (&Schema::default(), None), layer, OddValues::Refuse)?;
         source.expect_observed(0..layer.layout.columns, "a hidden row must be complete").map(|()| source)
     }
 }

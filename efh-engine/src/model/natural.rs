@@ -43,9 +43,11 @@ impl Model {
                 if statistic.form == Form::Outer {
                     statistic.form.products(unit.columns.len(), |entry, i, j| columns[entry] = (i, j));
                 }
+                let place =
+                    |own| side.pick(self.schema.place(unit.columns.start + own), unit.columns.start + own);
                 labels.extend(columns.into_iter().enumerate().map(|(entry, (i, j))| StatisticLabel {
-                    column: unit.columns.start + i,
-                    second_column: (i < j).then_some(unit.columns.start + j),
+                    column: place(i),
+                    second_column: (i < j).then(|| place(j)),
                     category: (support == Support::Categories).then_some(entry),
                     label: known.and_then(|known| known.get(entry).cloned()),
                     formula: statistic.formula,
@@ -112,7 +114,7 @@ impl Model {
 
     /// Rounds parameters to the model's precision, checks them and takes them.
     pub(crate) fn install_as_is(&mut self, parameters: &Parameters<f64>) -> Result<()> {
-        self.parameters.rounded(parameters).check()?;
+        self.rounded(parameters).check()?;
         self.adopt(parameters);
         Ok(())
     }

@@ -4,7 +4,7 @@ use efh_runtime::contract::Side;
 use efh_runtime::error::counted;
 use efh_runtime::matrix::{cast, dot};
 use efh_runtime::numeric::Float;
-use efh_runtime::parameters::Parameters;
+use efh_runtime::parameters::{LARGEST_TOTAL_IN_F32, Parameters};
 use efh_runtime::row_functions::RowTable;
 
 use efh_runtime::{Error, ErrorKind, Result};
@@ -16,7 +16,7 @@ use super::listed::Listed;
 use super::workers::{Out, Worker, fill};
 use crate::batch::{CHUNK, UNIT_WORK, row_work};
 use crate::missing::{Inference, Job, Route};
-use crate::source::{Raw, Source};
+use crate::source::{Presentation, Raw, Source};
 use crate::threads;
 
 /// A model with the workspace for scoring.
@@ -27,6 +27,7 @@ pub(super) struct Scorer<'m, T: Float> {
     workers: Vec<Worker<T>>,
     offset: f64,
     alone: Option<Alone<'m, T>>,
+    presentation: Presentation,
 }
 
 /// How a call goes through its rows.
@@ -40,17 +41,21 @@ pub(super) enum Pass {
 
 impl<'m, T: Float> Scorer<'m, T> {
     pub fn new(model: &'m Model, parameters: &'m Parameters<T>, row_table: Option<RowTable<T>>) -> Self {
+        let presentation = model.presentation();
         Self {
             model,
             parameters,
             workers: vec![Worker::new(parameters, row_table)],
             offset: parameters.exponent_offset(),
-            alone: row_table.and_then(|table| Alone::new(parameters, table)),
+            alone: row_table
+                .filter(|_| presentation.is_plain())
+                .and_then(|table| Alone::new(parameters, table)),
+            presentation,
         }
     }
 
     pub fn source<'a>(&self, side: Side, raw: Raw<'a>) -> Result<Source<'a>> {
-        self.model.source_for(self.parameters.layers(side).0, side, raw)
+        self.model.source_for(self.parameters.layers(side).0, side, raw, Some(&self.presentation))
     }
 
     pub fn transform<V: Float>(&mut self, rows: Raw<'_>, features: &mut [V]) -> Result<()> {
@@ -88,9 +93,8 @@ impl<'m, T: Float> Scorer<'m, T> {
     }
 
     pub fn energies(&mut self, visible: Raw<'_>, hidden: Raw<'_>, energies: &mut [f64]) -> Result<()> {
-        let (model, parameters, offset) = (self.model, self.parameters, self.offset);
         let (visible, hidden) = (self.source(Side::Visible, visible)?, self.source(Side::Hidden, hidden)?);
-        visible.expect_observed(0..parameters.visible.layout.columns, "an energy needs whole rows")?;
+        visible.expect_observed(0..self.parameters.visible.layout.columns, "an energy needs whole rows")?;
         if visible.rows() != hidden.rows() {
             let cause = format!(
                 "the call has {} and {}",
@@ -99,13 +103,26 @@ impl<'m, T: Float> Scorer<'m, T> {
             );
             return Err(Error::new(ErrorKind::Shape, cause, "give one hidden row for each visible row"));
         }
-        let (workers, _) = self.plan(&visible, Inference::Exact, Pass::Dense(1))?;
+        self.write_energies(&visible, &hidden, energies)?;
+        self.redo_long_rows(&visible, energies, &|wide, energies| {
+            wide.write_energies(&visible, &hidden, energies)
+        })
+    }
+
+    fn write_energies(
+        &mut self,
+        visible: &Source<'_>,
+        hidden: &Source<'_>,
+        energies: &mut [f64],
+    ) -> Result<()> {
+        let (model, parameters, offset) = (self.model, self.parameters, self.offset);
+        let (workers, _) = self.plan(visible, Inference::Exact, Pass::Dense(1))?;
         fill(workers, visible.rows(), 1, Out::RowMajor(energies), &|worker, rows, energies| {
             let (places, mut hidden_bases) =
-                (worker.load(parameters, Side::Visible, &visible, rows.clone()), [0.0; CHUNK]);
-            worker.load(parameters, Side::Hidden, &hidden, rows.clone());
-            worker.log_bases(parameters, Side::Visible, &visible, rows.clone(), energies);
-            worker.log_bases(parameters, Side::Hidden, &hidden, rows, &mut hidden_bases);
+                (worker.load(parameters, Side::Visible, visible, rows.clone()), [0.0; CHUNK]);
+            worker.load(parameters, Side::Hidden, hidden, rows.clone());
+            worker.log_bases(parameters, Side::Visible, visible, rows.clone(), energies);
+            worker.log_bases(parameters, Side::Hidden, hidden, rows, &mut hidden_bases);
             worker.pair.set_totals(parameters, places.clone(), model.total.unwrap_or(0.0));
             parameters.visible.add_bias_terms(worker.pair.visible.statistics.view(places.clone()), energies);
             worker.condition(parameters, Side::Hidden, places);
@@ -165,6 +182,18 @@ impl<'m, T: Float> Scorer<'m, T> {
     }
 
     pub(super) fn write_reconstructions(&mut self, source: &Source<'_>, out: Out<'_, f64>) -> Result<()> {
+        let presentation = std::mem::take(&mut self.presentation);
+        let filled = self.fill_reconstructions(source, &presentation, out);
+        self.presentation = presentation;
+        filled
+    }
+
+    fn fill_reconstructions(
+        &mut self,
+        source: &Source<'_>,
+        presentation: &Presentation,
+        out: Out<'_, f64>,
+    ) -> Result<()> {
         let (parameters, layout) = (self.parameters, &self.parameters.visible.layout);
         let (workers, _) = self.plan(source, self.model.inference, Pass::Dense(2))?;
         fill(workers, source.rows(), layout.columns, out, &|worker, rows, cells| {
@@ -186,6 +215,7 @@ impl<'m, T: Float> Scorer<'m, T> {
                 }
             }
             parameters.visible.finish_cells(cells);
+            presentation.show(cells, layout.columns);
         })
     }
 
@@ -229,11 +259,7 @@ impl<'m, T: Float> Scorer<'m, T> {
                 {
                     // Chains would only estimate that seeing nothing is certain.
                     let blank = work.posterior.gaps.cells.iter().all(|cell| cell.is_nan());
-                    *score = if blank && normalised {
-                        -constant
-                    } else {
-                        work.posterior.log_marginal(&work.parameters)
-                    };
+                    *score = if blank && normalised { -constant } else { work.posterior.log_marginal };
                 }
                 *score += constant;
             }
@@ -247,7 +273,29 @@ impl<'m, T: Float> Scorer<'m, T> {
             }
         }
         source.fill_impossible(0, scores, f64::NEG_INFINITY);
+        if has_own_totals {
+            self.redo_long_rows(source, scores, &|wide, scores| {
+                wide.log_marginals(side, source, inference, normalised, scores).map(drop)
+            })?;
+        }
         Ok(route)
+    }
+
+    /// Takes the scores of rows with a large total from `f64`, as their terms would cancel in `f32`.
+    fn redo_long_rows(&self, source: &Source<'_>, scores: &mut [f64], score: Scoring<'_>) -> Result<()> {
+        let are_long =
+            || source.totals(&self.parameters.visible.layout).map(|total| total > LARGEST_TOTAL_IN_F32);
+        if size_of::<T>() == 4 && are_long().any(|is_long| is_long) {
+            let mut wide = vec![0.0; scores.len()];
+            score(&mut Scorer::new(self.model, &self.parameters.converted(), None), &mut wide)?;
+            scores
+                .iter_mut()
+                .zip(wide)
+                .zip(are_long())
+                .filter(|(_, is_long)| *is_long)
+                .for_each(|((score, wide), _)| *score = wide);
+        }
+        Ok(())
     }
 
     /// The workers that the source is worth, ready for it, and the route of its incomplete rows if it has any.
@@ -284,11 +332,13 @@ impl<'m, T: Float> Scorer<'m, T> {
             if let Some(route) = route
                 && worker.incomplete.as_ref().is_none_or(|work| work.posterior.route != route)
             {
-                worker.incomplete = Some(Box::new(Incomplete::new(parameters.converted(), route)));
+                worker.incomplete = Some(Box::new(Incomplete::new(self.model, route)));
             }
         }
         Ok((&mut self.workers[..count], route))
     }
 }
+
+type Scoring<'s> = &'s dyn Fn(&mut Scorer<'_, f64>, &mut [f64]) -> Result<()>;
 
 type Plan<'w, T> = (&'w mut [Worker<T>], Option<Route>);

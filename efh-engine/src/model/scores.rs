@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 use super::Model;
 use super::evaluator::scorer;
 use super::workers::Out;
-use crate::data::{Data, Dataset, Supply};
+use crate::data::{Amount, Data, Dataset, Supply};
 use crate::source::Input;
 
 impl Model {
@@ -17,18 +17,16 @@ impl Model {
     }
 
     pub fn log_likelihood(&self, data: &dyn Data) -> Result<f64> {
-        Ok(self.log_likelihood_and_weight(data.supply())?.0)
+        Ok(self.log_likelihood_and_amount(data.supply())?.0)
     }
 
-    pub(crate) fn log_likelihood_and_weight(&self, rows: Supply<'_>) -> Result<(f64, f64)> {
+    pub(crate) fn log_likelihood_and_amount(&self, rows: Supply<'_>) -> Result<(f64, Amount)> {
         rows.mean(&|data| Ok(data.mean_of(self.log_probabilities(Side::Visible, data)?.as_slice())))
     }
 
     pub fn log_probabilities(&self, side: Side, rows: &Dataset) -> Result<DVector<f64>> {
-        if side == Side::Visible
-            && let Some(scores) = self.mixture_log_probabilities(rows)?
-        {
-            return Ok(scores);
+        if side == Side::Visible {
+            return self.visible_log_probabilities(&self.source(side, rows.raw())?);
         }
         vector(rows, |scores| self.evaluator().log_probabilities(side, rows, scores))
     }

@@ -24,6 +24,22 @@ macro_rules! stored {
 pub(crate) use stored;
 
 impl Stored {
+    pub fn of<T: Float>(parameters: &Parameters<T>, in_f64: bool) -> Self {
+        if in_f64 { Self::Double(parameters.converted()) } else { Self::Single(parameters.converted()) }
+    }
+
+    /// Allocates only if the precision changes.
+    pub fn set<T: Float>(&mut self, parameters: &Parameters<T>, in_f64: bool) {
+        match self.is_f64() == in_f64 {
+            true => stored!(self, own => own.copy_from(parameters)),
+            false => *self = Self::of(parameters, in_f64),
+        }
+    }
+
+    pub fn is_f64(&self) -> bool {
+        matches!(self, Self::Double(_))
+    }
+
     pub fn converted<T: Float>(&self) -> Parameters<T> {
         stored!(self, own => own.converted())
     }
@@ -36,23 +52,7 @@ impl Stored {
         stored!(self, own => own.exponent_offset())
     }
 
-    pub fn copy_from<T: Float>(&mut self, other: &Parameters<T>) {
-        stored!(self, own => own.copy_from(other));
-    }
-
-    /// Other parameters, in the precision of these.
-    pub fn rounded(&self, other: &Parameters<f64>) -> Self {
-        match self {
-            Self::Single(_) => Self::Single(other.converted()),
-            Self::Double(_) => Self::Double(other.clone()),
-        }
-    }
-
     pub fn check(&self) -> Result<()> {
         stored!(self, own => check(own, None))
-    }
-
-    pub fn size_of_a_number(&self) -> usize {
-        stored!(self, own => size_of_val(&own.visible.bias[0]))
     }
 }

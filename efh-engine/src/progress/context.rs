@@ -22,7 +22,7 @@ pub(crate) struct Context {
 pub(super) struct Entered(Context);
 
 impl Context {
-    pub(super) const NONE: Self = Self { watcher: None, is_in_task: false, reporter: None };
+    pub const NONE: Self = Self { watcher: None, is_in_task: false, reporter: None };
 
     pub fn current() -> Self {
         CURRENT.try_with(|current| current.borrow().clone()).unwrap_or(Self::NONE)

@@ -52,6 +52,11 @@ impl Task {
     /// For work that is too short to report.
     pub const UNSEEN: Self = Self { reporter: None, _entered: None };
 
+    /// For the preparation of other work, whose own tasks then report nothing.
+    pub fn hidden() -> Self {
+        Self { reporter: None, _entered: Some(Context { is_in_task: true, ..Context::current() }.enter()) }
+    }
+
     /// The rate is `done` over the time since this call, so resumed work counts only what is left of it.
     pub fn begin(work: Work, total: impl Into<Option<u64>>) -> Self {
         Self::begin_with(bar::installed(), work, total.into())

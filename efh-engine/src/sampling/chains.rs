@@ -15,7 +15,7 @@ use super::group::Group;
 use super::shared::Shared;
 use crate::batch::row_work;
 use crate::model::{Model, Stored};
-use crate::source::Input;
+use crate::source::{Input, Presentation};
 use crate::threads;
 use crate::threads::runs;
 
@@ -48,6 +48,8 @@ pub struct Chains<'m> {
     groups: Precise<Groups<'m, f32>, Groups<'m, f64>>,
     visible: Vec<f64>,
     hidden: Vec<f64>,
+    /// How a program sees the visible cells.
+    presentation: Presentation,
 }
 
 struct Groups<'m, T: Float> {
@@ -93,6 +95,7 @@ impl<'m> Chains<'m> {
             },
             visible: vec![0.0; count * model.columns(Side::Visible)],
             hidden: vec![0.0; count * model.columns(Side::Hidden)],
+            presentation: Presentation::default(),
         })
     }
 
@@ -106,13 +109,31 @@ impl<'m> Chains<'m> {
 
     pub fn mean_visible(&mut self, sweeps: usize) -> Result<Vec<f64>> {
         require(sweeps > 0, "the number of sweeps", 0, "a mean needs at least one")?;
+        let mut means = if self.presentation.is_plain() {
+            self.sum_in_groups(sweeps)?
+        } else {
+            self.sum_as_shown(sweeps)?
+        };
+        means.iter_mut().for_each(|sum| *sum /= sweeps as f64);
+        if are_finite(&means) { Ok(means) } else { Err(too_large::<f64>("a sum of drawn values")) }
+    }
+
+    fn sum_in_groups(&mut self, sweeps: usize) -> Result<Vec<f64>> {
         let columns = self.model.columns(Side::Visible);
         groups!(&mut self.groups, own => own.each.iter_mut().for_each(|group| group.sums = vec![0.0; group.chains() * columns]));
         let outcome = self.sweeps(sweeps);
-        let mut means: Vec<f64> = groups!(&mut self.groups, own => own.each.iter_mut().flat_map(|group| std::mem::take(&mut group.sums)).collect());
-        means.iter_mut().for_each(|sum| *sum /= sweeps as f64);
-        outcome?;
-        if are_finite(&means) { Ok(means) } else { Err(too_large::<f64>("a sum of drawn values")) }
+        let sums = groups!(&mut self.groups, own => own.each.iter_mut().flat_map(|group| std::mem::take(&mut group.sums)).collect());
+        outcome.map(|()| sums)
+    }
+
+    /// The mean of labels that are numbers does not follow from that of their codes.
+    fn sum_as_shown(&mut self, sweeps: usize) -> Result<Vec<f64>> {
+        let mut sums = vec![0.0; self.visible.len()];
+        for _ in 0..sweeps {
+            self.sweep()?;
+            sums.iter_mut().zip(&self.visible).for_each(|(sum, cell)| *sum += cell);
+        }
+        Ok(sums)
     }
 
     pub fn sweep_count(&self) -> u64 {
@@ -153,7 +174,9 @@ impl<'m> Chains<'m> {
     }
 
     fn each(&mut self, step: Step<'_>) -> Result<()> {
-        groups!(&mut self.groups, own => own.take(step, &mut self.visible, &mut self.hidden))
+        let outcome = groups!(&mut self.groups, own => own.take(step, &mut self.visible, &mut self.hidden));
+        self.presentation.show(&mut self.visible, self.model.columns(Side::Visible));
+        outcome
     }
 }
 
@@ -212,7 +235,8 @@ impl<'m, T: Float> Groups<'m, T> {
 
 impl Model {
     pub fn chains(&self, count: usize, seed: u64) -> Result<Chains<'_>> {
-        let mut chains = Chains::new(self, count, 1, (None, None), seed)?;
+        let mut chains =
+            Chains { presentation: self.presentation(), ..Chains::new(self, count, 1, (None, None), seed)? };
         chains.start_at_random()?;
         Ok(chains)
     }
@@ -220,7 +244,10 @@ impl Model {
     pub fn chains_from(&self, side: Side, rows: &dyn Input, seed: u64) -> Result<Chains<'_>> {
         let source = self.source(side, rows.raw())?;
         source.expect_observed(0..self.columns(side), "a chain starts from a whole row")?;
-        let mut chains = Chains::new(self, source.rows(), 1, (None, None), seed)?;
+        let mut chains = Chains {
+            presentation: self.presentation(),
+            ..Chains::new(self, source.rows(), 1, (None, None), seed)?
+        };
         let mut cells = vec![0.0; source.rows() * self.columns(side)];
         cells
             .chunks_exact_mut(self.columns(side))

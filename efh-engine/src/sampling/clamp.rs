@@ -6,10 +6,11 @@ use efh_runtime::numeric::{Float, Stream};
 use efh_runtime::parameters::Layer;
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::settings::Held;
+use super::settings::{Held, Value};
 use crate::batch::BatchSlice;
 use crate::missing::Gaps;
 use crate::model::{Model, stored};
+use crate::source::{Presentation, Schema, unknown_number};
 
 /// The clamps of the visible layer and of the hidden one.
 pub(super) type Clamps = (Option<Clamp>, Option<Clamp>);
@@ -24,17 +25,23 @@ impl Clamp {
     }
 
     fn of<T: Float>(model: &Model, layer: &Layer<T>, side: Side, held: &[Held]) -> Result<Option<Self>> {
-        let (layout, names) = (&layer.layout, model.column_names().filter(|_| side == Side::Visible));
-        let placed =
-            |error: Error, column: usize| error.at_column(column, names.map(|names| &*names[column]));
+        let (layout, nameless) = (&layer.layout, Schema::default());
+        let schema = side.pick(&model.schema, &nameless);
+        let (presentation, placed) =
+            (Presentation::of(schema, layout), |error, column| schema.at_column(error, column));
         let mut cells = vec![f64::NAN; layout.columns];
         for held in held.iter().filter(|held| held.side == side) {
-            let column = held.column.find(names, layout.columns)?;
-            for unit in layout.units.iter().filter(|unit| unit.columns.contains(&column)) {
-                unit.check_cell::<T>(held.value, layer.origin[column])
-                    .map_err(|error| placed(error, column))?;
-            }
-            cells[column] = held.value;
+            let column = schema.column_at(held.column.find(schema.names.as_deref(), layout.columns)?);
+            let cell = match &held.value {
+                &Value::Number(number) => {
+                    presentation.cell(column, number).ok_or_else(|| unknown_number(number))
+                }
+                Value::Label(label) => schema.cell_of_label(column, label, layout),
+            };
+            let checked = cell.and_then(|cell| {
+                layout.unit_of(column).check_cell::<T>(cell, layer.origin[column]).map(|()| cell)
+            });
+            cells[column] = checked.map_err(|error| placed(error, column))?;
         }
         if cells.iter().all(|cell| cell.is_nan()) {
             return Ok(None);

@@ -68,10 +68,22 @@ impl Sampling {
     }
 
     /// Holds a column of either layer at a value, and draws the rest given it. The column is an index or a
-    /// visible column's name, and a category's value is its code. The last value given for a column counts.
+    /// visible column's name. Where its labels are numbers, the value is one of them; a category without such a label
+    /// goes by its code. The last value given for a column counts.
     #[must_use]
     pub fn clamp(mut self, side: Side, column: impl ColumnKey, value: f64) -> Self {
-        self.held.push(Held { side, column: column.key().into_owned(), value });
+        self.held.push(Held { side, column: column.key().into_owned(), value: Value::Number(value) });
+        self
+    }
+
+    /// Holds a visible column at one of its labels, or a column of two values at `yes` or `no`.
+    #[must_use]
+    pub fn clamp_label(mut self, column: impl ColumnKey, label: &str) -> Self {
+        self.held.push(Held {
+            side: Side::Visible,
+            column: column.key().into_owned(),
+            value: Value::Label(label.into()),
+        });
         self
     }
 }
@@ -80,5 +92,11 @@ impl Sampling {
 pub(super) struct Held {
     pub side: Side,
     pub column: Key<'static>,
-    pub value: f64,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Value {
+    Number(f64),
+    Label(String),
 }

@@ -17,10 +17,10 @@ use efh_runtime::{ErrorKind, Result};
 pub use declaration::SavedBlock;
 
 use self::declaration::differs;
-use crate::checkpoint::{Archive, Run, SavedRun, Tensors, expect_finite};
+use crate::checkpoint::{Archive, Run, SavedRun, Tensors, Values, expect_finite};
 use crate::missing::Inference;
-use crate::model::{Given, Model, stored};
-use crate::source::OddValues;
+use crate::model::{Given, Model, Stored, stored};
+use crate::source::{OddValues, Schema};
 
 /// How far rounding to `f32` may leave a mixture of counts from its normal form.
 const ROUNDING: f64 = 1e-3;
@@ -36,7 +36,9 @@ pub struct Saved {
     pub improper: bool,
     /// The visible columns' names.
     pub names: Option<Vec<String>>,
-    /// The labels of each column that has any. `None` until a record or training settles them.
+    /// The place among those of each of the layer's columns; empty if the order is the layer's own.
+    pub places: Vec<usize>,
+    /// The labels of each of the layer's columns that has any. `None` until a record or training settles them.
     pub labels: Option<BTreeMap<usize, Vec<String>>>,
     /// θ was given or learned.
     pub has_theta: bool,
@@ -71,6 +73,7 @@ impl Saved {
             layers: Side::BOTH.map(|side| SavedBlock::all(model.layout(side))),
             improper: !model.spec.finite_z.is_proper,
             names: model.schema.names.clone(),
+            places: model.schema.places.clone(),
             labels: model.schema.labels.clone(),
             has_theta: model.given.theta,
             has_weights: model.given.w,
@@ -104,14 +107,21 @@ impl Saved {
         self.run.iter().try_for_each(|run| expect_finite(&run.tensors))?;
 
         let mut model = Model::of_layouts(spec, layouts.clone());
-        stored!(&mut model.parameters, parameters => {
-            Archive::Restoring(&self.tensors).parameters("", parameters)?;
-            check(parameters, None)?;
+        if matches!(self.tensors["theta"].values, Values::Double(_)) && !model.parameters.is_f64() {
+            model.parameters = Stored::Double(model.parameters.converted());
+        }
+        stored!(&mut model.parameters, parameters => Archive::Restoring(&self.tensors).parameters("", parameters))?;
+        model.total = self.total.map(|total| layouts[0].check_total(total)).transpose()?;
+        model.choose_precision();
+        stored!(&model.parameters, parameters => { check(parameters, None)?;
             if self.has_weights {
                 expect_normal_form(parameters)?;
             }
         });
-        model.schema.restore(self.names, self.labels, &layouts[0])?;
+        model.schema.restore(
+            Schema { names: self.names, places: self.places, labels: self.labels, takes_codes: false },
+            &layouts[0],
+        )?;
         if !(self.rows_seen >= 0.0 && self.rows_seen.is_finite()) {
             return Err(damaged(ErrorKind::Value, format!("the model has seen {} rows", self.rows_seen)));
         }
@@ -120,10 +130,7 @@ impl Saved {
         model.set_odd_values(self.odd_values);
         model.set_inference(self.inference)?;
         model.run = self.run.map_or(Run::None, Run::Kept);
-        match self.total {
-            Some(total) => model.given_total(total),
-            None => Ok(model),
-        }
+        Ok(model)
     }
 }
 

@@ -32,6 +32,15 @@ impl<'a> Raw<'a> {
         }
     }
 
+    /// One cell as it was given, or NaN if it is missing. A slice's rows are `columns` long.
+    pub(crate) fn get(self, row: usize, column: usize, columns: usize) -> f64 {
+        match self {
+            Self::Table(data) => data.get(row, column).unwrap_or(f64::NAN),
+            Self::Single(values) => values[row * columns + column].into(),
+            Self::Double(values) => values[row * columns + column],
+        }
+    }
+
     /// A slice, if it has this precision.
     #[inline]
     pub(crate) fn as_slice<T: Float>(self) -> Option<&'a [T]> {

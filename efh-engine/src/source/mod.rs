@@ -1,9 +1,13 @@
 //! Rows that were checked against a layer, and are read as its statistics.
 
 mod accepted;
+mod arrangement;
+mod binding;
+mod hash;
 mod input;
 mod odd;
 mod picked;
+mod presentation;
 mod records;
 mod schema;
 mod translation;
@@ -12,7 +16,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use efh_runtime::contract::{Interval, Support};
-use efh_runtime::error::counted;
+use efh_runtime::error::{counted, shown};
 use efh_runtime::matrix::{ViewMut, cast};
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Layer;
@@ -20,15 +24,17 @@ use efh_runtime::units::{LARGEST_TOTAL, Layout, check_row_total};
 use efh_runtime::{Error, ErrorKind, Result};
 
 pub(crate) use accepted::Accepted;
+pub(crate) use hash::hash_cells;
 pub use input::Input;
 pub(crate) use input::Raw;
 pub use odd::OddValues;
 pub(crate) use picked::Picked;
+pub(crate) use presentation::Presentation;
 pub(crate) use schema::{NewLabels, Schema};
 pub(crate) use translation::opposite;
 
 use self::accepted::takes_all;
-use self::schema::Binding;
+use self::binding::Binding;
 use crate::data::Dataset;
 
 /// The rows whose non-zeros are counted to size a job.
@@ -45,15 +51,20 @@ pub(crate) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// Matches the columns and checks every cell.
+    /// Matches the columns and checks every cell. A caller that must not allocate has the `presentation` ready.
     pub fn new<T: Float>(
         raw: Raw<'a>,
-        schema: &Schema,
+        (schema, presentation): (&Schema, Option<&Presentation>),
         layer: &Layer<T>,
         odd_values: OddValues,
     ) -> Result<Self> {
         let new_labels = if odd_values == OddValues::Refuse { NewLabels::Refuse } else { NewLabels::Pass };
-        let mut source = Self { odd_values, ..Self::unchecked(raw, schema, &layer.layout, new_labels)? };
+        let binding = match (raw, presentation) {
+            (Raw::Table(data), _) => schema.bind(data, &layer.layout, new_labels)?,
+            (_, Some(presentation)) => presentation.binding()?,
+            (_, None) => Presentation::of(schema, &layer.layout).binding()?,
+        };
+        let mut source = Self { odd_values, ..Self::unchecked(raw, binding, &layer.layout)? };
         source.odd_cells = source.find_odd_cells::<T>(layer)?;
         source.has_gaps |= !source.odd_cells.is_empty();
         source.check_totals(&layer.layout)?;
@@ -62,12 +73,16 @@ impl<'a> Source<'a> {
 
     /// Matches the columns only, for a trainer, which needs the cells to choose the origins.
     pub fn for_training<T: Float>(data: &'a Dataset, schema: &Schema, layer: &Layer<T>) -> Result<Self> {
-        let source = Self::unchecked(Raw::Table(data), schema, &layer.layout, NewLabels::Settle)?;
+        let source = Self::unchecked(
+            Raw::Table(data),
+            schema.bind(data, &layer.layout, NewLabels::Refuse)?,
+            &layer.layout,
+        )?;
         source.expect_known_totals(&layer.layout)?;
         Ok(source)
     }
 
-    fn unchecked(raw: Raw<'a>, schema: &Schema, layout: &Layout, new_labels: NewLabels) -> Result<Self> {
+    fn unchecked(raw: Raw<'a>, binding: Binding, layout: &Layout) -> Result<Self> {
         let columns = layout.columns;
         let source = |binding, rows, has_gaps| Self {
             raw,
@@ -79,7 +94,6 @@ impl<'a> Source<'a> {
         };
         let length = match raw {
             Raw::Table(data) => {
-                let binding = schema.bind(data, layout, new_labels)?;
                 let has_gaps = (0..columns).any(|column| data.summary(binding.column(column)).has_gaps);
                 return Ok(source(binding, data.rows(), has_gaps));
             }
@@ -93,7 +107,7 @@ impl<'a> Source<'a> {
                 "give whole rows, one after another",
             ));
         }
-        Ok(source(Binding::default(), length / columns, false))
+        Ok(source(binding, length / columns, false))
     }
 
     /// Checks every observed cell.
@@ -106,6 +120,7 @@ impl<'a> Source<'a> {
     fn find_odd_cells<T: Float>(&self, layer: &Layer<T>) -> Result<Vec<(usize, usize)>> {
         let mut odd_cells = Vec::new();
         if !matches!(self.raw, Raw::Table(_))
+            && self.binding.is_identity()
             && layer
                 .layout
                 .blocks
@@ -130,19 +145,18 @@ impl<'a> Source<'a> {
                 }
                 for row in 0..first_error.as_ref().and_then(Error::row).unwrap_or(self.rows) {
                     let cell = self.given_cell(row, column, layer.layout.columns);
+                    let given = self.raw.get(row, self.binding.column(column), layer.layout.columns);
                     let error = match self.raw {
-                        Raw::Table(data)
-                            if cell.is_nan() && data.is_missing(row, self.binding.column(column)) =>
-                        {
-                            continue;
-                        }
-                        Raw::Single(_) | Raw::Double(_) if cell.is_nan() => Some(nan_in_slice()),
-                        _ => unit.check_cell::<T>(cell, origin).err(),
+                        Raw::Table(_) if given.is_nan() => continue,
+                        _ if given.is_nan() => Some(nan_in_slice()),
+                        _ if cell.is_nan() => Some(unknown_number(given)),
+                        _ => unit
+                            .check_cell::<T>(cell, origin)
+                            .err()
+                            .map(|error| with_order(error, &layer.layout)),
                     };
                     match error {
-                        Some(_) if may_pass && (matches!(self.raw, Raw::Table(_)) || !cell.is_nan()) => {
-                            odd_cells.push((row, column))
-                        }
+                        Some(_) if may_pass && !given.is_nan() => odd_cells.push((row, column)),
                         Some(error) => {
                             first_error = Some(self.at_column(error.at_row(row), column));
                             break;
@@ -281,11 +295,9 @@ impl<'a> Source<'a> {
 
     /// The cell before odd values are taken out.
     fn given_cell(&self, row: usize, column: usize, columns: usize) -> f64 {
-        match self.raw {
-            Raw::Table(data) => self.binding.cell(data, row, column),
-            Raw::Single(values) => values[row * columns + column].into(),
-            Raw::Double(values) => values[row * columns + column],
-        }
+        self.binding
+            .translated(column, self.raw.get(row, self.binding.column(column), columns))
+            .unwrap_or(f64::NAN)
     }
 
     /// The data's column that fills the layer's `column`.
@@ -310,9 +322,9 @@ impl<'a> Source<'a> {
         let columns = cells.len();
         match self.raw {
             Raw::Table(data) if self.binding.is_identity() => data.read_row(row, cells),
-            Raw::Single(values) => cast(&values[row * columns..], cells),
-            Raw::Double(values) => cast(&values[row * columns..], cells),
-            Raw::Table(_) => cells
+            Raw::Single(values) if self.binding.is_identity() => cast(&values[row * columns..], cells),
+            Raw::Double(values) if self.binding.is_identity() => cast(&values[row * columns..], cells),
+            _ => cells
                 .iter_mut()
                 .enumerate()
                 .for_each(|(column, cell)| *cell = self.given_cell(row, column, columns)),
@@ -395,6 +407,23 @@ impl<'a> Source<'a> {
             *log_base = layer.log_base(cells);
         }
     }
+}
+
+/// In a layer of several blocks, the cell may be right and its column in the wrong place.
+fn with_order(error: Error, layout: &Layout) -> Error {
+    match layout.blocks.len() {
+        1 => error,
+        _ => Error::new(error.kind(), error.cause(), format!("{}; {}", error.remedy(), arrangement::REMEDY)),
+    }
+}
+
+pub(crate) fn unknown_number(number: f64) -> Error {
+    let cause = format!("{} is not a label that the model knows", shown(number));
+    Error::new(
+        ErrorKind::Value,
+        cause,
+        "give one of the column's `labels`, or give codes to `model.in_codes()`",
+    )
 }
 
 fn nan_in_slice() -> Error {

@@ -1,38 +1,36 @@
 //! The names and labels of a model's columns, and how a data set's columns are matched to them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use efh_runtime::error::damaged;
 use efh_runtime::record::RecordColumn;
 use efh_runtime::units::Layout;
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::translation::{Takes, Translation, spare_label};
-use crate::data::{Dataset, DatasetBuilder, folded, listed, without_underscore};
+use super::arrangement;
+use super::binding::Binding;
+use super::translation::{Takes, Translation, refusal, spare_label};
+use crate::data::{
+    ColumnKey, Dataset, DatasetBuilder, Labels, folded, listed, numbered_name, without_underscore,
+};
 
 /// What a model remembers of its record type, or of the columns that it was first trained on.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Schema {
+    /// In the order that programs see.
     pub names: Option<Vec<String>>,
-    /// The labels of each categorical column that has any. `None` until a record or training settles them.
+    /// The place of each of the layer's columns in that order; empty when it is the layer's own.
+    pub places: Vec<usize>,
+    /// Plain numbers are codes, even where the labels are numbers.
+    pub takes_codes: bool,
+    /// The labels of each of the layer's categorical columns that has any. `None` until a record or training
+    /// settles them.
     pub labels: Option<BTreeMap<usize, Vec<String>>>,
-}
-
-/// Where a layer's columns are in a data set, and what their cells mean.
-#[derive(Default)]
-pub(crate) struct Binding {
-    /// The data's column for each of the layer's; empty when they are the same.
-    columns: Vec<usize>,
-    /// One for each of the layer's columns; empty when none needs one.
-    translations: Vec<Option<Translation>>,
 }
 
 /// What becomes of labels that the model does not know.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum NewLabels {
-    /// A model without labels takes them. Only training may: other data could lack one, and shift the codes
-    /// of the rest.
-    Settle,
     Refuse,
     /// Their cells read as NaN.
     Pass,
@@ -49,6 +47,7 @@ impl Schema {
         Self {
             names: Some(columns.iter().map(|column| column.name.clone()).collect()),
             labels: Some(labels.collect()),
+            ..Self::default()
         }
     }
 
@@ -56,41 +55,100 @@ impl Schema {
         Some(self.labels.as_ref()?.get(&column)?)
     }
 
-    /// Takes what is not known yet from training data.
-    pub fn completed_from(&self, data: &Dataset, layout: &Layout) -> Self {
-        let categorical =
-            takes(layout).enumerate().filter(|(_, takes)| matches!(takes, Takes::Categories(_)));
-        let labels = categorical.filter_map(|(column, _)| Some((column, data.labels(column)?.to_vec())));
-        Self {
-            names: self.names.clone().or_else(|| data.names().map(<[String]>::to_vec)),
-            labels: self.labels.clone().or_else(|| Some(labels.collect())),
-        }
+    /// Where programs see one of the layer's columns.
+    pub fn place(&self, column: usize) -> usize {
+        self.places.get(column).copied().unwrap_or(column)
     }
 
-    /// Takes the names from a stream's first chunk and, while the labels are `open`, new ones from each.
-    pub fn take_in(&mut self, data: &Dataset, layout: &Layout, open: bool) -> Result<()> {
-        let binding = self.bind(data, layout, NewLabels::Pass)?;
-        self.names = self.names.take().or_else(|| data.names().map(<[String]>::to_vec));
-        let labels = self.labels.get_or_insert_default();
-        for (own, takes) in takes(layout).enumerate().filter(|_| open) {
+    /// The layer's column that programs see at a place.
+    pub fn column_at(&self, place: usize) -> usize {
+        self.places.iter().position(|&own| own == place).unwrap_or(place)
+    }
+
+    /// The layer's columns, in the order that programs see them.
+    pub fn order(&self, columns: usize) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..columns);
+        order.sort_by_key(|&column| self.place(column));
+        order
+    }
+
+    /// The layer's column that a program means.
+    pub fn find(&self, key: &dyn ColumnKey, layout: &Layout) -> Result<usize> {
+        key.find(self.names.as_deref(), layout.columns).map(|place| self.column_at(place))
+    }
+
+    /// What a label means in the layer's `column`.
+    pub fn cell_of_label(&self, column: usize, label: &str, layout: &Layout) -> Result<f64> {
+        let (unit, own) = (layout.unit_of(column), self.labels(column));
+        let takes = Takes::new(unit.family.support, unit.len());
+        let translation = Translation::of_labels(&[label.into()], takes, own);
+        translation
+            .map_or(Some(0.0), |to| to.get(0.0))
+            .ok_or_else(|| refusal(&format!("{label:?}"), takes, own))
+    }
+
+    /// Places an error at one of the layer's columns.
+    pub fn at_column(&self, error: Error, column: usize) -> Error {
+        error.at_column(self.place(column), self.names.as_ref().map(|names| &*names[self.place(column)]))
+    }
+
+    /// The same with the names and the order of training data, unless an earlier fit or a record has settled them.
+    pub fn arranged_for(&self, data: &Dataset, layout: &Layout) -> Result<Self> {
+        let mut this = self.clone();
+        match (&self.names, data.names()) {
+            (Some(own), Some(theirs)) if self.labels.is_none() => {
+                let columns = match_names(own, theirs)?;
+                let mut sorted = columns.clone();
+                sorted.sort_unstable();
+                this.places = Vec::from_iter(
+                    columns.iter().map(|column| sorted.partition_point(|other| other < column)),
+                );
+                this.names = Some(sorted.iter().map(|&column| theirs[column].clone()).collect());
+            }
+            (Some(_), _) => {}
+            (None, theirs) => {
+                this.names = theirs.map(<[String]>::to_vec);
+                if self.labels.is_none() {
+                    this.places = arrangement::find(data, layout).unwrap_or_default();
+                }
+            }
+        }
+        if this.places.is_sorted() {
+            this.places.clear();
+        }
+        Ok(this)
+    }
+
+    /// Adds the labels of the data's categorical columns to those `found` so far, and takes them all.
+    pub fn take_labels(
+        &mut self,
+        data: &Dataset,
+        layout: &Layout,
+        found: &mut BTreeMap<usize, Labels>,
+    ) -> Result<()> {
+        let (binding, labels) =
+            (self.bind(data, layout, NewLabels::Pass)?, self.labels.get_or_insert_default());
+        for (own, takes) in takes(layout).enumerate() {
             let column = binding.column(own);
             if let (Takes::Categories(categories), Some(theirs)) = (takes, data.labels(column)) {
-                let known = labels.entry(own).or_default();
-                let seen: HashSet<_> = known.iter().map(|label| folded(label)).collect();
-                known.extend(theirs.iter().filter(|label| !seen.contains(&folded(label))).cloned());
-                expect_room(data, column, known, categories)?;
+                let known = found.entry(own).or_default();
+                known
+                    .extend(theirs)
+                    .map_err(|error| error.at_column(column, data.names().map(|names| &*names[column])))?;
+                expect_room(data, column, known.spellings(), categories)?;
+                labels.insert(own, known.spellings().to_vec());
             }
         }
         Ok(())
     }
 
     /// Takes the names and labels from a file. A record's own must agree with them.
-    pub fn restore(
-        &mut self,
-        names: Option<Vec<String>>,
-        labels: Option<BTreeMap<usize, Vec<String>>>,
-        layout: &Layout,
-    ) -> Result<()> {
+    pub fn restore(&mut self, Self { names, places, labels, .. }: Self, layout: &Layout) -> Result<()> {
+        let mut sorted = places.clone();
+        sorted.sort_unstable();
+        if !places.is_empty() && !sorted.into_iter().eq(0..layout.columns) {
+            return Err(damaged(ErrorKind::Shape, "`places` does not list each column once"));
+        }
         if let Some(names) = names.as_ref().filter(|names| names.len() != layout.columns) {
             let cause = format!("there are {} names for {} columns", names.len(), layout.columns);
             return Err(damaged(ErrorKind::Shape, cause));
@@ -108,7 +166,7 @@ impl Schema {
             }
         }
         let Some(fields) = &self.names else {
-            *self = Self { names, labels };
+            *self = Self { names, places, labels, takes_codes: false };
             return Ok(());
         };
         let differs = |what, saved: &[String], own: &[String]| {
@@ -116,7 +174,10 @@ impl Schema {
                 format!("the {what} are {} in the file, and {} in the record", listed(saved), listed(own));
             Error::new(ErrorKind::Shape, cause, "load the file with the record that it was saved with")
         };
-        if let Some(names) = names
+        let in_order = |names: Vec<String>| {
+            Vec::from_iter((0..names.len()).map(|own| names[*places.get(own).unwrap_or(&own)].clone()))
+        };
+        if let Some(names) = names.map(in_order)
             && names != *fields
             && !match_names(fields, &names).is_ok_and(|columns| columns.is_sorted())
         {
@@ -144,10 +205,13 @@ impl Schema {
         schema
     }
 
-    /// The builder's rows under these names and labels.
+    /// The builder's rows, which are the layer's cells, under these names and labels and in this order.
     pub fn finish(self, mut builder: DatasetBuilder) -> Result<Dataset> {
-        self.labels.into_iter().flatten().for_each(|(column, labels)| builder.set_labels(column, labels));
-        let data = builder.finish()?;
+        self.labels.iter().flatten().for_each(|(&column, labels)| builder.set_labels(column, labels.clone()));
+        let mut data = builder.finish()?;
+        if !self.places.is_empty() {
+            data = data.select_columns(self.order(data.columns()))?;
+        }
         match self.names {
             Some(names) => data.with_names(names),
             None => Ok(data),
@@ -155,7 +219,7 @@ impl Schema {
     }
 
     pub(super) fn bind(&self, data: &Dataset, layout: &Layout, new_labels: NewLabels) -> Result<Binding> {
-        let is_by_name = self.names.is_some() && data.names().is_some();
+        let is_by_name = self.names.is_some() && data.names().is_some_and(|names| !is_numbered(names));
         if !is_by_name && data.columns() != layout.columns && layout.blocks.len() > 1 {
             return Err(misfit(data, layout));
         }
@@ -170,8 +234,11 @@ impl Schema {
         new_labels: NewLabels,
     ) -> Result<Binding> {
         let columns = match (&self.names, data.names()) {
-            (Some(own), Some(theirs)) if own != theirs => match_names(own, theirs)?,
-            _ if data.columns() == count => Vec::new(),
+            (Some(own), Some(theirs)) if own != theirs && !is_numbered(theirs) => {
+                let columns = match_names(own, theirs)?;
+                (0..count).map(|own| columns[self.place(own)]).collect()
+            }
+            _ if data.columns() == count => self.places.clone(),
             _ => {
                 return Err(Error::new(
                     ErrorKind::Shape,
@@ -180,50 +247,18 @@ impl Schema {
                 ));
             }
         };
-        let mut binding = Binding { columns, translations: Vec::new() };
+        let mut translations = Vec::new();
         for (own, takes) in takes.enumerate() {
-            let column = binding.column(own);
-            if let (None, Takes::Categories(categories), Some(labels)) =
-                (&self.labels, takes, data.labels(column))
-                && new_labels == NewLabels::Settle
-            {
-                expect_room(data, column, labels, categories)?;
-            } else if let Some(translation) = Translation::new(data, column, takes, self.labels(own)) {
-                if new_labels != NewLabels::Pass {
+            let column = columns.get(own).copied().unwrap_or(own);
+            if let Some(translation) = Translation::new(data, column, takes, self.labels(own)) {
+                if new_labels == NewLabels::Refuse {
                     translation.expect_known(data, column, takes, self.labels(own))?;
                 }
-                binding.translations.resize(count, None);
-                binding.translations[own] = Some(translation);
+                translations.resize(count, None);
+                translations[own] = Some(translation);
             }
         }
-        Ok(binding)
-    }
-}
-
-impl Binding {
-    pub fn column(&self, own: usize) -> usize {
-        self.columns.get(own).copied().unwrap_or(own)
-    }
-
-    /// The value for the layer's column `own`, or NaN if it is missing or an unknown label.
-    pub fn cell(&self, data: &Dataset, row: usize, own: usize) -> f64 {
-        data.get(row, self.column(own)).and_then(|cell| self.translated(own, cell)).unwrap_or(f64::NAN)
-    }
-
-    pub fn translated(&self, own: usize, cell: f64) -> Option<f64> {
-        self.translation(own).map_or(Some(cell), |to| to.get(cell))
-    }
-
-    pub fn translates(&self, own: usize) -> bool {
-        self.translation(own).is_some()
-    }
-
-    pub fn is_identity(&self) -> bool {
-        self.columns.is_empty() && self.translations.is_empty()
-    }
-
-    fn translation(&self, own: usize) -> Option<&Translation> {
-        self.translations.get(own)?.as_ref()
+        Ok(Binding::new(&columns, translations))
     }
 }
 
@@ -251,6 +286,14 @@ fn misfit(data: &Dataset, layout: &Layout) -> Error {
         remedy += &format!(", given that `category_counts` counts every text column: {}", listed(&text));
     }
     Error::new(ErrorKind::Shape, cause, remedy)
+}
+
+/// Whether the names are only those that a table without any was written with.
+fn is_numbered(names: &[String]) -> bool {
+    names
+        .iter()
+        .enumerate()
+        .all(|(column, name)| name.starts_with("column_") && *name == numbered_name(column))
 }
 
 /// The data's column for each of the model's, which must be one to one.

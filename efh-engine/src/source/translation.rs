@@ -1,12 +1,10 @@
 //! How the cells of one column of data become the values of a unit.
 
-use std::collections::HashMap;
-
 use efh_runtime::contract::Support;
 use efh_runtime::error::shown;
 use efh_runtime::{Error, ErrorKind, Result};
 
-use crate::data::{Dataset, folded, listed};
+use crate::data::{Dataset, Labels, listed};
 
 const NO_AND_YES: [[&str; 4]; 2] = [["no", "false", "n", "f"], ["yes", "true", "y", "t"]];
 
@@ -35,7 +33,7 @@ impl Takes {
     }
 
     /// The value of a text that is no label of the model's.
-    fn value_of(self, text: &str) -> Option<f64> {
+    pub fn value_of(self, text: &str) -> Option<f64> {
         number(text).or_else(|| Some(self.two_values()?[truth(text)?]))
     }
 }
@@ -63,13 +61,18 @@ pub(super) struct Translation(Vec<(f64, f64)>);
 impl Translation {
     /// `None` where the cells are the unit's values already, which is found without allocating.
     pub fn new(data: &Dataset, column: usize, takes: Takes, own: Option<&[String]>) -> Option<Self> {
-        let theirs = data.labels(column);
-        Some(match (own, theirs, takes) {
-            (Some(own), Some(theirs), _) if own.starts_with(theirs) => return None,
-            (Some(own), Some(theirs), Takes::Categories(count)) => Self::between_labels(own, theirs, count),
-            (Some(own), None, _) if own.iter().any(|label| number(label).is_some()) => Self::of_numbers(own),
-            (_, None, _) => return None,
-            (_, Some(theirs), _) => {
+        match data.labels(column) {
+            Some(theirs) => Self::of_labels(theirs, takes, own),
+            None => own.filter(|own| own.iter().any(|label| number(label).is_some())).map(Self::of_numbers),
+        }
+    }
+
+    /// The same for cells that are places in `theirs`.
+    pub fn of_labels(theirs: &[String], takes: Takes, own: Option<&[String]>) -> Option<Self> {
+        Some(match (own, takes) {
+            (Some(own), _) if own.starts_with(theirs) => return None,
+            (Some(own), Takes::Categories(count)) => Self::between_labels(own, theirs, count),
+            _ => {
                 let values = || theirs.iter().map(|label| takes.value_of(label));
                 if values().enumerate().all(|(code, value)| value == Some(code as f64)) {
                     return None;
@@ -106,21 +109,24 @@ impl Translation {
     }
 
     fn between_labels(own: &[String], theirs: &[String], count: usize) -> Self {
-        let spare = (own.len()..count).map(|code| (spare_label(code), code));
-        let codes: HashMap<_, _> = spare.chain(own.iter().map(|label| folded(label)).zip(0..)).collect();
+        let all = Vec::from_iter(own.iter().cloned().chain((own.len()..count).map(spare_label)));
+        let (known, given) = (Labels::declared(&all), Labels::declared(theirs));
+        // Where the data tells labels apart by their letter case, so must the match.
+        let code =
+            |label| if given.twins(label).len() > 1 { known.find_exactly(label) } else { known.find(label) };
         let numbers = Self::of_numbers(own);
         // A single letter, such as `f`, may stand for something else.
         let meaning = |label: &String| truth(label).filter(|_| label.len() > 1);
         let truths = Option::<Vec<_>>::from_iter(own.iter().map(meaning)).filter(|truths| truths.len() == 2);
         let by_truth = |label| truths.as_ref()?.iter().position(|&own| Some(own) == meaning(label));
-        Self::of_codes(theirs.iter().map(|label| match codes.get(&folded(label)) {
-            Some(&code) => Some(code as f64),
+        Self::of_codes(theirs.iter().map(|label| match code(label) {
+            Some(code) => Some(code as f64),
             None => by_truth(label).map(|code| code as f64).or_else(|| numbers.get(number(label)?)),
         }))
     }
 
     /// Leaves out a number that two labels spell, such as `1.1` and `1.10`.
-    fn of_numbers(labels: &[String]) -> Self {
+    pub fn of_numbers(labels: &[String]) -> Self {
         let numbered =
             labels.iter().enumerate().filter_map(|(code, label)| Some((number(label)?, code as f64)));
         let mut pairs: Vec<_> = numbered.collect();
@@ -129,11 +135,11 @@ impl Translation {
     }
 }
 
-fn number(text: &str) -> Option<f64> {
+pub(super) fn number(text: &str) -> Option<f64> {
     text.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
-fn refusal(value: &str, takes: Takes, own: Option<&[String]>) -> Error {
+pub(super) fn refusal(value: &str, takes: Takes, own: Option<&[String]>) -> Error {
     let (cause, remedy) = match (own, takes) {
         (Some(own), _) => (
             "is not a label that the model knows",
@@ -149,7 +155,7 @@ fn refusal(value: &str, takes: Takes, own: Option<&[String]>) -> Error {
         ),
         (None, Takes::Numbers) => (
             "is text, where the model takes a number",
-            "correct the cell, or leave the column out".to_owned(),
+            format!("correct the cell, or leave the column out; {}", super::arrangement::REMEDY),
         ),
     };
     Error::new(ErrorKind::Value, format!("{value} {cause}"), remedy)

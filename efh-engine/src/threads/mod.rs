@@ -37,7 +37,7 @@ pub fn with_threads<R: Send>(count: usize, work: impl FnOnce() -> R + Send) -> R
         Error::new(ErrorKind::Setting, format!("{count} threads cannot start: {error}"), "ask for fewer")
     })?;
     let context = Context::current();
-    Ok(pool.install(|| context.run(work)))
+    Ok(waiting(|| pool.install(|| context.run(work))))
 }
 
 /// How many threads a job of about `work` multiply–adds should use. A small job never touches the pool.
@@ -137,7 +137,7 @@ fn take<I: DoubleEndedIterator>(items: &Mutex<I>, thread: usize) -> Option<I::It
 // Neither of these is generic, so rayon's machinery is compiled once.
 fn enter(work: &mut (dyn FnMut() + Send)) {
     let context = Context::current();
-    rayon::scope(|_| context.run(work));
+    waiting(|| rayon::scope(|_| context.run(work)));
 }
 
 fn fan_out(threads: std::ops::Range<usize>, work: &(dyn Fn(usize) + Sync)) {
@@ -145,7 +145,12 @@ fn fan_out(threads: std::ops::Range<usize>, work: &(dyn Fn(usize) + Sync)) {
         return threads.for_each(work);
     }
     let middle = threads.start.midpoint(threads.end);
-    rayon::join(|| fan_out(threads.start..middle, work), || fan_out(middle..threads.end, work));
+    waiting(|| rayon::join(|| fan_out(threads.start..middle, work), || fan_out(middle..threads.end, work)));
+}
+
+/// A thread of a pool runs other jobs while it waits, and those are no part of its own work.
+fn waiting<R>(wait: impl FnOnce() -> R) -> R {
+    Context::NONE.run(wait)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use efh_runtime::Result;
 use efh_runtime::contract::Side;
 use efh_runtime::matrix::{Tile, View, ViewMut};
 use efh_runtime::numeric::{Draws, Float, LANES, Vector, on_lanes};
-use efh_runtime::parameters::Parameters;
+use efh_runtime::parameters::{Parameters, Sums};
 use efh_runtime::units::Segment;
 
 use super::frozen::{Freezer, Held};
@@ -120,6 +120,7 @@ impl<T: Float> Ascent<T> {
     pub fn exchange(&mut self, archive: &mut Archive<'_>, parameters: &Parameters<T>) -> Result<()> {
         let places = Places::of_both(parameters);
         archive.count("updates", &mut self.updates)?;
+        self.projection.exchange(archive)?;
         let wings =
             [(&mut self.visible, &mut self.centres.visible), (&mut self.hidden, &mut self.centres.hidden)];
         for ((side, places), (wing, centre)) in Side::BOTH.into_iter().zip(&places).zip(wings) {
@@ -149,9 +150,16 @@ impl<T: Float> Ascent<T> {
         if self.weight_step.is_none() { rate } else { 1.0 }
     }
 
+    /// Keeps the spreads of two quadratic layers from falling below those of their marginals, which have these `moments`.
+    pub fn follow_marginals(&mut self, parameters: &Parameters<f64>, moments: &Sums) {
+        self.visible.scales.widen_floor(&parameters.visible, &moments.visible);
+        self.hidden.scales.widen_floor(&parameters.hidden, &moments.hidden);
+    }
+
     /// Gives independent units small random weights, keeping their means.
     pub fn break_symmetry(&mut self, parameters: &mut Parameters<T>) {
         self.measure(parameters);
+        self.standardise(parameters);
         self.projection.note(parameters, &self.centres);
         let mut stream = Purpose::Start.stream(self.settings.seed, 0, 0);
         let (visible, hidden) = (parameters.visible.layout.clone(), parameters.hidden.layout.clone());
@@ -159,7 +167,7 @@ impl<T: Float> Ascent<T> {
         let size = FIRST_WEIGHTS.min(0.5 / (visible.coupled.max(hidden.coupled) as f64).sqrt());
         for &i in &visible.coupled_order {
             for &j in &hidden.coupled_order {
-                let scale = (self.visible.scales.inverse[i] * self.hidden.scales.inverse[j]).to_f64();
+                let scale = (self.visible.weight_scale[i] * self.hidden.weight_scale[j]).to_f64();
                 self.centres.set_weight(parameters, Side::Visible, i, j, size * scale * stream.normal());
             }
         }
@@ -218,7 +226,8 @@ impl<T: Float> Ascent<T> {
         }
     }
 
-    fn standardised_step(&mut self, parameters: &mut Parameters<T>, slope: &dyn Slope<T>, rule: Rule) {
+    /// Sets each wing's offsets and scales.
+    fn standardise(&mut self, parameters: &Parameters<T>) {
         let per_total = self.centres.per_total(&parameters.visible.layout);
         if self.settings.centred {
             self.visible
@@ -237,9 +246,14 @@ impl<T: Float> Ascent<T> {
             wing.weight_scale.copy_from_slice(&wing.scales.inverse);
         }
         if let Some(freezer) = &self.freezer {
-            self.visible.hold(&freezer.visible, &mut self.hidden.offset);
-            self.hidden.hold(&freezer.hidden, &mut self.visible.offset);
+            self.visible.hold(&freezer.visible, &mut self.hidden, self.settings.scaled);
+            self.hidden.hold(&freezer.hidden, &mut self.visible, self.settings.scaled);
         }
+    }
+
+    fn standardised_step(&mut self, parameters: &mut Parameters<T>, slope: &dyn Slope<T>, rule: Rule) {
+        let per_total = self.centres.per_total(&parameters.visible.layout);
+        self.standardise(parameters);
         if let Some(step) = &mut self.weight_step {
             let wings = [&mut self.visible, &mut self.hidden];
             step.take(&mut parameters.hidden.incoming, slope, wings, &self.settings, rule);
@@ -266,14 +280,20 @@ impl<T: Float> Ascent<T> {
 
 impl<T: Float> Wing<T> {
     /// A bias that cannot move cannot absorb the other layer's offset, nor another statistic's step.
-    fn hold(&mut self, held: &Held, other_offset: &mut [T]) {
+    fn hold(&mut self, held: &Held, other: &mut Self, is_scaled: bool) {
         held.weights.iter().for_each(|&position| self.weight_scale[position] = T::ZERO);
         if held
             .biases
             .iter()
             .any(|&position| position < self.offset.len() && self.weight_scale[position] != T::ZERO)
         {
-            other_offset.fill(T::ZERO);
+            // A weight then moves the exponent by its statistic's distance from zero too, and all of them do so at once.
+            let moved =
+                if is_scaled { other.offset.iter().filter(|&&offset| offset != T::ZERO).count() } else { 0 };
+            for (scale, &offset) in other.weight_scale.iter_mut().zip(&other.offset) {
+                *scale /= T::from_f64((1.0 + 4.0 * moved as f64 * (offset * *scale).to_f64().powi(2)).sqrt());
+            }
+            other.offset.fill(T::ZERO);
         }
         if !held.biases.is_empty() {
             self.scales.residuals.clear();

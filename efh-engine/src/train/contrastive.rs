@@ -1,17 +1,22 @@
 //! CD-k, PCD and parallel tempering: the model's moments come from short or persistent Gibbs chains.
 
 use efh_runtime::Result;
+use efh_runtime::contract::Side;
 use efh_runtime::error::require;
 
 use super::contrast::{Chaining, Contrast};
+use super::exact::Summed;
 use super::settings::{Settings, shared_setters};
-use super::{Callback, Mode, Report, Trainer, epochs};
+use super::{Callback, Mode, Report, Trainer, epochs, start};
+use crate::checkpoint::Chosen;
 use crate::feed::Feed;
-use crate::missing::{Inference, Job};
-use crate::model::{Model, stored};
+use crate::missing::{Inference, Job, MOST_SWEEPS};
+use crate::model::{Model, Stored, stored};
 
 /// The updates that a run makes at least, by default.
 const DEFAULT_UPDATES: usize = 10_000;
+/// Up to so many units in one of two quadratic layers, the closed form costs no more than chains.
+const FEW_FACTORS: usize = 128;
 
 /// Persistent contrastive divergence (Tieleman, 2008): the chains go on from one update to the next.
 ///
@@ -45,6 +50,7 @@ macro_rules! chain_setters {
             #[must_use]
             pub fn chains(mut self, chains: usize) -> Self {
                 self.settings.chains = Some(chains);
+                self.settings.chosen = self.settings.chosen.with("chains");
                 self
             }
 
@@ -54,6 +60,7 @@ macro_rules! chain_setters {
             #[must_use]
             pub fn jumps(mut self, jumps: bool) -> Self {
                 self.settings.jumps = jumps;
+                self.settings.chosen = self.settings.chosen.with("jumps");
                 self
             }
         }
@@ -67,7 +74,7 @@ macro_rules! trainer {
 
         impl Default for $trainer {
             fn default() -> Self {
-                Self::new($sweeps)
+                Self { settings: Settings { chosen: Chosen::default(), ..Self::new($sweeps).settings } }
             }
         }
 
@@ -96,29 +103,34 @@ chain_setters!(Tempered);
 impl Pcd {
     /// PCD-k, with `sweeps` Gibbs sweeps for each update. The default is 5.
     pub fn new(sweeps: usize) -> Self {
-        Self { settings: Settings { sweeps, ..Settings::default() } }
+        Self { settings: with_sweeps(sweeps) }
     }
 }
 
 impl Cd {
     /// CD-k, with `sweeps` Gibbs sweeps for each update. The default is 1.
     pub fn new(sweeps: usize) -> Self {
-        Self { settings: Settings { sweeps, ..Settings::default() } }
+        Self { settings: with_sweeps(sweeps) }
     }
 }
 
 impl Tempered {
     /// With `sweeps` Gibbs sweeps of every temperature for each update. The default is 1.
     pub fn new(sweeps: usize) -> Self {
-        Self { settings: Settings { sweeps, temperatures: Some(10), ..Settings::default() } }
+        Self { settings: Settings { temperatures: Some(10), ..with_sweeps(sweeps) } }
     }
 
     /// The number of temperatures, the model's included: at least 2, and 10 by default.
     #[must_use]
     pub fn temperatures(mut self, temperatures: usize) -> Self {
         self.settings.temperatures = Some(temperatures);
+        self.settings.chosen = self.settings.chosen.with("temperatures");
         self
     }
+}
+
+fn with_sweeps(sweeps: usize) -> Settings {
+    Settings { sweeps, chosen: Chosen::default().with("sweeps"), ..Settings::default() }
 }
 
 /// Unless the chains persist, each update starts them at its rows.
@@ -129,6 +141,7 @@ fn train(
     persists: bool,
     callback: Callback<'_, Report>,
 ) -> Result<Report> {
+    let settings = &settings.for_call(model, feed, mode);
     let Settings { sweeps, temperatures, seed, .. } = *settings;
     require(
         temperatures.is_none_or(|count| count > 1),
@@ -151,16 +164,52 @@ fn train(
     let temperatures = temperatures.unwrap_or(1);
     model.expect_room("rows in a batch", plan.batch_size)?;
     model.expect_room("chains", chains.saturating_mul(temperatures))?;
-    let job = stored!(&model.parameters, own => Job::new(own, feed.gapped))
-        .in_training(plan.epochs, rows.div_ceil(plan.batch_size));
+
+    if persists
+        && temperatures == 1
+        && prefers_sums(model, mode, settings)
+        && let Ok(sums) = Summed::new("Pcd", model, feed)
+    {
+        return epochs::run(model, (feed, mode), (settings, plan), sums, callback);
+    }
     let chaining =
         Chaining { chains, sweeps, temperatures, persists, jumps: persists && settings.jumps, seed };
-    // The automatic choice depends on the number of epochs, which may have grown.
-    let run = model.run.saved().filter(|_| mode == Mode::Resume && model.inference == Inference::Automatic);
-    let was_exact = run.is_some_and(|run| run.expect_settings(&[("inference", "exact".into())]).is_ok());
-    let route = job.route(if was_exact { Inference::Exact } else { model.inference })?;
-    stored!(&model.parameters, own => {
-        let estimator = Contrast::new(own, plan.batch_size, chaining, route);
+    let route = stored!(&model.parameters, own => Job::new(own, feed.gapped))
+        .in_training()
+        .route(inference(model, mode))?;
+    let in_f64 = start::is_in_f64(model, (feed, mode), settings)?;
+    stored!(stored!(&model.parameters, own => Stored::of(own, in_f64)), shape => {
+        let estimator = Contrast::new(&shape, plan.batch_size, chaining, route);
+        drop(shape);
         epochs::run(model, (feed, mode), (settings, plan), estimator, callback)
     })
+}
+
+/// Between two quadratic layers, correlated columns leave chains all but still, and the moments have a closed form.
+fn prefers_sums(model: &Model, mode: Mode, settings: &Settings) -> bool {
+    let has_chains =
+        mode != Mode::Begin && model.run.saved().is_some_and(|run| run.tensors.contains_key("chains"));
+    let layouts = Side::BOTH.map(|side| model.layout(side));
+    let is_cheap = layouts.iter().all(|layout| layout.is_quadratic())
+        && layouts.iter().any(|layout| layout.columns <= FEW_FACTORS);
+    is_cheap && settings.jumps && !has_chains
+}
+
+/// The model's choice, or in place of the automatic one that of the run to resume.
+fn inference(model: &Model, mode: Mode) -> Inference {
+    let mut inference = model.inference;
+    if let Some(run) = model.run.saved().filter(|_| mode == Mode::Resume && inference == Inference::Automatic)
+    {
+        run.fill(&Chosen::default(), "inference", &mut inference, |text| match text {
+            "exact" => Some(Inference::Exact),
+            _ => Some(Inference::chains(
+                text.strip_suffix(" sweeps")?
+                    .parse()
+                    .ok()
+                    .filter(|sweeps| (1..=MOST_SWEEPS).contains(sweeps))?,
+                0,
+            )),
+        });
+    }
+    inference
 }

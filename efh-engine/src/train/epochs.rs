@@ -61,8 +61,7 @@ pub(super) fn run<P: Float>(
     let mut session = Session::open(model, (feed, mode), (settings, plan), estimator)?;
     let mut monitor = Monitor::new(&session.parameters, &feed.sample);
     // What the model will hold must be checked as it will hold it.
-    let mut rounded =
-        (size_of::<P>() != model.parameters.size_of_a_number()).then(|| model.parameters.clone());
+    let mut rounded = (size_of::<P>() == 8 && !model.is_always_f64()).then(|| model.parameters.clone());
     let mut report = session.report.clone();
     report.epochs = plan.epochs.saturating_add(if mode == Mode::Partial { report.epoch } else { 0 });
     let mut traversal = Traversal::new(feed, (settings, plan), model.rounds, (&report, session.rows_done));
@@ -102,7 +101,7 @@ pub(super) fn run<P: Float>(
         };
         let valid = match &mut rounded {
             Some(rounded) => {
-                rounded.copy_from(parameters);
+                rounded.set(parameters, model.needs_f64(parameters));
                 stored!(rounded, own => ascent.projection().check(own))
             }
             None => ascent.projection().check(parameters),

@@ -41,22 +41,38 @@ impl Trainer for Exact {
         mode: Mode,
         callback: Callback<'_, Report>,
     ) -> Result<Report> {
-        let plan = self.settings.plan(
+        let settings = self.settings.for_call(model, feed, mode);
+        let plan = settings.plan(
             (feed.census.counted, mode),
             model.weight_count(),
             DEFAULT_BATCH,
             DEFAULT_UPDATES,
         )?;
-        stored!(&model.parameters, own => Job::new(own, feed.gapped)).route(Inference::Exact)?;
-        let totals = feed.sample.distinct_totals(model.layout(Side::Visible));
-        let estimator = Difference::new(&model.parameters.converted(), MOST_REPEATED_TERMS / totals)?;
-        epochs::run(model, (feed, mode), (&self.settings, plan), estimator, callback)
+        let estimator = Summed::new("Exact", model, feed)?;
+        epochs::run(model, (feed, mode), (&settings, plan), estimator, callback)
     }
 }
 
-impl Estimator<f64> for Difference {
+/// The exact gradient, for the trainer of this name.
+pub(super) struct Summed {
+    trainer: &'static str,
+    difference: Difference,
+}
+
+impl Summed {
+    pub fn new(trainer: &'static str, model: &Model, feed: &Feed<'_>) -> Result<Self> {
+        stored!(&model.parameters, own => Job::new(own, feed.gapped)).route(Inference::Exact)?;
+        let totals = feed.sample.distinct_totals(model.layout(Side::Visible));
+        Ok(Self {
+            trainer,
+            difference: Difference::new(&model.parameters.converted(), MOST_REPEATED_TERMS / totals)?,
+        })
+    }
+}
+
+impl Estimator<f64> for Summed {
     fn settings(&self) -> [Vec<(&'static str, String)>; 2] {
-        [vec![("trainer", "Exact".into())], Vec::new()]
+        [vec![("trainer", self.trainer.into())], Vec::new()]
     }
 
     fn estimate(
@@ -66,22 +82,25 @@ impl Estimator<f64> for Difference {
         rows: &[usize],
         gain: f64,
     ) -> Result<Option<f64>> {
-        let mean = self.compute(parameters, source, Picked::Listed(rows), gain)?;
+        let mean = self.difference.compute(parameters, source, Picked::Listed(rows), gain)?;
         Ok(Some(mean * rows.len() as f64))
     }
 }
 
-impl Slope<f64> for Difference {
+impl Slope<f64> for Summed {
     fn biases(&self) -> (&[f64], &[f64]) {
-        (&self.sums.visible, &self.sums.hidden)
+        (&self.difference.sums.visible, &self.difference.sums.hidden)
     }
 
     fn add_cross(&self, tile: Tile<'_, f64>) {
-        let first = tile.first_column * self.sums.cross.rows() + tile.first_row * tile.width;
-        tile.values.iter_mut().zip(&self.sums.cross.values()[first..]).for_each(|(value, sum)| *value += sum);
+        let first = tile.first_column * self.difference.sums.cross.rows() + tile.first_row * tile.width;
+        tile.values
+            .iter_mut()
+            .zip(&self.difference.sums.cross.values()[first..])
+            .for_each(|(value, sum)| *value += sum);
     }
 
     fn hidden_means(&self) -> View<'_, f64> {
-        self.hybrid.last_means()
+        self.difference.hybrid.last_means()
     }
 }

@@ -34,6 +34,18 @@ impl Frozen {
         }
     }
 
+    /// A list of those names, in brackets.
+    pub(super) fn of_descriptions(list: &str) -> Option<Vec<Self>> {
+        let part = |text: &str| {
+            let column = text.rsplit(' ').next()?.parse().unwrap_or(0);
+            let parts = Side::BOTH.map(|side| {
+                [Self::Biases(side), Self::Uncoupled(side), Self::Weights, Self::Unit(side, column)]
+            });
+            parts.into_iter().flatten().find(|part| part.description() == text)
+        };
+        list.trim_matches(['[', ']']).split_terminator(", ").map(part).collect()
+    }
+
     /// An origin moves part of W into λ, so λ can only be held still without one.
     pub(super) fn holds_lambda(self) -> bool {
         matches!(self, Self::Biases(Side::Hidden) | Self::Unit(Side::Hidden, _))

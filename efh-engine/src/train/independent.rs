@@ -3,7 +3,7 @@
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::{Callback, Mode, Sealed, Trainer, check_start};
-use crate::feed::{Baseline, Feed};
+use crate::feed::Feed;
 use crate::model::{Model, stored};
 
 /// Sets W to zero, and each visible unit to match its column's moments: the baseline that a model must beat.
@@ -31,7 +31,7 @@ impl Trainer for Independent {
                 "give `resume` the trainer that began the run, or use `fit`",
             ));
         }
-        let baseline = stored!(&model.parameters, own => Baseline::of(own, feed))?;
+        let baseline = stored!(&model.parameters, own => feed.baseline(own))?;
         check_start(model, &baseline.independent, &feed.sample)?;
         model.adopt(&baseline.independent);
         // Weights of zero are a saddle, which a later `fit` must break.

@@ -30,8 +30,9 @@ impl<'a, T: Float> Monitor<'a, T> {
         let mut cells = vec![0.0; layer.layout.columns];
         source.read::<T>(layer, picked.iter().copied(), &mut cells, rows.view_mut(0..count));
         let mut known = vec![vec![true; layer.layout.width]; count];
-        let mut completer =
-            source.has_gaps().then(|| Completer::new(parameters, Route::Chains { seed: 0, sweeps: 2 }));
+        let mut completer = source
+            .has_gaps()
+            .then(|| Completer::new(parameters, Route::Chains { seed: 0, sweeps: 2, integrates: false }));
         if let Some(completer) = &mut completer {
             // Missing cells count towards no error.
             completer.fill::<T>(parameters, source, &picked, (0, 0), rows.view_mut(0..count));

@@ -64,6 +64,14 @@ impl Optimiser {
         }
     }
 
+    pub(super) fn of_description(text: &str) -> Option<Self> {
+        match Vec::from_iter(text.split(' '))[..] {
+            ["adam", beta_1, beta_2] => Some(Self::adam_with(beta_1.parse().ok()?, beta_2.parse().ok()?)),
+            ["momentum", momentum] => Some(Self::momentum(momentum.parse().ok()?)),
+            _ => None,
+        }
+    }
+
     pub(super) fn has_memory(self) -> bool {
         self != Self::sgd()
     }

@@ -91,6 +91,25 @@ impl<T: Float> Scales<T> {
             .for_each(|(floor, spread)| *floor = NARROWEST * spread.to_f64());
     }
 
+    /// Raises the floor of a quadratic layer to the spreads of its marginal, which has these `moments`.
+    pub fn widen_floor(&mut self, layer: &Layer<f64>, moments: &[f64]) {
+        for unit in &layer.layout.units {
+            let (linear, count) = (unit.linear().start, unit.columns.len());
+            let mut variances = vec![0.0; count];
+            unit.products(|position, i, j| {
+                // An isotropic unit has only the sum of its squares.
+                let share = if unit.parts[1].len() == 1 { count as f64 } else { 1.0 };
+                variances[i] +=
+                    if i == j { moments[position] / share - moments[linear + i].powi(2) } else { 0.0 };
+            });
+            let mut widen = |position: usize, variance: f64| {
+                self.floor[position] = self.floor[position].max(2.0 * variance.sqrt())
+            };
+            variances.iter().enumerate().for_each(|(i, &variance)| widen(linear + i, variance));
+            unit.products(|position, i, j| widen(position, 2.0 * variances[i] * variances[j]));
+        }
+    }
+
     pub fn measure(&mut self, parameters: &Parameters<T>, side: Side, centres: &Centres<T>) {
         let layer = parameters.layers(side).0;
         let means = View::single(centres.of(side.other()));
@@ -110,7 +129,9 @@ impl<T: Float> Scales<T> {
                 }
             }
             let size = unit.len();
-            if size > 1 && !unit.family.support.has_vectors() && !unit.has_origin() {
+            let is_about_zero =
+                !unit.has_origin() || side == Side::Visible && layer.origin[unit.columns.start] == 0.0;
+            if size > 1 && !unit.family.support.has_vectors() && is_about_zero {
                 let mut covariance = [0.0; MAX_STATISTICS * MAX_STATISTICS];
                 unit.covariance(eta, &mut covariance);
                 for (a, position) in unit.positions().enumerate().skip(1) {

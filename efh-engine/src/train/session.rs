@@ -1,6 +1,5 @@
 //! All that a run of a gradient trainer keeps from one epoch to the next.
 
-use efh_runtime::contract::Side;
 use efh_runtime::error::{damaged, require};
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
@@ -9,9 +8,9 @@ use efh_runtime::{ErrorKind, Result};
 use super::ascent::Ascent;
 use super::epochs::Estimator;
 use super::settings::{Plan, Settings};
-use super::{Mode, Report, check_start};
+use super::{Mode, Report, start};
 use crate::checkpoint::{Archive, State, Tensors, invalid_run};
-use crate::feed::{Baseline, Feed, Passes};
+use crate::feed::{Feed, Passes};
 use crate::model::{Given, Model, stored};
 use crate::projection::Projection;
 
@@ -44,7 +43,7 @@ impl<P: Float, E: Estimator<P>> Session<P, E> {
         named.extend(settings.of_state());
         let shaping = named.len();
         named.extend(later);
-        named.extend(settings.of_course(plan, feed, mode));
+        named.extend(settings.of_course(plan, model, (feed, mode)));
         let saved = match mode {
             Mode::Begin => None,
             Mode::Resume => model.run_to_resume(&named)?,
@@ -56,7 +55,7 @@ impl<P: Float, E: Estimator<P>> Session<P, E> {
             feed.each(&mut |source, _| stored!(&model.parameters, own => source.check(&own.visible)))?;
             Ascent::new(estimator.threads(), &mut parameters, settings, None)?
         } else {
-            start(estimator.threads(), model, feed, settings, &mut parameters)?
+            start::begin(estimator.threads(), model, feed, settings, &mut parameters)?
         };
         let average = (settings.averaging > 0.0).then(|| (parameters.clone(), 0));
         let (best, report) = (None, Report::default());
@@ -131,31 +130,4 @@ fn check_sparsity<P: Float>(parameters: &Parameters<P>, settings: &Settings) -> 
     let is_possible =
         statistics.filter(|statistic| statistic.coupled).all(|statistic| statistic.range.holds(target));
     require(is_possible, "the sparsity target", target, "use a mean that the hidden units can have")
-}
-
-/// Sets the `parameters` that a run begins with, from the model's and the data's moments.
-fn start<P: Float>(
-    threads: usize,
-    model: &Model,
-    feed: &Feed<'_>,
-    settings: &Settings,
-    parameters: &mut Parameters<P>,
-) -> Result<Ascent<P>> {
-    let mut baseline = stored!(&model.parameters, own => Baseline::of(own, feed))?;
-    if settings.frozen.iter().any(|part| part.holds_lambda()) {
-        baseline.independent.visible.restore_moments(&mut baseline.means, 1.0);
-        baseline.independent.move_origin(&vec![0.0; model.columns(Side::Visible)]);
-    }
-    let mut start = model.parameters.converted();
-    if !model.given.theta {
-        start.visible.copy_from(&baseline.independent.visible);
-    }
-    start.move_origin(&baseline.independent.visible.origin);
-    check_start(model, &start, &feed.sample)?;
-    parameters.copy_from(&start);
-    let mut ascent = Ascent::new(threads, parameters, settings, Some(&baseline))?;
-    if !model.given.w {
-        ascent.break_symmetry(parameters);
-    }
-    Ok(ascent)
 }

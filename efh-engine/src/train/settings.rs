@@ -7,6 +7,7 @@ use efh_runtime::error::require;
 
 use super::stopping::EarlyStopping;
 use super::{Frozen, Mode, Optimiser};
+use crate::checkpoint::Chosen;
 
 /// How the learning rate changes over a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -69,6 +70,7 @@ pub(super) struct Settings {
     pub chains: Option<usize>,
     pub jumps: bool,
     pub temperatures: Option<usize>,
+    pub chosen: Chosen,
 }
 
 impl Default for Settings {
@@ -94,6 +96,7 @@ impl Default for Settings {
             chains: None,
             jumps: true,
             temperatures: None,
+            chosen: Chosen::default(),
         }
     }
 }
@@ -218,13 +221,14 @@ macro_rules! shared_setters {
         }
     };
     (@each $trainer:ty; $($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) = $value:expr;)*) => {
-        impl $crate::train::Sealed for $trainer {}
+        impl $crate::trainer::Sealed for $trainer {}
 
         impl $trainer {$(
             $(#[$doc])*
             #[must_use]
             pub fn $name(mut self, $($argument: $type),*) -> Self {
                 self.settings.$name = $value;
+                self.settings.chosen = self.settings.chosen.with(stringify!($name));
                 self
             }
         )*}

@@ -81,9 +81,10 @@ impl<'s> Validator<'s> {
 
 fn squared_error(model: &Model, rows: &Dataset) -> Result<f64> {
     let (source, rebuilt) = (model.source(Side::Visible, rows.raw())?, model.reconstruct(rows)?);
-    let mut cells = vec![0.0; rebuilt.ncols()];
+    let (mut cells, presentation) = (vec![0.0; rebuilt.ncols()], model.presentation());
     let errors = rebuilt.row_iter().enumerate().map(|(row, rebuilt)| {
         source.read_cells(row, &mut cells);
+        presentation.show(&mut cells, rebuilt.len());
         cells
             .iter()
             .zip(&rebuilt)

@@ -30,7 +30,12 @@ impl DerivedModel {
             AnyBlock::Scalar(block) => block.family.has_origin(),
             AnyBlock::Vector(block) => block.family.is_normal(),
         };
-        efh_theory::needs_f64(self.is_mixture, self.has_total(), self.visible.iter().any(has_origin))
+        efh_theory::needs_f64(
+            self.is_mixture,
+            self.has_total(),
+            self.visible.iter().any(has_origin),
+            &self.constraints,
+        )
     }
 }
 

@@ -31,8 +31,11 @@ pub fn implementation(block: &Derived, name: &Ident) -> TokenStream {
     let fields = (!block.family.arguments.is_empty()).then(|| quote!((#(#arguments),*)));
     let identity = block.family.free().position(|statistic| block.family.form(statistic) == Form::Identity);
     let identity = identity.map(Literal::usize_unsuffixed).map_or(quote!(None), |place| quote!(Some(#place)));
-    let lanes =
-        [("LANE_BY_LANE", block.is_lane_by_lane()), ("DRAWS_IN_WIDE_LANES", block.draws_in_wide_lanes())];
+    let lanes = [
+        ("LANE_BY_LANE", block.is_lane_by_lane()),
+        ("DRAWS_IN_WIDE_LANES", block.draws_in_wide_lanes()),
+        ("IS_OWN", block.family.is_own),
+    ];
     let lanes = lanes.into_iter().filter(|flag| flag.1).map(|flag| format_ident!("{}", flag.0));
     quote! {
         #summary

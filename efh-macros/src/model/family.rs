@@ -1,5 +1,6 @@
 //! A family's declaration with its constants filled in and its formulas in a graph.
 
+use crate::algebra::Node;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{BinOp, Expr, Ident};
@@ -13,6 +14,8 @@ use crate::parse::{Couple, FamilyDeclaration, Table, without_parentheses};
 pub struct Family {
     /// The name with its arguments, such as `Gaussian(3 stats)`.
     pub name: String,
+    /// A program declared it.
+    pub is_own: bool,
     pub formulas: Formulas,
     pub support: Support,
     pub statistics: Vec<Statistic>,
@@ -69,6 +72,7 @@ impl Family {
         let variable = declaration.variable.unraw().to_string();
         let mut family = Self {
             name,
+            is_own: false,
             support,
             arguments: Vec::new(),
             ends: [None; 2],
@@ -86,6 +90,17 @@ impl Family {
         family.read_statistics(&declaration.statistics)?;
         if let Some(log_base) = &declaration.log_base {
             family.log_base = family.formulas.read(log_base, &family.statistic_scope)?;
+        }
+        if let Some(atom) = family.atom() {
+            let remedy = format!(
+                "an atom needs a hurdle, so model `{variable} == {atom}` as a `Bernoulli` column, and leave this one missing there"
+            );
+            return refuse(
+                &declaration.support,
+                format!(
+                    "the formulas jump at {variable} = {atom} alone, and one real number has no probability: {remedy}"
+                ),
+            );
         }
         if let Some(domain) = &declaration.domain {
             family.read_domain(domain, constants)?;
@@ -105,6 +120,34 @@ impl Family {
                 Some(family.read_inverse(table, &constants.with_moments(&variable, statistics))?);
         }
         Ok(family)
+    }
+
+    /// A value of a continuous x that a choice singles out, and at which a formula jumps.
+    fn atom(&self) -> Option<f64> {
+        const NEAR: f64 = 1e-13;
+        const JUMP: f64 = 1e-2;
+        let (graph, hull) = (&self.formulas.graph, self.support.hull());
+        let at = |formula, x: f64| graph.evaluate(formula, |_| x);
+        let is_continuous = matches!(self.support, Support::Reals(_) | Support::Circle);
+        let mut formulas = self.statistics.iter().map(|statistic| statistic.formula).chain([self.log_base]);
+        formulas.find_map(|formula| {
+            let choices = graph.parts(formula).into_iter().filter_map(|id| match graph[id] {
+                // The root of left − right, taken for a straight line.
+                Node::Select(_, [left, right, ..]) => {
+                    let gap = |x| at(left, x) - at(right, x);
+                    Some([gap(0.0) / (gap(0.0) - gap(1.0)) + 0.0, hull.0, hull.1])
+                }
+                _ => None,
+            });
+            choices.flatten().filter(|&x| is_continuous && x.is_finite() && hull.holds(x)).find(|&x| {
+                let mut sides = [-NEAR, NEAR]
+                    .map(|step| x + step * x.abs().max(1e-200))
+                    .into_iter()
+                    .filter(|&side| hull.holds(side));
+                at(formula, x).is_finite()
+                    && sides.all(|side| (at(formula, side) - at(formula, x)).abs() > JUMP)
+            })
+        })
     }
 
     /// The statistics that are not constant.

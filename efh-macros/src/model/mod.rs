@@ -95,6 +95,7 @@ pub fn block(
         Arguments::Constant => Family::new(declaration, name, &written.constants)?,
         Arguments::Any => Family::with_any_arguments(declaration, name, &written.constants)?,
     };
+    family.is_own = written.declaration.is_some();
     written.couple.iter().try_for_each(|couple| family.couple(couple, side))?;
     Ok(AnyBlock::Scalar(Block { tokens: written.tokens.clone(), family }.into()))
 }

@@ -15,6 +15,9 @@ pub trait ScalarFamily<const K: usize>: Copy + Send + Sync + 'static {
     /// They do, but the sampler gains from vectors of `f64`.
     const DRAWS_IN_WIDE_LANES: bool = false;
 
+    /// A program declared the family, so its formulas are checked before they are first used.
+    const IS_OWN: bool = false;
+
     /// The family's structure.
     fn family(self) -> Family;
 

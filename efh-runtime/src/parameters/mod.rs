@@ -3,12 +3,14 @@
 mod layer;
 mod mixture;
 mod origins;
+mod precision;
 mod sums;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use layer::Layer;
+pub use precision::{LARGEST_TOTAL_IN_F32, cancels_in_f32};
 pub use sums::Sums;
 
 use crate::contract::{Constraint, Side};

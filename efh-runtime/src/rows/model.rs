@@ -8,7 +8,7 @@ use crate::constraints::{check, settle};
 use crate::contract::Side;
 use crate::error::require;
 use crate::numeric::Float;
-use crate::parameters::Parameters;
+use crate::parameters::{Parameters, cancels_in_f32};
 use crate::spec::SizeArguments;
 use crate::{Error, ErrorKind, Harmonium, Result};
 
@@ -53,7 +53,8 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
     /// Replaces every parameter, in the order of [`parameters`](Self::parameters).
     ///
     /// # Errors
-    /// Their number is wrong, one is not finite, or a constraint fails. The model then stays as it was.
+    /// Their number is wrong, one is not finite, a constraint fails, or they are too large for `f32`. The model then
+    /// stays as it was.
     pub fn set_parameters(&mut self, values: &[f64]) -> Result<()> {
         let [thetas, lambdas] = Side::BOTH.map(|side| self.statistic_count(side));
         let needed = thetas + lambdas + self.parameters.weights();
@@ -75,6 +76,9 @@ impl<H: Harmonium, T: Float> RowModel<H, T> {
         settle(&mut given)?;
         let rounded = given.converted();
         check(&rounded, None)?;
+        if size_of::<H::Storage<T>>() == 4 && given.cancel_in_f32(None) {
+            return Err(cancels_in_f32());
+        }
         *self = Self::of(rounded, self.total);
         Ok(())
     }

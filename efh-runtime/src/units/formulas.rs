@@ -1,11 +1,13 @@
 //! A family's generated code behind a table, so that nothing above it depends on a model's type.
 
+use std::any::TypeId;
 use std::fmt;
 use std::ops::Deref;
 use std::slice;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Block, Unit};
+use crate::Result;
 use crate::contract::Family;
 use crate::matrix::{View, ViewMut};
 use crate::numeric::{Float, Stream, of_precision};
@@ -14,6 +16,14 @@ use crate::numeric::{Float, Stream, of_precision};
 pub trait UnitFormulas: Send + Sync + 'static {
     /// The family's structure.
     fn family(&self) -> Family;
+    /// Checks formulas that a program declared against their definition.
+    fn verify(&self) -> Result<()> {
+        Ok(())
+    }
+    /// Tells families of one name apart.
+    fn declaration(&self) -> TypeId {
+        TypeId::of::<Self>()
+    }
     /// ln r(x), summed over the units that `cells` fill.
     fn log_base(&self, family: &Family, cells: &[f64]) -> f64;
     /// The same from the cells that are not zero and the number of the others, if those are enough.
@@ -101,6 +111,19 @@ impl CompiledFamily {
             single,
             double: Some(Box::new(formulas)),
         }))
+    }
+
+    /// Refuses a family whose formulas are wrong. Each is checked once in a process.
+    pub(crate) fn verify(&self) -> Result<()> {
+        static VERDICTS: Mutex<Vec<(TypeId, String, Result<()>)>> = Mutex::new(Vec::new());
+        let (mut verdicts, declaration) =
+            (VERDICTS.lock().unwrap_or_else(PoisonError::into_inner), self.0.unit.declaration());
+        let known = verdicts.iter().position(|(own, name, _)| *own == declaration && *name == self.name);
+        let place = known.unwrap_or_else(|| {
+            verdicts.push((declaration, self.name.clone(), self.0.unit.verify()));
+            verdicts.len() - 1
+        });
+        verdicts[place].2.clone()
     }
 
     /// Only before it has a copy.

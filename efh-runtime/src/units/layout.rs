@@ -218,6 +218,11 @@ impl Layout {
         }
     }
 
+    /// The unit that fills a column.
+    pub fn unit_of(&self, column: usize) -> &Unit {
+        &self.units[self.units.partition_point(|unit| unit.columns.end <= column)]
+    }
+
     pub fn confines(&self, position: usize) -> bool {
         self.confined.iter().any(|(run, _)| run.contains(&position))
     }

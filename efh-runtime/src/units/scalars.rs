@@ -1,9 +1,11 @@
 //! A block of scalar units: the loops that apply generated formulas, with lanes across the units.
 
 use super::{Block, RunFormulas, Unit, UnitFormulas, wide_draws};
+use crate::Result;
 use crate::contract::{Family, ScalarFamily, Support};
 use crate::matrix::{View, ViewMut};
 use crate::numeric::{Float, FormulaLanes, LANES, Stream, on_formula_lanes};
+use crate::verify::verify;
 
 /// A block of independent units of the family `F`.
 #[derive(Clone, Copy, Default)]
@@ -111,6 +113,10 @@ impl<F: ScalarFamily<K>, const K: usize, T: Float> RunFormulas<T> for Scalars<F,
 impl<F: ScalarFamily<K>, const K: usize> UnitFormulas for Scalars<F, K> {
     fn family(&self) -> Family {
         self.0.family()
+    }
+
+    fn verify(&self) -> Result<()> {
+        if const { F::IS_OWN } { verify(self.0) } else { Ok(()) }
     }
 
     fn log_base(&self, family: &Family, cells: &[f64]) -> f64 {

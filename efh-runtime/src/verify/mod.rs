@@ -17,6 +17,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// Relative to 1 plus the size of the right value. The quadrature is good to about 1e-9.
 const TOLERANCE: f64 = 1e-6;
+/// The same near the ends of the domain, where a density is all but infinite and the quadrature less good.
+const OUTER_TOLERANCE: f64 = 1e-4;
 /// A mean that still gathers weight beyond this is infinite, or out of the quadrature's reach.
 const FAR_TAIL: f64 = 1e30;
 const SEED: u64 = 0;
@@ -30,9 +32,8 @@ impl Formulas {
     /// A line is checked only after those that it may be written in.
     fn verify(&self) -> Result<()> {
         self.check_definition()?;
-        for eta in points::towards_ends(&self.family) {
-            self.define(eta)?;
-        }
+        let outer = points::towards_ends(&self.family).map(|eta| Ok((eta, self.define(eta)?)));
+        let outer = outer.collect::<Result<Vec<_>>>()?;
         let members = points::inside(&self.family).map(|eta| Ok((eta, self.define(eta)?)));
         let members = members.collect::<Result<Vec<_>>>()?;
         let checks = [
@@ -45,7 +46,15 @@ impl Formulas {
         for check in checks {
             members.iter().try_for_each(|(eta, definition)| check(self, *eta, definition))?;
         }
-        Ok(())
+        // A formula with a branch, or a series cut short, may be right only near the middle.
+        let is_far = |(eta, Definition { log_partition: right, .. }): &&(Point, Definition)| {
+            let error = ((self.log_partition)(*eta) - right).abs();
+            error.is_nan() || error > OUTER_TOLERANCE * (1.0 + right.abs())
+        };
+        outer
+            .iter()
+            .filter(is_far)
+            .try_for_each(|(eta, definition)| self.check_log_partition(*eta, definition))
     }
 
     fn check_definition(&self) -> Result<()> {

@@ -13,11 +13,8 @@ const PARTS_JUDGED: usize = 100;
 pub(super) enum Content {
     Missing,
     Number(f64),
-    /// A number, if its comma is a decimal mark. In `1,234` it may be a thousands separator.
-    CommaNumber {
-        value: f64,
-        may_be_thousands: bool,
-    },
+    /// A number, if its comma is a decimal mark.
+    CommaNumber(f64),
     /// Digits with separators among them, as in `1.234,5` or `1 2 3`: no number, yet hardly a label.
     Separated,
     Text,
@@ -37,10 +34,7 @@ impl Content {
         if let Some((whole, fraction)) = cell.split_once(',')
             && let Some(value) = number(&format!("{whole}.{fraction}"))
         {
-            let whole = whole.trim_start_matches(['+', '-', '−']);
-            let may_be_thousands =
-                (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3;
-            return Self::CommaNumber { value, may_be_thousands };
+            return Self::CommaNumber(value);
         }
         let is_separator = |c: char| c.is_whitespace() || ",;|'".contains(c);
         let numeric = |part: &str| part.is_empty() || number(&part.replace('.', "")).is_some();
@@ -53,6 +47,33 @@ impl Content {
     pub(super) fn is_numeric(self) -> bool {
         !matches!(self, Self::Missing | Self::Text)
     }
+}
+
+/// Whether a number's point or comma may separate thousands, as in `3.750`.
+pub(super) fn may_be_thousands(number: &str) -> bool {
+    number.trim_start_matches(['+', '-', '−']).split_once(['.', ',']).is_some_and(|(whole, fraction)| {
+        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3
+    })
+}
+
+/// Whether a number with a comma may be two choices from a short list, as in `1,2`.
+pub(super) fn may_be_choices(number: &str) -> bool {
+    let choice =
+        |text: &str| text.parse::<u8>().ok().filter(|choice| !text.starts_with('0') && *choice <= 20);
+    number.split_once(',').is_some_and(|(one, other)| choice(one).is_some() && choice(one) < choice(other))
+}
+
+/// Whether a spelling of a missing cell may be one more of a column's `labels`: sodium's `Na` always, `NA` among
+/// codes of two capitals, and `--` among signs.
+pub(super) fn may_be_label(gap: &str, labels: &[String]) -> bool {
+    let shape = |word: &str| match word.as_bytes() {
+        [b'A'..=b'Z', b'A'..=b'Z'] if word != "NO" => 1,
+        [b'a'..=b'z', b'a'..=b'z'] if word != "no" => 2,
+        _ if !word.contains(char::is_alphanumeric) => 3,
+        _ => 0,
+    };
+    let alike = labels.iter().filter(|label| shape(label) == shape(gap)).count();
+    ["Na", "Nan", "Null"].contains(&gap) || shape(gap) > 0 && 2 * alike > labels.len()
 }
 
 fn number(cell: &str) -> Option<f64> {

@@ -1,51 +1,38 @@
 //! Turns the chosen columns into numbers: a survey of what each holds, then the conversion.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use efh_engine::Dataset;
-use efh_engine::internals::{DatasetBuilder, folded};
+use efh_engine::internals::{DatasetBuilder, Labels, numbered_name};
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::cell::{Content, unmarked};
+use super::cell::Content;
+use super::column::{Evidence, Text};
+use super::footer::Footer;
 use super::records::Record;
-use super::table::{Pass, Table, no_rows};
+use super::table::{Pass, Table};
 use super::{Choice, Csv};
 use crate::files::bytes::{Input, changed};
 use crate::files::lines::quoted;
-use crate::files::rows::{Rows, check_chunk};
+use crate::files::rows::{Rows, check_chunk, no_rows};
 
 /// Every chunk carries all the labels, so a column of identifiers would make memory grow with the file.
 const MAX_CHUNK_LABELS: usize = 100_000;
 const MAX_CHUNK_LABEL_BYTES: usize = 16 << 20;
 
-const TRUTHS: [[&str; 2]; 2] = [["no", "yes"], ["false", "true"]];
-
-#[derive(Default)]
-struct Column {
-    place: usize,
-    /// The labels that a record's enum or the options declare, folded. They are text, whatever they look like.
-    declared: HashSet<String>,
-    is_text: bool,
-    has_numbers: bool,
-    /// Whether some comma in it can only be a decimal mark.
-    has_decimal_comma: bool,
-    /// The options say that no comma is one.
-    commas_are_text: bool,
-    /// A text column's labels: by the folded form, the first spelling and the code.
-    labels: BTreeMap<String, (String, usize)>,
-    /// The spelling of each code.
-    spellings: Vec<String>,
-}
-
 /// The chosen columns of a table.
 pub(super) struct Columns {
     table: Table,
-    columns: Vec<Column>,
+    options: Csv,
+    places: Vec<usize>,
     /// The cells that a row needs. Short rows are not padded, so a table never has more cells than its file.
     width: usize,
-    drops_incomplete_rows: bool,
-    decimal_comma: bool,
+    /// By place, for the columns that have labels.
+    texts: Vec<Option<Box<Text>>>,
+    /// The spellings of a missing cell that the options add.
+    missing: Labels,
+    /// Unless the file leaves it open.
+    decimal_mark: Option<char>,
 }
 
 impl Columns {
@@ -53,107 +40,203 @@ impl Columns {
     pub(super) fn survey(input: &Input, options: &Csv, chunk: Option<usize>) -> Result<Self> {
         let table = Table::find(input, options)?;
         let places = table.choose(options)?;
-        let commas_are_text = options.decimal_comma == Some(false);
-        let mut columns: Vec<_> =
-            places.iter().map(|&place| Column { place, commas_are_text, ..Column::default() }).collect();
+        DatasetBuilder::new(places.len())?;
+        chunk.map_or(Ok(()), |rows| check_chunk(rows, places.len()))?;
+        let mut texts: Vec<Option<Box<Text>>> = (0..table.width()).map(|_| None).collect();
         if let Choice::Fields(fields) = &options.choice {
-            for (column, (_, labels)) in columns.iter_mut().zip(fields) {
-                column.declared = labels.iter().map(|label| folded(label)).collect();
+            for (&place, (_, labels)) in places.iter().zip(fields).filter(|(_, field)| !field.1.is_empty()) {
+                texts[place].get_or_insert_default().declare(labels);
             }
         }
-        let mut promised = Vec::new();
         for (name, labels) in &options.labels {
-            let place = table.place_of(name)?;
-            promised.push((place, labels));
-            if HashSet::<_>::from_iter(labels.iter().map(|label| folded(label))).len()
-                < HashSet::<_>::from_iter(labels).len()
-            {
-                let cause =
-                    format!("labels of {name:?} differ only in letter case or spacing, which makes them one");
-                return Err(Error::new(ErrorKind::Setting, cause, "respell them in the file"));
-            }
-            for column in columns.iter_mut().filter(|column| column.place == place) {
-                column.declared.extend(labels.iter().map(|label| folded(label)));
-                column.is_text = true;
-            }
+            let text = texts[table.place_of(name)?].get_or_insert_default();
+            text.declare(labels);
+            text.takes_numbers = true;
         }
-        chunk.map_or(Ok(()), |rows| check_chunk(rows, columns.len()))?;
-        let width = places.iter().max().map_or(0, |last| last + 1);
-        let drops_incomplete_rows = options.drop_incomplete_rows;
-        let mut this = Self { table, columns, width, drops_incomplete_rows, decimal_comma: false };
-        this.observe(chunk.is_some())?;
-        // The numbers above a column's first word prove to be labels too.
-        if this.columns.iter().any(|column| column.is_text && column.has_numbers) {
-            this.columns.iter_mut().for_each(|column| column.labels.clear());
+        let (width, missing) =
+            (places.iter().max().map_or(0, |last| last + 1), Labels::declared(&options.missing));
+        let mut this =
+            Self { table, options: options.clone(), places, width, texts, missing, decimal_mark: None };
+        let evidence = this.observe(chunk.is_some())?;
+        this.decimal_mark = this.find_decimal_mark(&evidence);
+        let is_open = |&place: &usize| {
+            evidence[place].numbers > 0 && this.texts[place].as_ref().is_some_and(|text| !text.takes_numbers)
+        };
+        if this.places.iter().any(is_open) {
+            this.each_text(|text, place, name| text.settle_mixture(&evidence[place], name))?;
             this.observe(chunk.is_some())?;
         }
-        DatasetBuilder::new(this.columns.len())?;
-        for (place, labels) in promised {
-            for column in this.columns.iter_mut().filter(|column| column.place == place) {
-                labels
-                    .iter()
-                    .for_each(|label| _ = column.labels.entry(folded(label)).or_insert((label.clone(), 0)));
-            }
+        // A record's enum may be written as its codes.
+        for (text, evidence) in this.texts.iter_mut().zip(&evidence) {
+            text.take_if(|text| evidence.words == 0 && !text.takes_numbers);
         }
-        this.columns.iter_mut().for_each(Column::assign_codes);
-        this.decimal_comma = options.decimal_comma == Some(true)
-            || this.columns.iter().any(|column| column.has_decimal_comma && !column.is_text);
+        let among_numbers = evidence.iter().filter(|column| column.numbers > 0 && column.words == 0);
+        let mut known =
+            HashSet::<&str>::from_iter(among_numbers.flat_map(|column| &column.gaps).map(|gap| &*gap.0));
+        known.extend(options.missing.iter().map(String::as_str));
+        this.each_text(|text, place, name| text.check(&evidence[place], &|gap| known.contains(gap), name))?;
+        this.texts.iter_mut().flatten().for_each(|text| text.sort());
         Ok(this)
     }
 
-    /// Notes what each column holds, and its labels from where it is known to be text.
-    fn observe(&mut self, limits_labels: bool) -> Result<()> {
-        let (mut pass, mut has_rows) = (self.table.start()?, false);
-        let (mut labels, mut label_bytes) = (0, 0);
-        while self.advance(&mut pass)? {
-            has_rows = true;
-            for column in &mut self.columns {
-                let Some(new) = column.observe(pass.row()) else { continue };
-                (labels, label_bytes) = (labels + 1, label_bytes + new.len());
-                if limits_labels && (labels > MAX_CHUNK_LABELS || label_bytes > MAX_CHUNK_LABEL_BYTES) {
-                    return Err(self.too_many_labels(pass.row()));
+    /// Notes what every column holds, and the labels of the chosen ones.
+    fn observe(&mut self, limits_labels: bool) -> Result<Vec<Evidence>> {
+        let mut evidence: Vec<_> = self.texts.iter().map(|_| Evidence::default()).collect();
+        let (mut pass, mut footer, mut contents) = (self.table.start()?, Footer::default(), Vec::new());
+        let (mut rows, mut kept, mut labels, mut label_bytes) = (0, 0, 0, 0);
+        while self.table.advance(&mut pass, self.width)? {
+            let row = pass.row();
+            contents.clear();
+            for (place, (cell, evidence)) in row.cells().zip(&mut evidence).enumerate() {
+                contents.push(self.content(cell, place));
+                evidence.note(cell, contents[place], row.line, self.table.dialect.delimiter);
+            }
+            footer.note(row, &contents);
+            rows += 1;
+            if self.is_dropped(row) {
+                continue;
+            }
+            kept += 1;
+            for &place in self.places.iter().filter(|&&place| contents[place] != Content::Missing) {
+                let is_label = contents[place] == Content::Text
+                    || self.texts[place].as_ref().is_some_and(|text| text.takes_numbers);
+                if is_label && self.texts[place].get_or_insert_default().admit(row.cell(place), row.line) {
+                    (labels, label_bytes) = (labels + 1, label_bytes + row.cell(place).len());
+                    if limits_labels && (labels > MAX_CHUNK_LABELS || label_bytes > MAX_CHUNK_LABEL_BYTES) {
+                        return Err(self.too_many_labels().at_line(row.line));
+                    }
                 }
             }
         }
-        if !has_rows && self.table.advance(&mut self.table.start()?, 0)? {
-            let cause = "every row has a missing value in a chosen column";
-            return Err(Error::new(ErrorKind::Shape, cause, "leave out the columns with the most gaps"));
+        match (rows, kept) {
+            (0, _) => Err(no_rows()),
+            (_, 0) => {
+                let cause = "every row has a missing value in a chosen column";
+                Err(Error::new(ErrorKind::Shape, cause, "leave out the columns with the most gaps"))
+            }
+            _ if self.options.footer.is_none() => footer.check().map(|()| evidence),
+            _ => Ok(evidence),
         }
-        if has_rows { Ok(()) } else { Err(no_rows()) }
     }
 
-    fn too_many_labels(&self, row: &Record) -> Error {
-        let most =
-            self.columns.iter().max_by_key(|column| column.labels.len()).map_or(0, |column| column.place);
+    fn find_decimal_mark(&self, evidence: &[Evidence]) -> Option<char> {
+        let is_declared = |place: usize| self.texts[place].as_ref().is_some_and(|text| text.takes_numbers);
+        let any = |sign: fn(&Evidence) -> bool| {
+            evidence
+                .iter()
+                .enumerate()
+                .any(|(place, column)| column.numbers > column.words && !is_declared(place) && sign(column))
+        };
+        // Files with semicolons come from places where a point separates thousands.
+        let points_are_doubtful = self.table.dialect.delimiter == b';' || any(Evidence::has_thousands_points);
+        match self.options.decimal_comma {
+            Some(true) => Some(','),
+            None if any(|column| column.has_decimal_comma) => Some(','),
+            None if points_are_doubtful && !any(|column| column.has_decimal_point) => None,
+            _ => Some('.'),
+        }
+    }
+
+    fn each_text(&mut self, mut visit: impl FnMut(&mut Text, usize, &str) -> Result<()>) -> Result<()> {
+        self.places.iter().try_for_each(|&place| {
+            let (name, Some(text)) = (self.table.name(place), &mut self.texts[place]) else { return Ok(()) };
+            visit(text, place, &name.map_or_else(|| numbered_name(place), str::to_owned))
+                .map_err(|error| error.at_column(place, name))
+        })
+    }
+
+    fn too_many_labels(&self) -> Error {
+        let count = |&place: &usize| self.texts[place].as_ref().map_or(0, |text| text.codes.len());
+        let most = (0..self.texts.len()).max_by_key(count).unwrap_or(0);
         let cause = format!(
             "the labels are past the limit for chunks of {MAX_CHUNK_LABELS}, or {} MiB",
             MAX_CHUNK_LABEL_BYTES >> 20
         );
         let remedy = "leave out identifiers and free text with `Csv::new().without([…])`";
-        self.table.error(row, ErrorKind::Limit, cause, remedy).at_column(most, self.table.name(most))
+        Error::new(ErrorKind::Limit, cause, remedy).at_column(most, self.table.name(most))
     }
 
     /// Moves an error from a cell of the data set to the line and column that it was read from.
     pub(super) fn place_in_file(&self, error: Error) -> Error {
-        let (Some(wanted), Some(column)) = (error.row(), error.column()) else { return error };
-        let place = self.columns[column].place;
-        let Ok(mut pass) = self.table.start() else { return error };
+        let (Some(wanted), Some(column), Ok(mut pass)) = (error.row(), error.column(), self.table.start())
+        else {
+            return error;
+        };
         if !(0..=wanted).all(|_| self.advance(&mut pass) == Ok(true)) {
             return error;
         }
-        let moved = self.table.error(pass.row(), error.kind(), error.cause(), error.remedy());
-        moved.at_column(place, self.table.name(place))
+        let moved = Error::new(error.kind(), error.cause(), error.remedy()).at_line(pass.row().line);
+        moved.at_column(self.places[column], self.table.name(self.places[column]))
+    }
+
+    fn is_dropped(&self, row: &Record) -> bool {
+        self.options.drop_incomplete_rows
+            && self.places.iter().any(|&place| self.content(row.cell(place), place) == Content::Missing)
     }
 
     /// Moves to the next row that is not dropped.
     fn advance(&self, pass: &mut Pass) -> Result<bool> {
         while self.table.advance(pass, self.width)? {
-            let is_missing = |column: &Column| column.content(pass.row()) == Content::Missing;
-            if !(self.drops_incomplete_rows && self.columns.iter().any(is_missing)) {
+            if !self.is_dropped(pass.row()) {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    fn content(&self, cell: &str, place: usize) -> Content {
+        let lists = |labels: &Labels| !labels.spellings().is_empty() && !labels.twins(cell).is_empty();
+        let declared = self.texts[place].as_ref().map(|text| &text.declared);
+        match Content::of(cell) {
+            // With sodium's `Na` declared, `NA` is still a gap.
+            Content::Missing if declared.is_some_and(|labels| labels.find_exactly(cell).is_some()) => {
+                Content::Text
+            }
+            Content::Missing => Content::Missing,
+            _ if declared.is_some_and(lists) => Content::Text,
+            _ if lists(&self.missing) => Content::Missing,
+            Content::CommaNumber(_) | Content::Separated
+                if self.options.decimal_comma == Some(false) && cell.contains(',') =>
+            {
+                Content::Text
+            }
+            content => content,
+        }
+    }
+
+    fn convert(&self, row: &Record, place: usize) -> Result<f64> {
+        let cell = row.cell(place);
+        let (kind, cause, remedy) = match (self.content(cell, place), &self.texts[place]) {
+            (Content::Missing, _) => return Ok(f64::NAN),
+            (_, Some(text)) => return text.codes.get(cell).map(|&code| code as f64).ok_or_else(changed),
+            (Content::Text, None) => return Err(changed()),
+            (Content::Number(value) | Content::CommaNumber(value), _) if value.is_infinite() => (
+                ErrorKind::Value,
+                "is not a finite number",
+                "replace it, or make it a missing cell with `Csv::new().missing([…])`",
+            ),
+            (Content::Number(value), _) if self.decimal_mark == Some('.') || !cell.contains('.') => {
+                return Ok(value);
+            }
+            (Content::CommaNumber(value), _) if self.decimal_mark == Some(',') => return Ok(value),
+            (Content::Number(_), _) => (
+                ErrorKind::Format,
+                "has a point, which separates thousands if the decimal mark of this file is a comma",
+                "save the file without thousands separators, or set `Csv::new().decimal_comma(false)`",
+            ),
+            (Content::CommaNumber(_), _) => (
+                ErrorKind::Format,
+                "may have a decimal comma or a thousands separator, or be a list",
+                "set `Csv::new().decimal_comma(true)`, or `.decimal_comma(false)` for text, or save the file without thousands separators",
+            ),
+            (Content::Separated, _) => (
+                ErrorKind::Format,
+                "is several numbers, or one with thousands separators",
+                "set `Csv::new().delimiter(b' ')` or `.categories([…])`, or save the file without the separators",
+            ),
+        };
+        let error = Error::new(kind, format!("{} {cause}", quoted(cell)), remedy);
+        Err(error.at_line(row.line).at_column(place, self.table.name(place)))
     }
 }
 
@@ -161,7 +244,7 @@ impl Rows for Columns {
     type Pass = Pass;
 
     fn input(&self) -> &Input {
-        self.table.input()
+        &self.table.dialect.input
     }
 
     fn start(&self) -> Result<Pass> {
@@ -169,12 +252,11 @@ impl Rows for Columns {
     }
 
     fn next(&self, pass: &mut Pass, rows: usize) -> Result<Option<Dataset>> {
-        let Self { table, columns, .. } = self;
-        let mut builder = DatasetBuilder::new(columns.len())?;
-        let (mut values, mut read) = (vec![0.0; columns.len()], 0);
+        let mut builder = DatasetBuilder::new(self.places.len())?;
+        let (mut values, mut read) = (vec![0.0; self.places.len()], 0);
         while read < rows && self.advance(pass)? {
-            for (value, column) in values.iter_mut().zip(columns) {
-                *value = column.convert(table, pass.row(), self.decimal_comma)?;
+            for (value, &place) in values.iter_mut().zip(&self.places) {
+                *value = self.convert(pass.row(), place)?;
             }
             builder.push_with_gaps(&values)?;
             read += 1;
@@ -182,106 +264,17 @@ impl Rows for Columns {
         if read == 0 {
             return Ok(None);
         }
-        for (index, column) in columns.iter().enumerate().filter(|(_, column)| !column.spellings.is_empty()) {
-            builder.set_labels(index, column.spellings.clone());
-        }
-        let data = builder.finish()?;
-        match columns.iter().map(|column| table.name(column.place)).collect::<Option<Vec<_>>>() {
-            Some(names) => data.with_names(names).map(Some),
-            None => Ok(Some(data)),
-        }
-    }
-}
-
-impl Column {
-    fn content(&self, row: &Record) -> Content {
-        let cell = row.cell(self.place);
-        if !self.declared.is_empty() && self.declared.contains(&folded(cell)) {
-            Content::Text
-        } else {
-            match Content::of(cell) {
-                Content::CommaNumber { .. } | Content::Separated
-                    if self.commas_are_text && cell.contains(',') =>
-                {
-                    Content::Text
-                }
-                content => content,
+        for (index, text) in self
+            .places
+            .iter()
+            .enumerate()
+            .filter_map(|(index, &place)| Some((index, self.texts[place].as_ref()?)))
+        {
+            if !text.spellings.is_empty() {
+                builder.set_labels(index, text.spellings.clone());
             }
         }
-    }
-
-    /// Labels are numbered in order, except that a column of yes and no reads as one of 1 and 0 would.
-    fn assign_codes(&mut self) {
-        let place = |word: &str| {
-            TRUTHS.iter().find_map(|pair| Some((pair, pair.iter().position(|own| *own == word)?)))
-        };
-        let places = Option::<Vec<_>>::from_iter(self.labels.keys().map(|word| place(word)));
-        match places.filter(|places| !places.is_empty() && self.declared.is_empty()) {
-            Some(places) => {
-                self.spellings = places[0].0.map(String::from).into();
-                for (label, (_, code)) in self.labels.values_mut().zip(places) {
-                    (label.1, self.spellings[code]) = (code, std::mem::take(&mut label.0));
-                }
-            }
-            None => {
-                for (code, label) in self.labels.values_mut().enumerate() {
-                    label.1 = code;
-                    self.spellings.push(std::mem::take(&mut label.0));
-                }
-            }
-        }
-    }
-
-    /// Returns the row's label, if it is a new one.
-    fn observe<'a>(&mut self, row: &'a Record) -> Option<&'a str> {
-        let content = self.content(row);
-        self.is_text |= content == Content::Text;
-        if !self.is_text || content == Content::Missing {
-            self.has_numbers |= content.is_numeric();
-            self.has_decimal_comma |= matches!(content, Content::CommaNumber { may_be_thousands: false, .. });
-            return None;
-        }
-        let label = unmarked(row.cell(self.place));
-        let Entry::Vacant(entry) = self.labels.entry(folded(label)) else { return None };
-        entry.insert((label.to_owned(), 0));
-        Some(label)
-    }
-
-    fn code(&self, cell: &str) -> Result<f64> {
-        self.labels.get(&folded(unmarked(cell))).map(|&(_, code)| code as f64).ok_or_else(changed)
-    }
-
-    fn convert(&self, table: &Table, row: &Record, decimal_comma: bool) -> Result<f64> {
-        use ErrorKind::{Format, Value};
-
-        let cell = row.cell(self.place);
-        let refuse = |kind, cause: &str, remedy: &str| {
-            let error = table.error(row, kind, format!("{} {cause}", quoted(cell)), remedy);
-            Err(error.at_column(self.place, table.name(self.place)))
-        };
-        match self.content(row) {
-            Content::Missing => Ok(f64::NAN),
-            Content::Text => self.code(cell),
-            _ if self.is_text => self.code(cell),
-            Content::Number(value) | Content::CommaNumber { value, .. } if value.is_infinite() => {
-                refuse(Value, "is not a finite number", "replace it, or delete the line")
-            }
-            Content::Number(_) if decimal_comma && cell.contains('.') => refuse(
-                Format,
-                "has a point, but the decimal mark of this file is a comma",
-                "save the file with one decimal mark and no thousands separators",
-            ),
-            Content::CommaNumber { .. } if !decimal_comma => refuse(
-                Format,
-                "may have a decimal comma or a thousands separator",
-                "set `Csv::new().decimal_comma(true)`, or save the file without thousands separators",
-            ),
-            Content::Separated => refuse(
-                Format,
-                "is several numbers, or one with thousands separators",
-                "set the delimiter, as in `Csv::new().delimiter(b' ')`, or save the file without the separators",
-            ),
-            Content::Number(value) | Content::CommaNumber { value, .. } => Ok(value),
-        }
+        let names = self.places.iter().map(|&place| self.table.name(place)).collect::<Option<Vec<_>>>();
+        names.into_iter().try_fold(builder.finish()?, Dataset::with_names).map(Some)
     }
 }

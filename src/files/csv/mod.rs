@@ -1,10 +1,14 @@
-//! Tables in text: `records` splits them, `source` finds the delimiter and `table` the header, `cell` reads one
-//! cell, and `columns` turns the chosen columns into numbers. `write` goes the other way.
+//! Tables in text. `records` splits them, `delimiter` finds how, and `heading` and `footer` where the rows of the
+//! `table` begin and end. `cell` reads one cell, `column` weighs a column's, and `columns` turns the chosen ones
+//! into numbers. `write` goes the other way.
 
 mod cell;
+mod column;
 mod columns;
+mod delimiter;
+mod footer;
+mod heading;
 mod records;
-mod source;
 mod table;
 mod write;
 
@@ -14,17 +18,18 @@ use std::path::Path;
 use efh_engine::{Chunks, Dataset};
 use efh_runtime::{Record, Result};
 
+pub(super) use self::column::are_truths;
 pub(super) use self::write::{Words, numbers};
 
 use self::columns::Columns;
 use super::bytes::Input;
 use super::rows::Rows;
 
-/// Options for reading a CSV or TSV file in UTF-8, gzipped or not.
+/// Options for reading a CSV or TSV file, gzipped or not.
 ///
 /// The delimiter, the header, a title above it and decimal commas are recognised where the file leaves
-/// no doubt; otherwise the error names the option that settles it. A column with any cell that is not a
-/// number is text: see [`Dataset::labels`]. An empty cell, `NA` and the like are missing cells.
+/// no doubt; otherwise the error names the option that settles it. A column of words is
+/// text: see [`Dataset::labels`]. An empty cell, `NA` and the like are missing cells.
 ///
 /// ```
 /// let pixels = efh::Csv::new().without(["digit"]).read("data/digits.csv")?;
@@ -37,7 +42,11 @@ pub struct Csv {
     choice: Choice,
     without: Vec<String>,
     labels: Vec<(String, Vec<String>)>,
+    missing: Vec<String>,
     header: Option<bool>,
+    row_names: Option<bool>,
+    footer: Option<usize>,
+    quotes: Option<bool>,
     delimiter: Option<u8>,
     decimal_comma: Option<bool>,
     skip_lines: usize,
@@ -84,10 +93,31 @@ impl Csv {
     }
 
     /// Reads the named column as text with at least these labels, whether or not the file has them. One such
-    /// as `NA` is then not a missing cell.
+    /// as `NA` is then not a missing cell, and those that differ only in letter case stay apart.
     pub fn labels(mut self, column: &str, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         self.labels.push((column.to_owned(), owned(labels)));
         self
+    }
+
+    /// Adds spellings of a missing cell in any column, such as `-` or a survey's `-99`.
+    pub fn missing(mut self, spellings: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.missing.extend(owned(spellings));
+        self
+    }
+
+    /// Says whether each row starts with its name, for which the header has no cell. The names are left out.
+    pub fn row_names(self, row_names: bool) -> Self {
+        Self { row_names: Some(row_names), ..self }
+    }
+
+    /// Ignores this many lines at the end, such as totals or notes. Empty ones do not count.
+    pub fn footer(self, lines: usize) -> Self {
+        Self { footer: Some(lines), ..self }
+    }
+
+    /// Says whether `"` encloses a cell, which may then hold delimiters and line breaks, or is plain text.
+    pub fn quotes(self, quotes: bool) -> Self {
+        Self { quotes: Some(quotes), ..self }
     }
 
     /// Says whether the table's first line holds the columns' names.
@@ -95,12 +125,12 @@ impl Csv {
         Self { header: Some(header), ..self }
     }
 
-    /// Sets the character between cells. Comma, semicolon, tab and `|` are recognised without it.
+    /// Sets the character between cells. Comma, semicolon, tab, `|` and spaces are recognised without it.
     pub fn delimiter(self, delimiter: u8) -> Self {
         Self { delimiter: Some(delimiter), ..self }
     }
 
-    /// Says whether `1,234` is a little more than one, or else text.
+    /// Says whether `1,234` is a little more than one. If not, it is text, and `1.234` is that number.
     pub fn decimal_comma(self, decimal_comma: bool) -> Self {
         Self { decimal_comma: Some(decimal_comma), ..self }
     }
@@ -149,6 +179,22 @@ impl Csv {
             let columns = Columns::survey(&input, &options, None)?;
             columns.all()?.to_exact_records().map_err(|error| columns.place_in_file(error))
         })
+    }
+}
+
+impl Csv {
+    /// The columns that the options name.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let chosen: Vec<_> = match &self.choice {
+            Choice::Named(names) => names.iter().collect(),
+            Choice::Fields(fields) => fields.iter().map(|(name, _)| name).collect(),
+            Choice::All | Choice::Range(_) => Vec::new(),
+        };
+        chosen
+            .into_iter()
+            .chain(&self.without)
+            .chain(self.labels.iter().map(|(name, _)| name))
+            .map(String::as_str)
     }
 }
 

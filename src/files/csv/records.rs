@@ -7,15 +7,35 @@ use efh_runtime::{Error, ErrorKind, Result};
 
 use super::cell::{Content, trimmed};
 use crate::files::bytes::{Input, changed};
-use crate::files::lines::{Lines, MAX_LINE_BYTES, is_line_end, too_long};
+use crate::files::lines::{Lines, MAX_LINE_BYTES, is_line_end, quoted, too_long};
 
 pub(super) const MAX_COLUMNS: usize = 1_000_000;
+/// Enough of a record's lines to tell that they are rows.
+const LINES_JUDGED: usize = 100;
+
+/// How a file is cut into records.
+#[derive(Clone)]
+pub(super) struct Dialect {
+    pub input: Input,
+    pub skip_lines: u64,
+    pub delimiter: u8,
+    /// The delimiter is any run of spaces and tabs.
+    pub is_aligned: bool,
+    /// As [`Csv::quotes`](super::Csv::quotes) says.
+    pub quotes: Option<bool>,
+    /// The last line of the comments at the top. Without those, no line is a comment.
+    pub last_comment: Option<u64>,
+    /// That line is the header, as NumPy writes it.
+    pub has_commented_header: bool,
+}
 
 /// One pass over the records that are not blank. A line of `""` is not: pandas writes it for a lone
 /// missing cell.
 pub(super) struct Records {
     parser: csv::Reader<Feed>,
     pub(super) current: Record,
+    /// Some record so far began with a quote, and ended on its line.
+    has_proper_quotes: bool,
 }
 
 #[derive(Clone, Default)]
@@ -23,6 +43,9 @@ pub(super) struct Record {
     fields: StringRecord,
     pub(super) line: u64,
     pub(super) follows_blank_line: bool,
+    pub(super) starts_quoted: bool,
+    /// Runs of spaces stood between its cells.
+    pub(super) is_padded: bool,
 }
 
 /// Gives the parser one line at a time, so that a record is measured before the parser spends eight bytes on
@@ -31,7 +54,7 @@ struct Feed {
     lines: Lines,
     /// How much of the current line the parser has had.
     fed: usize,
-    delimiter: u8,
+    dialect: Dialect,
     written: Written,
 }
 
@@ -42,18 +65,28 @@ struct Written {
     bytes: usize,
     delimiters: usize,
     quotes: usize,
+    /// The number of cells that each of its first lines would have on its own.
+    widths: Vec<usize>,
+    starts_quoted: bool,
     is_empty_quotes: bool,
     follows_blank_line: bool,
 }
 
 impl Records {
-    pub(super) fn new(input: &Input, skip_lines: usize, delimiter: u8) -> Result<Self> {
-        let mut lines = Lines::new(input)?;
-        while lines.number() < skip_lines as u64 && lines.advance()? {}
-        let feed = Feed { fed: lines.line().len(), lines, delimiter, written: Written::default() };
-        let parser =
-            ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(feed);
-        Ok(Self { parser, current: Record::default() })
+    pub(super) fn new(dialect: &Dialect) -> Result<Self> {
+        let feed = Feed {
+            lines: Lines::new(&dialect.input)?,
+            fed: 0,
+            dialect: dialect.clone(),
+            written: Written::default(),
+        };
+        let mut parser = ReaderBuilder::new();
+        parser
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(dialect.delimiter)
+            .quoting(dialect.quotes != Some(false));
+        Ok(Self { parser: parser.from_reader(feed), current: Record::default(), has_proper_quotes: false })
     }
 
     /// Whether the record that is being read has gone past its first line.
@@ -67,15 +100,27 @@ impl Records {
         let record = &mut self.current;
         record.follows_blank_line = false;
         while self.parser.read_record(&mut record.fields).map_err(fault_of_feed)? {
-            let written = std::mem::take(&mut self.parser.get_mut().written);
-            record.line = written.line;
-            record.follows_blank_line |= written.follows_blank_line;
-            // The parser lets an open quote swallow the lines after it.
+            let Feed { written, dialect, .. } = self.parser.get_mut();
+            (record.line, record.starts_quoted) = (written.line, written.starts_quoted);
+            record.follows_blank_line |= std::mem::take(&mut written.follows_blank_line);
+            written.bytes = 0;
+            if dialect.is_aligned {
+                record.is_padded = record.is_gapped();
+                record.fields = record.fields.iter().filter(|cell| !cell.is_empty()).collect();
+            }
+            // The parser lets a stray quote swallow the lines after it. In one column, any line is like a row.
+            let rows = written.widths.iter().filter(|&&width| width == record.width()).count();
+            let is_trusted = dialect.quotes.is_some() || record.width() == 1 && self.has_proper_quotes;
+            self.has_proper_quotes |= written.starts_quoted;
             if written.quotes % 2 == 1 && record.fields.as_slice().contains(['\r', '\n']) {
-                let remedy = "close the quote, or write a quote inside a cell twice";
-                return Err(
-                    Error::new(ErrorKind::Format, "a quote is never closed", remedy).at_line(record.line)
-                );
+                let remedy = "close the quote, or make quotes plain text with `Csv::new().quotes(false)`";
+                return Err(record.error("a quote is never closed", remedy));
+            }
+            if rows > 1 && 2 * rows > written.widths.len() && !is_trusted {
+                let cell = record.fields.iter().find(|cell| cell.contains(['\r', '\n'])).unwrap_or_default();
+                let cause = format!("quotes make one cell of {}, whose lines split like rows", quoted(cell));
+                let remedy = "make quotes plain text with `Csv::new().quotes(false)`, or keep the cell with `.quotes(true)`";
+                return Err(record.error(cause, remedy));
             }
             if record.extent() > 0 || written.is_empty_quotes {
                 return Ok(true);
@@ -96,12 +141,18 @@ fn fault_of_feed(error: csv::Error) -> Error {
 
 impl Feed {
     fn advance(&mut self) -> Result<()> {
-        self.fed = 0;
-        let written = &mut self.written;
-        while self.lines.advance()? && written.bytes == 0 && is_line_end(&self.lines.line()[0]) {
-            written.follows_blank_line = true;
+        let Self { lines, dialect, written, .. } = self;
+        let is_header = |number| dialect.has_commented_header && dialect.last_comment == Some(number);
+        while lines.advance()? && written.bytes == 0 && !is_header(lines.number()) {
+            let is_skipped = lines.number() <= dialect.skip_lines
+                || dialect.last_comment.is_some() && is_comment(lines.line());
+            if !is_skipped && !is_line_end(&lines.line()[0]) {
+                break;
+            }
+            written.follows_blank_line |= !is_skipped;
         }
-        let (line, number) = (self.lines.line(), self.lines.number());
+        self.fed = lines.line().iter().take_while(|&&byte| byte == b'#' && is_header(lines.number())).count();
+        let (line, number) = (&lines.line()[self.fed..], lines.number());
         if str::from_utf8(line).is_err() || line.contains(&0) {
             let error = Error::new(
                 ErrorKind::Format,
@@ -111,12 +162,20 @@ impl Feed {
             return Err(error.at_line(number));
         }
         if written.bytes == 0 {
-            (written.line, written.is_empty_quotes) = (number, line.trim_ascii() == b"\"\"");
+            (written.line, written.quotes, written.delimiters) = (number, 0, 0);
+            (written.starts_quoted, written.is_empty_quotes) =
+                (line.starts_with(b"\""), line.trim_ascii() == b"\"\"");
+            written.widths.clear();
         }
         let count = |wanted: u8| line.iter().filter(|&&byte| byte == wanted).count();
         written.bytes += line.len();
         written.quotes += count(b'"');
-        written.delimiters += count(self.delimiter);
+        let delimiters = count(dialect.delimiter);
+        written.delimiters += delimiters;
+        if written.widths.len() < LINES_JUDGED {
+            let words = || line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).count();
+            written.widths.push(if dialect.is_aligned { words() } else { delimiters + 1 });
+        }
         if written.delimiters >= MAX_COLUMNS {
             let cause = format!("the row has more than the limit of {MAX_COLUMNS} columns");
             let remedy = "write one observation on each line, and close every quote";
@@ -133,11 +192,33 @@ impl Read for Feed {
         }
         let count = (&self.lines.line()[self.fed..]).read(out)?;
         self.fed += count;
+        if self.dialect.is_aligned {
+            out[..count].iter_mut().filter(|byte| **byte == b'\t').for_each(|tab| *tab = b' ');
+        }
         Ok(count)
     }
 }
 
+/// `# of rooms` and `#` are names of columns, and `#1` is a label.
+pub(super) fn is_comment(line: &[u8]) -> bool {
+    matches!(line, [b'#', b' ' | b'#' | b'\r' | b'\n', ..]) && !line.starts_with(b"# of ")
+}
+
 impl Record {
+    pub(super) fn error(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Format, cause, remedy).at_line(self.line)
+    }
+
+    /// Whether an empty cell stands between others.
+    fn is_gapped(&self) -> bool {
+        self.cells().take(self.extent()).skip_while(|cell| cell.is_empty()).any(str::is_empty)
+    }
+
+    /// The same after an empty cell.
+    pub(super) fn indented(&self) -> Self {
+        Self { fields: [""].into_iter().chain(&self.fields).collect(), ..*self }
+    }
+
     /// A copy without the spare room that the longest record so far has left.
     pub(super) fn compact(&self) -> Self {
         Self { fields: self.fields.iter().collect(), ..*self }
@@ -166,11 +247,15 @@ impl Record {
         self.fields.get(column).map_or("", trimmed)
     }
 
+    pub(super) fn contents(&self) -> impl Iterator<Item = Content> {
+        self.cells().map(Content::of)
+    }
+
     pub(super) fn has_number(&self) -> bool {
-        self.cells().any(|cell| Content::of(cell).is_numeric())
+        self.contents().any(Content::is_numeric)
     }
 
     pub(super) fn has_text(&self) -> bool {
-        self.cells().any(|cell| Content::of(cell) == Content::Text)
+        self.contents().any(|content| content == Content::Text)
     }
 }

@@ -1,13 +1,16 @@
-//! Finds the table in a file: its header, its rows and the places of the chosen columns.
+//! The table in a file: its rows, its names and the places of the chosen columns.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
-use efh_engine::internals::{folded, without_underscore};
+use efh_engine::internals::{folded, numbered_name, without_underscore};
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::cell::{Content, unmarked};
-use super::records::{Record, Records};
-use super::source::{Source, usual_width};
+use super::cell::unmarked;
+use super::delimiter::Sample;
+use super::heading::Heading;
+use super::records::{Dialect, Record, Records};
+
 use super::{Choice, Csv};
 use crate::files::bytes::Input;
 use crate::files::lines::quoted;
@@ -15,11 +18,9 @@ use crate::files::lines::quoted;
 const NAMES_SHOWN: usize = 100;
 
 pub(super) struct Table {
-    source: Source,
-    /// The number of records above the table.
-    titles: usize,
-    /// The number of rows to leave out at its top.
-    skipped: usize,
+    pub dialect: Dialect,
+    /// The records that are its rows, counted from the file's first.
+    rows: Range<usize>,
     /// The table's first record, which sets its width.
     first: Record,
     /// Its cells, less the empty ones at the end.
@@ -32,7 +33,8 @@ pub(super) struct Table {
 /// One pass over a table's rows.
 pub(super) struct Pass {
     records: Records,
-    is_below_first: bool,
+    /// The records so far.
+    read: usize,
 }
 
 impl Pass {
@@ -43,112 +45,48 @@ impl Pass {
 
 impl Table {
     pub(super) fn find(input: &Input, options: &Csv) -> Result<Self> {
-        let source = Source::new(input, options)?;
-        let (sample, fault) = source.sample()?;
-        // With its rows cut short, a table could be taken for its title.
-        fault?;
-        let titles = if options.header == Some(false) { 0 } else { count_titles(&sample) };
-        let Some(first) = sample.get(titles).cloned() else {
-            return Err(no_rows());
-        };
+        let Heading { dialect, titles, first, is_header } =
+            Heading::find(Sample::find(input, options)?, options)?;
+        let mut rows = options.skip_rows.saturating_add(titles + usize::from(is_header))..usize::MAX;
+        if let Some(footer @ 1..) = options.footer {
+            let (mut records, mut count) = (Records::new(&dialect)?, 0_usize);
+            while records.advance()? {
+                count += 1;
+            }
+            rows.end = count.saturating_sub(footer);
+        }
         let refuses_blank_lines = first.width() == 1 && !options.drop_incomplete_rows;
-        let mut table = Self {
-            source,
-            titles,
-            skipped: options.skip_rows,
-            extent: first.extent(),
-            first,
-            has_header: false,
-            refuses_blank_lines,
-        };
-        table.has_header = match options.header {
-            Some(header) => header,
-            None => table
-                .infer_header(sample[titles + 1..].get(options.skip_rows..).unwrap_or_default(), options)?,
-        };
-        Ok(table)
+        Ok(Self { dialect, rows, extent: first.extent(), first, has_header: is_header, refuses_blank_lines })
     }
 
-    fn infer_header(&self, below: &[Record], options: &Csv) -> Result<bool> {
-        let first = &self.first;
-        // pandas writes `,0,1,2` above a table without names.
-        let is_index = first.cell(0).is_empty() && first.width() > 1 && counts_up(first.cells().skip(1));
-        if is_index
-            && (first.width() > 3 || (below.len() > 1 && counts_up(below.iter().map(|row| row.cell(0)))))
-        {
-            return Ok(true);
-        }
-        if first.width() > 2 && counts_up(first.cells()) {
-            let cause =
-                "the line counts up from 0, so it may be the header that pandas gives a table without names";
-            let remedy = "choose with `Csv::new().header(true)` or `.header(false)`";
-            return Err(self.error(first, ErrorKind::Format, cause, remedy));
-        }
-        if !first.has_text() {
-            return Ok(false);
-        }
-        let by_name = matches!(options.choice, Choice::Named(_) | Choice::Fields(_))
-            || !options.without.is_empty()
-            || !options.labels.is_empty();
-        if first.has_number() && !by_name {
-            let cause = "the line has both numbers and text, so it may be a header or data";
-            let remedy =
-                "choose with `Csv::new().header(true)` or `.header(false)`; `.skip_lines(n)` skips a title";
-            return Err(self.error(first, ErrorKind::Format, cause, remedy));
-        }
-        let (wordy, rest) = below.split_at(below.iter().take_while(|record| !record.has_number()).count());
-        // A row whose numbers are all missing has text only where other rows do.
-        let has_numbers = |column| rest.iter().any(|record| Content::of(record.cell(column)).is_numeric());
-        let is_misplaced = |(column, cell)| Content::of(cell) == Content::Text && has_numbers(column);
-        if let Some(second) = wordy.iter().find(|record| record.cells().enumerate().any(is_misplaced))
-            && rest.len() > wordy.len()
-            && rest.iter().all(Record::has_number)
-        {
-            let cause =
-                "unlike the rows of data the line has no number, so it may be a second header or units";
-            let remedy = "skip it with `Csv::new().skip_rows(1)`, or the lines above with `.skip_lines(n)`, or call \
-                          it data with `.header(true)`";
-            return Err(self.error(second, ErrorKind::Format, cause, remedy));
-        }
-        Ok(true)
-    }
-
-    pub(super) fn input(&self) -> &Input {
-        &self.source.input
+    pub(super) fn width(&self) -> usize {
+        self.first.width()
     }
 
     pub(super) fn start(&self) -> Result<Pass> {
-        let mut records = self.source.records()?;
-        for _ in 0..self.skipped.saturating_add(self.titles + usize::from(self.has_header)) {
-            if !records.advance()? {
-                break;
-            }
-        }
-        Ok(Pass { records, is_below_first: self.has_header })
+        Ok(Pass { records: Records::new(&self.dialect)?, read: 0 })
     }
 
     /// Moves to the next row of data, if there is one. It is of the table's width, and has at least `least` cells.
     pub(super) fn advance(&self, pass: &mut Pass, least: usize) -> Result<bool> {
         let (least, most) = (least.max(self.extent), self.first.width());
-        while pass.records.advance()? {
+        while pass.read < self.rows.end && pass.records.advance()? {
+            pass.read += 1;
             let row = &pass.records.current;
-            if row.extent() == 0 && most > 1 {
+            if pass.read <= self.rows.start || row.extent() == 0 && most > 1 {
                 continue;
             }
             if row.width() < least || row.extent() > most {
                 let cause =
                     format!("the number of cells is {}, but {most} on line {}", row.width(), self.first.line);
-                let remedy = "mend or delete the line, or set `Csv::new().skip_lines(n)` for a title, `.delimiter(b';')` or \
-                              `.decimal_comma(true)`";
-                return Err(self.error(row, ErrorKind::Format, cause, remedy));
+                let remedy = "mend the line, or set `Csv::new().skip_lines(n)` for a title, `.footer(n)` for notes below, \
+                              `.row_names(true)`, `.decimal_comma(true)`, or `.delimiter(b',')` for one column of lists";
+                return Err(row.error(cause, remedy));
             }
-            if std::mem::replace(&mut pass.is_below_first, true)
-                && self.refuses_blank_lines
-                && row.follows_blank_line
-            {
+            if self.refuses_blank_lines && row.follows_blank_line && row.line > self.first.line {
                 let cause = "the blank line above may be spacing or, in a file of one column, a missing cell";
                 let remedy = "write NA on it, or skip such lines with `Csv::new().drop_incomplete_rows()`";
-                return Err(self.error(row, ErrorKind::Format, cause, remedy));
+                return Err(row.error(cause, remedy));
             }
             return Ok(true);
         }
@@ -159,8 +97,11 @@ impl Table {
         self.has_header.then(|| unmarked(self.first.cell(column)))
     }
 
+    /// Options know the columns of a file without a header as `column_0`, `column_1` and so on.
     fn folded_names(&self) -> Vec<String> {
-        (0..self.first.width()).filter_map(|column| self.name(column)).map(folded).collect()
+        (0..self.width())
+            .map(|column| self.name(column).map_or_else(|| numbered_name(column), folded))
+            .collect()
     }
 
     pub(super) fn place_of(&self, name: &str) -> Result<usize> {
@@ -213,7 +154,7 @@ impl Table {
             let cause = "the header gives this column no name";
             let remedy =
                 "name it, skip a title with `Csv::new().skip_lines(n)`, or choose with `.column_range(…)`";
-            return Err(self.error(&self.first, ErrorKind::Format, cause, remedy).at_column(column, None));
+            return Err(self.first.error(cause, remedy).at_column(column, None));
         }
         Ok(columns)
     }
@@ -234,44 +175,9 @@ impl Table {
             }
             (None, _) => (
                 format!("no column is named {name:?}, as the file has no header"),
-                "choose with `.column_range(…)`, or set `.header(true)`".into(),
+                "call the first \"column_0\", choose with `.column_range(…)`, or set `.header(true)`".into(),
             ),
         };
-        Err(self.error(&self.first, ErrorKind::Shape, cause, remedy))
+        Err(Error::new(ErrorKind::Shape, cause, remedy).at_line(self.first.line))
     }
-
-    pub(super) fn error(
-        &self,
-        record: &Record,
-        kind: ErrorKind,
-        cause: impl Into<String>,
-        remedy: impl Into<String>,
-    ) -> Error {
-        Error::new(kind, cause, remedy).at_line(record.line)
-    }
-}
-
-fn counts_up<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
-    cells.enumerate().all(|(place, cell)| cell.parse() == Ok(place))
-}
-
-/// Lines narrower than the table are a title, provided that an unmistakable header follows them.
-fn count_titles(sample: &[Record]) -> usize {
-    let width = usual_width(sample);
-    let full = sample.iter().filter(|record| record.width() == width).map(Record::extent).max().unwrap_or(0);
-    let (titles, table) = sample.split_at(sample.iter().take_while(|record| record.extent() < full).count());
-    let [header, row, ..] = table else { return 0 };
-    let unmistakable = header.has_text()
-        && !header.has_number()
-        && header.extent() == full
-        && (row.has_number() || titles.iter().all(|title| title.extent() == 1));
-    if unmistakable { titles.len() } else { 0 }
-}
-
-pub(super) fn no_rows() -> Error {
-    Error::new(
-        ErrorKind::Shape,
-        "the file has no rows of data",
-        "check the file, `.skip_lines(n)` and `.header(…)`",
-    )
 }

@@ -1,47 +1,51 @@
 //! Writes a table so that it reads back as the same table, and no cell of it is a formula.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::Write;
 
 use csv::{QuoteStyle, WriterBuilder};
 use efh_engine::Dataset;
-use efh_engine::internals::folded;
+use efh_engine::internals::{Labels, numbered_name};
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::Csv;
-use super::cell::{Content, marked, trimmed, unmarked};
+use super::cell::{Content, marked, may_be_label, trimmed, unmarked};
+use super::delimiter::{DELIMITERS, SAMPLE};
 use super::records::MAX_COLUMNS;
-use super::source::{DELIMITERS, SAMPLE};
+use super::table::Table;
 use crate::atomic::unwritable;
+use crate::files::bytes::Input;
 use crate::files::lines::{MAX_LINE_BYTES, quoted, too_long};
 
 /// A table's names and labels, as they are written.
-#[derive(Default)]
 pub(in crate::files) struct Words {
     names: Vec<String>,
+    /// Those of each text column, and then its word for a missing cell.
     labels: BTreeMap<usize, Vec<String>>,
 }
 
 impl Words {
+    pub(in crate::files) fn numbered(columns: usize) -> Self {
+        Self { names: (0..columns).map(numbered_name).collect(), labels: BTreeMap::new() }
+    }
+
     pub(in crate::files) fn of(data: &Dataset) -> Result<Self> {
-        let mut words = Self::default();
+        let mut words = Self::numbered(data.columns());
         for column in 0..data.columns() {
             let name = data.names().map(|names| names[column].as_str());
             let place = |error: Error| error.at_column(column, name);
-            words.names.extend(name.map(written).transpose().map_err(place)?);
+            words.names[column] = written(name.unwrap_or(&words.names[column])).map_err(place)?;
             let Some(labels) = data.labels(column) else { continue };
-            if numbers(labels).is_some() {
-                words.labels.insert(column, labels.to_vec());
-                continue;
-            }
-            if name.is_none() {
-                let cause = "without a header, the first row's labels would be read back as names";
-                return Err(place(Error::new(ErrorKind::Shape, cause, "name the columns with `with_names`")));
-            }
             check_distinct(labels).map_err(place)?;
-            let labels = labels.iter().map(|label| written(label)).collect::<Result<_>>();
-            words.labels.insert(column, labels.map_err(place)?);
+            let mut cells = match numbers(labels) {
+                Some(_) => labels.to_vec(),
+                None => labels.iter().map(|label| written(label)).collect::<Result<_>>().map_err(place)?,
+            };
+            // Any rows may be written, so any of the labels may be all that the reader meets.
+            let is_doubtful = labels.chunks(1).any(|label| may_be_label("NA", label));
+            cells.push(if is_doubtful { "N/A" } else { "NA" }.into());
+            words.labels.insert(column, cells);
         }
         Ok(words)
     }
@@ -59,14 +63,22 @@ impl Words {
             return Err(Error::new(ErrorKind::Limit, cause, "write it as npy"));
         }
         let mut words = self.names.iter().chain(self.labels.values().flatten());
-        if !words.any(|word| word.bytes().any(|byte| DELIMITERS.contains(&byte))) {
+        let may_split = |byte| DELIMITERS.contains(&byte) || columns == 1 && b" \r\n".contains(&byte);
+        if !words.any(|word| word.starts_with('#') || word.bytes().any(may_split)) {
             return self.write_rows(file, delimiter, QuoteStyle::Necessary, (rows, columns), cell);
         }
         // Even in quotes, words can make another delimiter fit better. Only the reader can tell.
-        let mut trial = tempfile::NamedTempFile::new().map_err(unwritable)?;
+        let mut trial = Vec::new();
         self.write_rows(&mut trial, delimiter, QuoteStyle::NonNumeric, (rows.min(SAMPLE), columns), cell)?;
-        let names = self.names.iter().map(|name| unmarked(name));
-        if !Csv::new().read(&trial).is_ok_and(|read| read.names().is_some_and(|read| names.eq(read))) {
+        let has_names = |table: Table| {
+            table.width() == columns
+                && self
+                    .names
+                    .iter()
+                    .enumerate()
+                    .all(|(column, name)| table.name(column) == Some(unmarked(name)))
+        };
+        if !Table::find(&Input::of_bytes(trial), &Csv::new().header(true)).is_ok_and(has_names) {
             let cause = "so many names and labels hold delimiters that the file would not read back";
             return Err(Error::new(ErrorKind::Value, cause, "take `,`, `;`, `|` and tabs out of the names"));
         }
@@ -93,16 +105,16 @@ impl Words {
                 _ => unwritable(std::io::ErrorKind::InvalidData.into()),
             })
         };
-        if !self.names.is_empty() {
-            write(&self.names.iter().collect())?;
-        }
+        write(&self.names.iter().collect())?;
         let (mut record, mut number) = (csv::StringRecord::new(), String::new());
         for row in 0..rows {
             record.clear();
             for column in 0..columns {
                 record.push_field(match (cell(row, column), self.labels.get(&column)) {
                     // Unlike empty cells, a row of these is not an empty row.
-                    (value, _) if value.is_nan() => "NA",
+                    (value, labels) if value.is_nan() => {
+                        labels.and_then(|labels| labels.last()).map_or("NA", String::as_str)
+                    }
                     (code, Some(labels)) => &labels[code as usize],
                     (value, None) => shortest(value, &mut number),
                 });
@@ -138,12 +150,17 @@ fn written(word: &str) -> Result<String> {
         return Ok(cell);
     }
     let cause = format!("the name or label {} would not read back as it is", quoted(word));
-    Err(Error::new(ErrorKind::Value, cause, "give it a letter, and no NUL or space at its end; or write npy"))
+    Err(Error::new(ErrorKind::Value, cause, "give it a letter, and no NUL or space at its end"))
 }
 
 fn check_distinct(labels: &[String]) -> Result<()> {
-    let mut seen = HashMap::new();
-    let twins = labels.iter().find_map(|label| Some((seen.insert(folded(label), label)?, label)));
+    let mut read = Labels::default();
+    let twins = labels.iter().enumerate().find_map(|(code, label)| {
+        let twin = read.admit(label);
+        (twin != code).then(|| (&labels[twin], label))
+    });
+    // Where the reader is in doubt it asks, and nothing is lost.
+    let twins = twins.filter(|_| read.doubt().is_none());
     twins.map_or(Ok(()), |(one, other)| {
         let cause = format!("the labels {} and {} would read back as one", quoted(one), quoted(other));
         Err(Error::new(ErrorKind::Value, cause, "make them differ in more than letter case and spacing"))

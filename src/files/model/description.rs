@@ -10,7 +10,7 @@ use efh_runtime::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 /// The version that is written. Every earlier one stays readable.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 const TENSORS: [&str; 4] = ["lambda", "origins", "theta", "w"];
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +22,9 @@ pub(super) struct Description {
     hidden: Vec<Block>,
     improper: bool,
     names: Option<Vec<String>>,
+    /// Since format 2.
+    #[serde(default)]
+    places: Vec<usize>,
     labels: Option<BTreeMap<usize, Vec<String>>>,
     has_theta: bool,
     has_weights: bool,
@@ -72,6 +75,7 @@ impl Description {
             hidden,
             improper: saved.improper,
             names: saved.names.clone(),
+            places: saved.places.clone(),
             labels: saved.labels.clone(),
             has_theta: saved.has_theta,
             has_weights: saved.has_weights,
@@ -105,7 +109,7 @@ impl Description {
         }
         let unreadable = |error| damaged(ErrorKind::Format, format!("the description is damaged: {error}"));
         match serde_json::from_str::<Version>(json).map_err(unreadable)?.format {
-            FORMAT => serde_json::from_str(json).map_err(unreadable),
+            1..=FORMAT => serde_json::from_str(json).map_err(unreadable),
             other => {
                 let cause = format!("the file has format {other}, and this efh reads up to format {FORMAT}");
                 Err(Error::new(ErrorKind::Format, cause, "use a later version of efh"))
@@ -127,6 +131,7 @@ impl Description {
                 .map(|blocks| blocks.into_iter().map(SavedBlock::from).collect()),
             improper: self.improper,
             names: self.names,
+            places: self.places,
             labels: self.labels,
             has_theta: self.has_theta,
             has_weights: self.has_weights,

@@ -198,3 +198,32 @@ fn every_other_family() {
     };
     check(("families", &data), || Families::new().unwrap(), couple);
 }
+
+#[track_caller]
+fn assert_defaults_resume<H: Harmonium, T: Float>(kind: &str, data: &Dataset, trainer: &impl Trainer) {
+    let [mut resumed, ended] = ["checkpoint.safetensors", "safetensors"]
+        .map(|end| Model::<H, T>::load(path(&format!("{kind}.{end}"))).unwrap());
+    let (saved_at, ended_at) = (score(&resumed, data), score(&ended, data));
+    resumed.resume(data, trainer).unwrap();
+    let reached = score(&resumed, data);
+    assert!(
+        (reached - ended_at).abs() < (reached - saved_at).abs(),
+        "{reached}, from {saved_at} to {ended_at}"
+    );
+}
+
+#[test]
+fn default_trainers_take_the_settings_of_a_checkpoint() {
+    let (measures, words) = (rows(&["height", "mass", "pulse"]), rows(&["word_0", "word_1", "word_2"]));
+    assert_defaults_resume::<Bits, f32>("bits-cd", &rows(&["smoker", "walker", "swimmer"]), &Cd::default());
+    assert_defaults_resume::<Topics, f32>("topics-tempered", &words, &Tempered::default());
+    assert_defaults_resume::<Factors, f64>("factors-exact", &measures, &Exact::default());
+    assert_defaults_resume::<Factors, f64>("factors-em", &measures, &Em::default());
+    assert_defaults_resume::<Clusters, f32>("mixture-em", &rows(&["height", "mass"]), &Em::default());
+    let patients = rows(&["height", "pulse", "visits", "smoker", "region"]);
+    assert_defaults_resume::<Patient, f32>(
+        "record-pcd",
+        &patients,
+        &Pcd::default().early_stopping(&patients, 100),
+    );
+}

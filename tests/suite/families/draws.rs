@@ -113,12 +113,13 @@ fn h20_small_shapes_keep_their_logarithms() {
 }
 
 #[test]
-fn a_count_too_large_for_the_precision_is_an_error() {
+fn a_count_too_large_for_f32_is_drawn_as_in_f64() {
     let mut points = points(0);
     points[FAMILIES.iter().position(|family| family.0 == "Poisson").unwrap()]["eta"][0] = 100.0.into();
     let theta: Vec<f64> = points.iter().flat_map(|point| numbers(&point["eta"])).collect();
-    let error =
-        uncoupled::<f32>(theta.clone()).chains(1, 0).and_then(|mut chains| chains.sweep()).unwrap_err();
-    assert!(error.to_string().contains("f32"), "{error}");
-    uncoupled::<f64>(theta).chains(1, 0).unwrap().sweep().unwrap();
+    let (single, double) = (uncoupled::<f32>(theta.clone()), uncoupled::<f64>(theta));
+    let (mut single, mut double) = (single.chains(1, 0).unwrap(), double.chains(1, 0).unwrap());
+    single.sweep().and(double.sweep()).unwrap();
+    assert_eq!(single.visible(), double.visible());
+    assert!(single.visible().iter().any(|count| (count.ln() - 100.0).abs() < 1e-9));
 }

@@ -88,7 +88,8 @@ fn ten_times_the_rows_need_the_same_memory() {
 #[test]
 fn f2_the_last_line_settles_labels_and_the_decimal_mark_for_the_first_chunk() -> Result<()> {
     let table = file("pet;size;legs\nfox;1,250;4\nfox;2;2\nCat;0,5;many\n");
-    let chunks = collected(&Chunks::from_csv(&table, 1)?)?;
+    assert_eq!(Chunks::from_csv(&table, 1).unwrap_err().line(), Some(4));
+    let chunks = collected(&Csv::new().categories(["legs"]).chunks(&table, 1)?)?;
     assert_eq!(
         chunks.iter().flat_map(rows).collect::<Vec<_>>(),
         [[1.0, 1.25, 1.0], [1.0, 2.0, 0.0], [0.0, 0.5, 2.0]]

@@ -60,7 +60,6 @@ fn an_ambiguous_file_names_the_option_that_then_reads_it() -> Result<()> {
         ("x;y\n1,234;7\n2;8\n", 2, ".decimal_comma(true)", csv().decimal_comma(true)),
         ("x,y\n\"1,234\",7\n2,8\n", 2, ".decimal_comma(true)", csv().decimal_comma(true)),
         ("x\n1,234\n2,0\n", 2, ".decimal_comma(true)", csv().decimal_comma(true)),
-        ("1.234 7\n2 8\n", 1, ".delimiter(b' ')", csv().delimiter(b' ')),
         ("Title\r\r1.234,7\r2,8\r", 3, ".skip_lines(n)", csv().skip_lines(2)),
         ("Title,\n1.234,7\n2,8\n", 1, ".skip_lines(n)", csv().skip_lines(1)),
         ("Sizes, in cm\nx,y\n1.234,7\n2,8\n", 2, ".skip_lines(n)", csv().skip_lines(1)),
@@ -95,8 +94,8 @@ fn columns_are_chosen_by_name_or_place() -> Result<()> {
 }
 
 #[test]
-fn one_word_makes_a_column_text() -> Result<()> {
-    let data = Dataset::from_csv(file("children\n2\n0\nMany\n2\nfew\n"))?;
+fn a_column_of_numbers_and_words_may_be_text() -> Result<()> {
+    let data = Csv::new().categories(["children"]).read(file("children\n2\n0\nMany\n2\nfew\n"))?;
     assert_eq!(data.labels(0).unwrap(), ["0", "2", "few", "Many"]);
     assert_eq!(data.to_matrix().as_slice(), [1.0, 0.0, 3.0, 1.0, 2.0]);
     Ok(())

@@ -89,8 +89,9 @@ fn words_for_truth_read_like_ones_and_zeros() -> Result<()> {
     let numbers = numbers.replace(",300", ",female").replace(",7", ",female").replace(",0\n", ",NA\n");
     for (text, column) in [(&penguins, 6), (&numbers, 2)] {
         let read = |yes: &str, no: &str| {
-            let data = Dataset::from_csv(file(text.replace("female", no).replace("male", yes)))?;
-            Ok::<_, efh::Error>((0..data.rows()).map(|row| data.get(row, column)).collect::<Vec<_>>())
+            let table = file(text.replace("female", no).replace("male", yes));
+            let data = Csv::new().column_range(column..column + 1).read(table)?;
+            Ok::<_, efh::Error>((0..data.rows()).map(|row| data.get(row, 0)).collect::<Vec<_>>())
         };
         for (yes, no) in [("yes", "no"), ("TRUE", "FALSE"), ("True", "false"), ("Y", "N")] {
             assert_eq!(read(yes, no)?, read("1", "0")?, "{yes}");
@@ -140,8 +141,10 @@ fn the_header_that_pandas_gives_a_table_without_names_is_never_data() -> Result<
 fn commas_and_letter_case_are_settled_by_options() -> Result<()> {
     let choices = file("a,b\n\"1,2\",0.5\n\"1,2,3\",1\n");
     assert_eq!(Csv::new().decimal_comma(false).read(&choices)?.labels("a").unwrap(), ["1,2", "1,2,3"]);
-    let error = Csv::new().labels("a", ["AA", "Aa"]).read(&choices).unwrap_err();
-    assert_eq!(error.kind(), efh::ErrorKind::Setting);
+    assert_eq!(
+        Csv::new().labels("a", ["AA", "Aa"]).read(file("a\nAa\nAA\n"))?.labels("a").unwrap(),
+        ["AA", "Aa"]
+    );
     Ok(())
 }
 

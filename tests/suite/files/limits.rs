@@ -125,7 +125,7 @@ fn a_chunk_has_a_limit_on_its_cells_and_its_labels() -> Result<()> {
         assert_refused(Limit, 1, || Chunks::from_idx(&array, rows));
     }
     let people = file((0..=100_001).map(|person| format!("a,p{person}\n")).collect::<String>());
-    let error = Chunks::from_csv(&people, 10).unwrap_err();
+    let error = Csv::new().header(true).chunks(&people, 10).unwrap_err();
     assert_eq!((error.kind(), error.column()), (Limit, Some(1)));
     assert_eq!(Csv::new().without(["p0"]).chunks(&people, 10)?.iter().next().unwrap()?.rows(), 10);
     Ok(())

@@ -3,10 +3,12 @@
 mod chunks;
 mod csv;
 mod damage;
+mod doubts;
 mod forms;
 mod idx;
 mod limits;
 mod npy;
+mod places;
 mod writing;
 
 use std::io::Write;

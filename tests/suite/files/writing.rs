@@ -34,7 +34,8 @@ fn assert_round_trip(data: &Dataset) -> Result<()> {
         let path = folder.path().join(name);
         data.write_csv(&path)?;
         let read = Dataset::from_csv(&path)?;
-        assert_eq!((read.names(), values(&read)), (data.names(), values(data)), "{name}");
+        let numbered = Vec::from_iter((0..data.columns()).map(|column| format!("column_{column}")));
+        assert_eq!((read.names(), values(&read)), (data.names().or(Some(&numbered)), values(data)), "{name}");
         assert_eq!(fs::read(&path).unwrap().starts_with(&[0x1f, 0x8b]), name.ends_with(".gz"));
     }
     Ok(())
@@ -53,7 +54,7 @@ fn the_penguins_are_written_as_they_were_read() -> Result<()> {
 #[test]
 fn numbers_are_short_and_exact() -> Result<()> {
     let data = Dataset::from_rows([[0.1, -2.0, 1e300, 5e-324, 1e-5, 123_456_789.0]])?;
-    assert_eq!(text(&data)?, "0.1,-2,1e300,5e-324,1e-5,123456789\n");
+    assert_eq!(text(&data)?.lines().nth(1), Some("0.1,-2,1e300,5e-324,1e-5,123456789"));
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let numbers = std::iter::repeat_with(|| f64::from_bits(random.random())).filter(|x| x.is_finite());
     assert_round_trip(&Dataset::from_vec(numbers.take(600).collect(), 3)?)
@@ -112,7 +113,10 @@ fn awkward_words_read_back_or_are_refused() {
         let data = labelled(&words[..columns], &words[3..], &[row(), row(), row()]);
         match data.write_csv(&file) {
             Ok(()) => {
-                let read = Dataset::from_csv(&file).unwrap_or_else(|error| panic!("{words:?}: {error}"));
+                // Where a name is also a label, the reader asks whether the first line is a header.
+                let is_label = words[..columns].iter().any(|name| words[3..].contains(name));
+                let options = if is_label { Csv::new().header(true) } else { Csv::new() };
+                let read = options.read(&file).unwrap_or_else(|error| panic!("{words:?}: {error}"));
                 assert_eq!((read.names(), values(&read)), (data.names(), values(&data)), "{words:?}");
                 written += 1;
             }
@@ -126,7 +130,7 @@ fn awkward_words_read_back_or_are_refused() {
 fn what_cannot_read_back_is_refused_and_leaves_the_old_file() -> Result<()> {
     let old = file("old");
     let cases: [(&str, &[&str]); 5] =
-        [("", &["a"]), ("x ", &["a"]), ("x", &[""]), ("x", &["a\0"]), ("x", &["a", "A"])];
+        [("", &["a"]), ("x ", &["a"]), ("x", &[""]), ("x", &["a\0"]), ("x", &["cat", "Cat"])];
     for (name, labels) in cases {
         let error = labelled(&[name], labels, &[vec![0.0]]).write_csv(&old).unwrap_err();
         assert_eq!(
@@ -134,8 +138,7 @@ fn what_cannot_read_back_is_refused_and_leaves_the_old_file() -> Result<()> {
             (ErrorKind::Value, Some(0), Some(old.path()))
         );
     }
-    let nameless = Csv::new().header(false).read(file("a\n"))?;
-    assert!(nameless.write_csv(&old).unwrap_err().remedy().contains("with_names"));
+
     let infinite = DVector::from_vec(vec![1.0, f32::INFINITY]);
     for error in [infinite.write_csv(&old), infinite.write_npy(&old)].map(Result::unwrap_err) {
         assert_eq!((error.kind(), error.row()), (ErrorKind::Value, Some(1)));
@@ -151,7 +154,7 @@ fn matrices_keep_their_precision_and_their_rows() -> Result<()> {
     let features = DMatrix::from_row_slice(2, 3, &[0.1_f32, 2.0, 3.0, 4.0, 5.0, 6.0]);
     let (expected, file) = ([[f64::from(0.1_f32), 2.0, 3.0], [4.0, 5.0, 6.0]], file(""));
     features.write_csv(&file)?;
-    assert_eq!(fs::read_to_string(&file)?, "0.1,2,3\n4,5,6\n");
+    assert_eq!(fs::read_to_string(&file)?, "column_0,column_1,column_2\n0.1,2,3\n4,5,6\n");
     features.write_npy(&file)?;
     let body: Vec<u8> = features.transpose().iter().flat_map(|value| value.to_ne_bytes()).collect();
     assert!(fs::read(&file).unwrap().ends_with(&body));
@@ -162,10 +165,10 @@ fn matrices_keep_their_precision_and_their_rows() -> Result<()> {
 }
 
 #[test]
-fn npy_holds_codes_and_gaps() -> Result<()> {
+fn npy_holds_gaps_and_the_codes_of_a_matrix() -> Result<()> {
     let (penguins, folder) = (Dataset::from_csv("data/penguins.csv")?, tempdir().unwrap());
     for path in ["a.npy", "a.npy.gz"].map(|name| folder.path().join(name)) {
-        penguins.write_npy(&path)?;
+        penguins.to_matrix().write_npy(&path)?;
         let bits = |data: &Dataset| data.to_matrix().map(f64::to_bits);
         assert_eq!(bits(&Dataset::from_npy(&path)?), bits(&penguins));
     }

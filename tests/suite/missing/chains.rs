@@ -1,5 +1,5 @@
 //! Clamped chains and draws against the exact answer. Each check allows five standard errors, taken from
-//! independent repeats: every copy of a row has chains of its own.
+//! independent repeats: other seeds for means, and copies of a row for draws.
 
 use efh::prelude::*;
 
@@ -7,17 +7,19 @@ use crate::common::assert_mean;
 use crate::missing::models::{Case, Grid, factors, full, mixed, table};
 
 fn check_estimates<H: Harmonium>(case: &Case<H>) {
-    let mut chained = case.model.clone();
-    chained.set_inference(Inference::chains(200, 3)).unwrap();
+    let chained = Vec::from_iter((0..40).map(|seed| {
+        let mut chained = case.model.clone();
+        chained.set_inference(Inference::chains(200, seed)).map(|()| chained).unwrap()
+    }));
     for row in case.rows.iter().filter(|row| row.iter().any(|cell| cell.is_nan())) {
-        let (one, copies) = (table(&[row]), table(&[row; 40]));
-        let (exact, score) = (case.model.log_likelihood(&one).unwrap(), chained.score(&copies).unwrap());
+        let one = table(&[row]);
+        let (exact, score) = (case.model.log_likelihood(&one).unwrap(), chained[0].score(&one).unwrap());
         assert!(!score.is_exact && score.to_string().contains("estimate"));
-        assert_mean("the score", score.rows.iter().copied(), exact);
-        assert_eq!(chained.log_likelihood(&one).unwrap(), exact);
-        let (exact, features) = (case.model.transform(&one).unwrap(), chained.transform(&copies).unwrap());
-        for (estimates, &exact) in features.column_iter().zip(&exact) {
-            assert_mean("a feature", estimates.iter().copied(), exact);
+        assert_mean("the score", chained.iter().map(|model| model.score(&one).unwrap().mean), exact);
+        assert_eq!(chained[0].log_likelihood(&one).unwrap(), exact);
+        let features = Vec::from_iter(chained.iter().map(|model| model.transform(&one).unwrap()));
+        for (unit, &exact) in case.model.transform(&one).unwrap().iter().enumerate() {
+            assert_mean("a feature", features.iter().map(|features| features[unit]), exact);
         }
     }
 }

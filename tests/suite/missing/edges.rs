@@ -84,7 +84,9 @@ fn a_wide_hidden_layer_is_estimated_or_refused() {
     assert!(refusal(model.log_likelihood(&data), ErrorKind::Limit).remedy().contains("`score`"));
     refusal(model.fit(&data, &Exact::default()), ErrorKind::Limit);
     assert!(!model.score(&data).unwrap().is_exact);
-    let estimates = model.score(&table(&[[1.0, GAP, 0.0]; 40])).unwrap().rows;
+    let estimates = Vec::from_iter((0..40).map(|seed| {
+        model.set_inference(Inference::chains(100, seed)).and_then(|()| model.score(&data)).unwrap().mean
+    }));
     refusal(model.set_inference(Inference::chains(0, 0)), ErrorKind::Setting);
     model.set_inference(Inference::Exact).unwrap();
     refusal(model.transform(&data), ErrorKind::Limit);

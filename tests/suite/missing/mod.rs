@@ -4,5 +4,6 @@
 mod brute_force;
 mod chains;
 mod edges;
+mod independence;
 mod models;
 mod training;

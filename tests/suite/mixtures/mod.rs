@@ -1,5 +1,6 @@
 //! Mixtures, EM and factor analysis.
 
+mod best_fit;
 mod factors;
 mod families;
 mod faults;

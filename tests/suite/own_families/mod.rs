@@ -1,5 +1,6 @@
 //! `family!` and `verify()`.
 
+mod first_use;
 mod hygiene;
 mod mistakes;
 mod reach;

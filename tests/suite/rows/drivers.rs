@@ -13,7 +13,12 @@ use crate::common::{
 fn log_z_is_the_engines() {
     fn check<H: Harmonium, T: Float>(model: efh::Result<Model<H, T>>) {
         let model = at_random(model.unwrap(), 2);
-        assert_close("log Z", &[model.to_row_model().log_z().unwrap()], &[model.log_z().unwrap()], 1e-12);
+        assert_close(
+            "log Z",
+            &[model.to_row_model().unwrap().log_z().unwrap()],
+            &[model.log_z().unwrap()],
+            1e-12,
+        );
     }
     check(RealsBits::new(9, 5));
     check(BitsReals::new(5, 9));
@@ -33,7 +38,7 @@ fn a_sum_that_cannot_be_made_is_refused() {
 #[test]
 fn chains_reach_the_models_moments() {
     let model = at_random(Topics::new().unwrap(), 3);
-    let (rows, mut random) = (model.to_row_model(), Random::new(1));
+    let (rows, mut random) = (model.to_row_model().unwrap(), Random::new(1));
     let ends = Vec::from_iter((0..2000).map(|_| {
         let mut chain = holding(&rows, Side::Visible, &[4.0, 0.0, 0.0, 0.0]);
         (0..10).for_each(|_| rows.sweep(&mut chain, &mut random).unwrap());
@@ -92,7 +97,8 @@ fn what_chains_cannot_train_is_refused() {
     refusal(Contrastive::cd(&RowModel::<Clusters>::new(()).unwrap(), 1), ErrorKind::Unavailable);
     refusal(Contrastive::pcd(&RowModel::<Improper>::new(()).unwrap(), 1), ErrorKind::Unavailable);
     let model = at_random(RealsBits::new(2, 2).unwrap(), 0);
-    let (mut rows, [visible, _], random) = (model.to_row_model(), some_rows(&model, 2), &mut Random::new(0));
+    let (mut rows, [visible, _], random) =
+        (model.to_row_model().unwrap(), some_rows(&model, 2), &mut Random::new(0));
     refusal(Contrastive::cd(&rows, 0), ErrorKind::Setting);
     let (mut trainer, before) = (Contrastive::cd(&rows, 1).unwrap(), rows.parameters());
     refusal(trainer.step(&mut rows, &visible.concat()[..3], 0.1, random), ErrorKind::Shape);
@@ -102,7 +108,7 @@ fn what_chains_cannot_train_is_refused() {
 
 #[test]
 fn a_refused_batch_leaves_no_chains_behind() -> efh::Result<()> {
-    let start = at_random(RealsBits::new(2, 2)?, 0).to_row_model();
+    let start = at_random(RealsBits::new(2, 2)?, 0).to_row_model().unwrap();
     let trained = |after_a_refusal: bool| -> efh::Result<_> {
         let (mut rows, mut trainer, random) =
             (start.clone(), Contrastive::pcd(&start, 1)?, &mut Random::new(0));

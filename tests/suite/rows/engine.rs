@@ -13,7 +13,7 @@ const ROWS: usize = 15;
 
 for_every_kind!(conditionals_and_free_energies in f32);
 fn conditionals_and_free_energies<H: Harmonium, T: Float>(model: Model<H, T>) {
-    let (rows, [visible, hidden]) = (model.to_row_model(), some_rows(&model, ROWS));
+    let (rows, [visible, hidden]) = (model.to_row_model().unwrap(), some_rows(&model, ROWS));
     for (side, given, values) in
         [(Side::Hidden, Side::Visible, &visible), (Side::Visible, Side::Hidden, &hidden)]
     {
@@ -50,7 +50,7 @@ fn a_row_has_the_same_bits_alone<H: Harmonium, T: Float>(model: Model<H, T>) {
 
 for_every_kind!(moments in f64);
 fn moments<H: Harmonium, T: Float>(model: Model<H, T>) {
-    let (rows, [visible, _]) = (model.to_row_model(), some_rows(&model, ROWS));
+    let (rows, [visible, _]) = (model.to_row_model().unwrap(), some_rows(&model, ROWS));
     let mut gradient = rows.gradient();
     for row in &visible {
         let mut state = holding(&rows, Side::Visible, row);
@@ -73,7 +73,7 @@ fn a_w_of_several_panels_and_a_model_without_a_z() {
     }
     // These hidden values would take θ̂ out of its domain, where it is held.
     let model = at_random(Improper::new().unwrap(), 0);
-    let (rows, hidden) = (model.to_row_model(), [[90.0, -90.0], [-90.0, 90.0]]);
+    let (rows, hidden) = (model.to_row_model().unwrap(), [[90.0, -90.0], [-90.0, 90.0]]);
     let batch = model.conditional_means(Side::Visible, &Dataset::from_rows(hidden).unwrap()).unwrap();
     assert!(batch.max() > 1e6);
     for (batched, values) in batch.row_iter().zip(hidden) {
@@ -85,7 +85,7 @@ fn a_w_of_several_panels_and_a_model_without_a_z() {
 
 #[test]
 fn draws_have_the_conditional_means() {
-    let model = at_random(EveryVisible::new(3).unwrap(), 0).to_row_model();
+    let model = at_random(EveryVisible::new(3).unwrap(), 0).to_row_model().unwrap();
     let (mut state, mut random) = (holding(&model, Side::Hidden, &[1.0, 0.0, 1.0, 2.0]), Random::new(0));
     let draws = Vec::from_iter((0..3000).map(|_| {
         model.visible_given_hidden(&mut state, Take::Draw(&mut random)).unwrap();
@@ -172,7 +172,7 @@ fn changing_the_emitted_functions_changes_what_an_evaluator_gives() {
 
 #[test]
 fn changing_them_changes_what_the_row_api_and_its_drivers_give() -> efh::Result<()> {
-    let mut rows = at_random(Tampered::new(3, 4)?, 0).to_row_model();
+    let mut rows = at_random(Tampered::new(3, 4)?, 0).to_row_model().unwrap();
     let (row, before) = ([1.0, 0.0, 1.0], rows.parameters());
     assert_eq!(rows.free_energy(&mut holding(&rows, Side::Visible, &row))?, 7.0);
     assert_close("log Z", &[rows.log_z()?], &[8_f64.ln() - 7.0], 1e-12);

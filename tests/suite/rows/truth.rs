@@ -20,7 +20,7 @@ fn free_energy<H: Harmonium, T: Float>(model: &RowModel<H, T>, row: &[f64]) -> f
 for_every_kind!(the_gradient_is_the_slope_of_the_free_energy in f64);
 fn the_gradient_is_the_slope_of_the_free_energy<H: Harmonium, T: Float>(model: Model<H, T>) {
     const STEP: f64 = 1e-5;
-    let (rows, [visible, _]) = (model.to_row_model(), some_rows(&model, 2));
+    let (rows, [visible, _]) = (model.to_row_model().unwrap(), some_rows(&model, 2));
     let mut gradient = rows.gradient();
     for (row, weight) in visible.iter().zip([1.0, -1.0]) {
         let mut state = holding(&rows, Side::Visible, row);
@@ -68,7 +68,7 @@ fn exponent<H: Harmonium>(model: &Model<H, f64>, [f, g]: [&[f64]; 2], total: f64
 
 /// Checks the conditional of `side`, whose units have no base measure, by summing over its `states`.
 fn assert_enumerated<H: Harmonium>(model: &Model<H, f64>, side: Side, states: &[Vec<f64>], total: f64) {
-    let (rows, [visible, hidden]) = (model.to_row_model(), some_rows(model, 4));
+    let (rows, [visible, hidden]) = (model.to_row_model().unwrap(), some_rows(model, 4));
     let (other, given) = if side == Side::Hidden { (Side::Visible, visible) } else { (Side::Hidden, hidden) };
     let each = Vec::from_iter(
         states.iter().map(|state| DVector::from_vec(statistics(&rows, &holding(&rows, side, state), side))),
@@ -131,7 +131,7 @@ fn conditionals_and_free_energies_are_sums_over_the_other_layer() {
 fn visible_means_are_the_slope_of_log_z() {
     const STEP: f64 = 1e-5;
     let model = at_random(Model::<EveryVisible, f64>::new(1).unwrap(), 0);
-    let (rows, hidden) = (model.to_row_model(), states(&[2, 3]));
+    let (rows, hidden) = (model.to_row_model().unwrap(), states(&[2, 3]));
     let shares = model.log_probabilities(Side::Hidden, &Dataset::from_rows(&hidden).unwrap()).unwrap();
     let weighted = hidden.iter().zip(&shares).map(|(values, share)| {
         let mut state = holding(&rows, Side::Hidden, values);
@@ -160,7 +160,7 @@ fn visible_means_are_the_slope_of_log_z() {
 #[test]
 fn the_probabilities_of_all_rows_add_up_to_one() {
     fn total<H: Harmonium>(model: Model<H, f64>, states: Vec<Vec<f64>>) -> f64 {
-        let rows = at_random(model, 1).to_row_model();
+        let rows = at_random(model, 1).to_row_model().unwrap();
         let log_z = rows.log_z().unwrap();
         states.iter().map(|row| (-free_energy(&rows, row) - log_z).exp()).sum()
     }

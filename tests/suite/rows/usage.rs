@@ -10,7 +10,7 @@ use crate::common::{BitsBits, RealsBits, RealsReals, assert_close, refusal};
 #[test]
 fn a_mean_field_step_takes_real_valued_hidden_means() -> efh::Result<()> {
     let model = at_random(BitsBits::new(3, 2)?, 0);
-    let (rows, means) = (model.to_row_model(), [0.25, 0.9]);
+    let (rows, means) = (model.to_row_model().unwrap(), [0.25, 0.9]);
     let mut state = rows.state();
     rows.set_hidden_means(&mut state, &means)?;
     rows.visible_given_hidden(&mut state, Take::Mean)?;

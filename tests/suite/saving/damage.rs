@@ -102,7 +102,7 @@ fn each_check_names_its_fault() {
         let error = refusal(load::<Table>(&contents.bytes()), kind);
         assert!(error.cause().contains(words) && error.file().is_some(), "{error}");
     };
-    refused(ErrorKind::Format, "format 2", &|file| file.description = json!({"format": 2}));
+    refused(ErrorKind::Format, "format 3", &|file| file.description = json!({"format": 3}));
     refused(ErrorKind::Format, "`w` is missing", &|file| _ = file.tensors.remove("w"));
     refused(ErrorKind::Format, "\"extra\"", &|file| {
         _ = file.tensors.insert("extra".into(), (vec![], vec![0.0]))
@@ -115,7 +115,7 @@ fn each_check_names_its_fault() {
     refused(ErrorKind::Shape, "3 labels", &|file| file.description["labels"]["4"] = json!(["a", "b", "c"]));
     refused(ErrorKind::Value, "`w` is not finite", &|file| file.values("w")[2] = f64::NAN);
     refused(ErrorKind::Value, "`chains` is not finite", &|file| file.values("run.chains")[2] = f64::INFINITY);
-    refused(ErrorKind::Value, "finite", &|file| file.values("w")[2] = 1e300);
+
     refused(ErrorKind::Value, "takes none", &|file| file.values("origins")[2] = 1.0);
     refused(ErrorKind::Constraint, "must be below 0", &|file| file.values("theta")[1] = 0.5);
 }

@@ -4,6 +4,7 @@ mod atomic;
 #[allow(unused_macros, unused_imports)]
 mod damage;
 mod files;
+mod guards;
 mod resuming;
 mod streams;
 

@@ -108,7 +108,7 @@ fn em_resumes_within_and_between_restarts() {
         &data,
         &Em::default().restarts(3).iterations(6).tolerance(0.01),
     );
-    assert_resumes(&Clusters::new(3, 2).unwrap(), &data, &Em::default().iterations(4));
+    assert_resumes(&Clusters::new(3, 2).unwrap(), &data, &Em::default().iterations(4).tolerance(0.0));
     assert_resumes(&RealsReals::new(3, 2).unwrap(), &data, &Em::default().restarts(2).iterations(3));
     let few = data.select_rows([0, 0, 1, 2, 4]).unwrap();
     assert_resumes(&Clusters::new(3, 3).unwrap(), &few, &Em::default().restarts(3).iterations(2));

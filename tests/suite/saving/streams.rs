@@ -102,7 +102,7 @@ fn a_run_on_a_stream_resumes() {
     assert_resumes(
         &Clusters::new(3, 2).unwrap(),
         &in_chunks(&measurements(), 120),
-        &Em::default().iterations(3),
+        &Em::default().iterations(3).tolerance(0.0),
     );
 }
 
@@ -130,7 +130,7 @@ fn numbers_in_one_chunk_are_labels_if_another_has_text() {
     let ((_folder, path), trainer) = (scratch(), Pcd::new(1).epochs(2));
     let chunks = ["1", "2+"].map(|last| {
         std::fs::write(&path, format!("a,b,c,d,e\n1,2,3,1,x\n2,1,4,{last},y\n")).unwrap();
-        Dataset::from_csv(&path)
+        if last == "1" { Csv::new() } else { Csv::new().categories(["d"]) }.read(&path)
     });
     let (stream, mut model) = (Chunks::new(|| chunks.clone()), table());
     model.fit_with(&stream, &trainer, |_, _| ControlFlow::Break(())).unwrap();
@@ -220,8 +220,8 @@ fn ten_times_the_rows_need_the_same_memory() {
             }),
         ]
     };
-    // The sample holds other rows, with other numbers of non-zeros. A byte for each further row would be 16,200.
-    for (((), few), ((), many)) in peaks(6).into_iter().zip(peaks(60)) {
-        assert!(many.abs_diff(few) <= 2000, "{few} bytes for 1,800 rows, and {many} for 18,000");
+    // The sample holds other rows, with other numbers of non-zeros. A byte for each further row would be 27,000.
+    for (((), few), ((), many)) in peaks(10).into_iter().zip(peaks(100)) {
+        assert!(many.abs_diff(few) <= 2000, "{few} bytes for 3,000 rows, and {many} for 30,000");
     }
 }

@@ -65,8 +65,8 @@ fn incomplete_rows_do_not_depend_on_the_threads() {
 
 #[test]
 fn the_first_row_that_overflows_is_named_on_any_threads() {
-    let model = coupled(RealsBits::new(70, 9).unwrap(), 1e25);
-    let cell = |row, _| if [1400, 1700, ROWS - 1].contains(&row) { 1e18 } else { 1.0 };
+    let model = coupled(RealsBits::new(70, 9).unwrap(), 1e160);
+    let cell = |row, _| if [1400, 1700, ROWS - 1].contains(&row) { 1e150 } else { 1.0 };
     let data = Dataset::from_matrix(&DMatrix::from_fn(ROWS, 70, cell)).unwrap();
     assert_eq!(on_any_threads(|| refusal(model.free_energies(&data), ErrorKind::Value).row()), Some(1400));
 }
