@@ -29,9 +29,10 @@ fn main() -> efh::Result<()> {
     report("20 blobs in 8 columns, diagonal", Diagonal::new(8, 20)?, &|seed| {
         blobs(&many, 8, 10.0, |_| 1.0, seed)
     })?;
-    report("4 blobs in 100,000 rows, full", Full::new(5, 4)?, &|seed| {
-        blobs(&[90_000, 9000, 900, 100], 5, 10.0, |_| 1.0, seed)
+    report("4 blobs in 20,000 rows, full", Full::new(5, 4)?, &|seed| {
+        blobs(&[18_000, 1800, 180, 20], 5, 10.0, |_| 1.0, seed)
     })?;
+    report("wine-like × 10, full", Full::new(13, 3)?, &|seed| blobs(&[590, 710, 480], 13, 2.0, wine, seed))?;
     report("wine-like, full", Full::new(13, 3)?, &|seed| blobs(&[59, 71, 48], 13, 2.0, wine, seed))?;
     report("wine-like, diagonal", Diagonal::new(13, 3)?, &|seed| blobs(&[59, 71, 48], 13, 2.0, wine, seed))
 }

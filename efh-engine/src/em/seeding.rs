@@ -34,12 +34,6 @@ pub(super) struct Points<'a> {
     whole: Vec<f64>,
 }
 
-/// A row's log-probability in a cluster is `slopes` · values − `partition`, and a term of the row's own.
-struct Centre {
-    slopes: Vec<f64>,
-    partition: f64,
-}
-
 impl<'a> Points<'a> {
     pub fn new(source: &'a Source<'a>, layer: &'a Layer<f64>, matcher: &Matcher) -> Self {
         let (layout, positions) = (&layer.layout, Shape::positions(layer));
@@ -77,19 +71,7 @@ impl<'a> Points<'a> {
         (count, greedy): (usize, bool),
         stream: &mut Stream,
     ) -> Vec<usize> {
-        let (own_terms, mut eta) = (self.own_terms(members, shape), vec![0.0; self.layer.layout.width]);
-        let mut centre = |means: &[f64], rows: f64| {
-            let mut spread = self.spread(means);
-            let partition = shape.locate(matcher, &mut spread, rows, &mut eta);
-            let mut slopes = Vec::from_iter(self.positions.iter().map(|&position| eta[position]));
-            slopes.resize(self.values.stride(), 0.0);
-            Centre { slopes, partition }
-        };
-        let surprises = |centre: &Centre| -> Vec<f64> {
-            let each = members.iter().zip(&own_terms);
-            each.map(|(&(row, _), own)| centre.partition - dot(&centre.slopes, self.values.row(row)) - own)
-                .collect()
-        };
+        let mut surprises = self.surprises(members, shape, matcher);
         let (mut nearest, mut labels) = (vec![f64::INFINITY; members.len()], vec![0; members.len()]);
         let mut is_seed = vec![false; members.len()];
         for cluster in 0..count {
@@ -103,7 +85,7 @@ impl<'a> Points<'a> {
             );
             let tries = if cluster > 0 && greedy { 2 + (count as f64).ln() as usize } else { 1 };
             let candidates = (0..tries).filter_map(|_| pick(&chances, stream)).map(|index| {
-                let own = surprises(&centre(self.values.row(members[index].0), 1.0));
+                let own = surprises(self.values.row(members[index].0), 1.0);
                 let left = members
                     .iter()
                     .zip(&own)
@@ -119,23 +101,52 @@ impl<'a> Points<'a> {
                     && self.values.row(members[index].0) == self.values.row(members[seed].0);
             }
         }
-        for _ in 0..if greedy { LLOYD_STEPS } else { 0 } {
+        if greedy { self.settle(members, (shape, matcher), count, labels) } else { labels }
+    }
+
+    /// Lloyd's steps from these `labels`: each member moves to the nearest of the `count` clusters' means.
+    pub fn settle(
+        &self,
+        members: &[Member],
+        (shape, matcher): (&Shape<'_>, &Matcher),
+        count: usize,
+        mut labels: Vec<usize>,
+    ) -> Vec<usize> {
+        let mut surprises = self.surprises(members, shape, matcher);
+        for _ in 0..LLOYD_STEPS {
             let (mut sums, mut sizes) = (Rows::new(count, self.values.stride()), vec![(0.0, 0.0); count]);
             for (&(row, weight), &label) in members.iter().zip(&labels) {
                 add_scaled(sums.row_mut(label), weight, self.values.row(row));
                 sizes[label] = (sizes[label].0 + weight, sizes[label].1 + 1.0);
             }
             let before = labels.clone();
-            nearest.fill(f64::INFINITY);
+            let mut nearest = vec![f64::INFINITY; members.len()];
             for (cluster, &(mass, rows)) in sizes.iter().enumerate().filter(|(_, size)| size.0 > 0.0) {
                 sums.row_mut(cluster).iter_mut().for_each(|sum| *sum /= mass);
-                claim(cluster, &surprises(&centre(sums.row(cluster), rows)), &mut nearest, &mut labels);
+                claim(cluster, &surprises(sums.row(cluster), rows), &mut nearest, &mut labels);
             }
             if labels == before {
                 break;
             }
         }
         labels
+    }
+
+    /// Each member's negated log-probability in a cluster, given the cluster's mean values and its number of rows.
+    fn surprises(
+        &self,
+        members: &[Member],
+        shape: &Shape<'_>,
+        matcher: &Matcher,
+    ) -> impl FnMut(&[f64], f64) -> Vec<f64> {
+        let (own_terms, mut eta) = (self.own_terms(members, shape), vec![0.0; self.layer.layout.width]);
+        move |means, rows| {
+            let partition = shape.locate(matcher, &mut self.spread(means), rows, &mut eta);
+            let mut slopes = Vec::from_iter(self.positions.iter().map(|&position| eta[position]));
+            slopes.resize(self.values.stride(), 0.0);
+            let each = members.iter().zip(&own_terms);
+            each.map(|(&(row, _), own)| partition - dot(&slopes, self.values.row(row)) - own).collect()
+        }
     }
 
     /// The `count` clusters when each member belongs wholly to that of its label.

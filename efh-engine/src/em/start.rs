@@ -105,18 +105,12 @@ impl Search<'_, '_> {
         for turn in 0..if searches { STARTS } else { 1 } {
             let (shape, matcher) = (Shape::new(layer, &reference, turn % 2 == 1), &self.steps.matcher);
             let labels = points.partition(&members, (&shape, matcher), (count, greedy), &mut self.stream);
-            let mut clusters = points.clusters(&members, &labels, count);
-            self.steps.sums.visible.fill(0.0);
-            for Cluster { mass, rows, means } in clusters.iter_mut().filter(|cluster| cluster.mass > 0.0) {
-                self.steps.sums.visible.iter_mut().zip(&*means).for_each(|(sum, mean)| *sum += *mass * mean);
-                shape.soften(matcher, means, *rows);
-            }
-            self.match_clusters(parameters, &clusters)?;
+            self.match_partition(parameters, &shape, points.clusters(&members, &labels, count))?;
             if searches {
                 self.try_out(parameters, &source)?;
             }
         }
-        if !searches || count < 3 {
+        if !searches {
             return Ok(());
         }
         // The rows that this fit misses are others than those that independent units miss.
@@ -125,16 +119,44 @@ impl Search<'_, '_> {
             sample = sample::draw(self.steps.feed, &self.model, &mut self.stream)?;
         }
         let source = Source::for_training(&sample, &Schema::default(), layer)?;
-        self.move_components(parameters, &Points::new(&source, layer, &self.steps.matcher))
+        let (points, Some(first)) = (Points::new(&source, layer, &self.steps.matcher), self.best.take())
+        else {
+            return Ok(());
+        };
+        parameters.copy_from(&first.parameters);
+        self.try_out(parameters, &source)?;
+        self.move_components(parameters, &points)?;
+        self.return_strays(parameters, &points, &Shape::new(layer, &reference, false))?;
+        self.best.get_or_insert(first);
+        Ok(())
+    }
+
+    /// A small component can stretch to hold a few rows of a far cluster, and then explains them too well to let go.
+    fn return_strays(
+        &mut self,
+        parameters: &mut Parameters<f64>,
+        points: &Points<'_>,
+        shape: &Shape<'_>,
+    ) -> Result<()> {
+        let Some(best) = &self.best else { return Ok(()) };
+        self.model.adopt(&best.parameters);
+        let (members, count) = (points.members(), self.model.feature_count());
+        let likeliest =
+            |shares: &[f64]| (0..count).max_by(|&a, &b| shares[a].total_cmp(&shares[b])).unwrap_or(0);
+        let before =
+            Vec::from_iter(self.model.responsibilities_of(points.source)?.chunks_exact(count).map(likeliest));
+        let labels = points.settle(&members, (shape, &self.steps.matcher), count, before.clone());
+        if labels != before {
+            self.match_partition(parameters, shape, points.clusters(&members, &labels, count))?;
+            self.try_out(parameters, points.source)?;
+        }
+        Ok(())
     }
 
     /// Takes moves for as long as one of the most promising pays.
     fn move_components(&mut self, parameters: &mut Parameters<f64>, points: &Points<'_>) -> Result<()> {
-        let Some(first) = self.best.take() else { return Ok(()) };
-        parameters.copy_from(&first.parameters);
-        self.try_out(parameters, points.source)?;
         'rounds: for _ in 0..self.model.feature_count() {
-            let Some(best) = &self.best else { break };
+            let Some(best) = self.best.as_ref().filter(|_| self.model.feature_count() > 2) else { break };
             self.steps.expect_on(points.source, &best.parameters, (0, false))?;
             self.model.adopt(&best.parameters);
             let (shares, pooled) =
@@ -155,8 +177,22 @@ impl Search<'_, '_> {
             }
             break;
         }
-        self.best.get_or_insert(first);
         Ok(())
+    }
+
+    /// The M-step for `clusters` that share out all the rows, each softened towards the `shape`.
+    fn match_partition(
+        &mut self,
+        parameters: &mut Parameters<f64>,
+        shape: &Shape<'_>,
+        mut clusters: Vec<Cluster>,
+    ) -> Result<()> {
+        self.steps.sums.visible.fill(0.0);
+        for Cluster { mass, rows, means } in clusters.iter_mut().filter(|cluster| cluster.mass > 0.0) {
+            self.steps.sums.visible.iter_mut().zip(&*means).for_each(|(sum, mean)| *sum += *mass * mean);
+            shape.soften(&self.steps.matcher, means, *rows);
+        }
+        self.match_clusters(parameters, &clusters)
     }
 
     /// The M-step for `clusters`, whose pooled statistics the sums hold already.

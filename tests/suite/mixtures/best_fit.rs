@@ -208,3 +208,22 @@ fn m16_a_frozen_lambda_is_no_worse_than_the_start_far_from_zero() {
         assert!(reached > start + 0.5, "{reached} from {start}, near {centre}");
     }
 }
+
+#[test]
+fn a_small_cluster_keeps_no_stray_rows_of_a_large_one() -> Result<()> {
+    let sizes = [20, 50, 100, 500, 2000];
+    for seed in 0..20 {
+        let (mut noise, mut values) = (noise(seed), Vec::new());
+        for size in sizes {
+            let centre = [(); 10].map(|()| 10.0 * noise());
+            values
+                .extend(centre.iter().cycle().take(10 * size).map(|mean| mean + noise() + noise() + noise()));
+        }
+        let (data, mut model, mut found) = (Dataset::from_vec(values, 10)?, Full::new(10, 5)?, [0; 5]);
+        model.fit(&data, &Em::default().seed(seed))?;
+        model.predict(&data)?.iter().for_each(|&component| found[component] += 1);
+        found.sort_unstable();
+        assert_eq!(found, sizes, "seed {seed}");
+    }
+    Ok(())
+}
