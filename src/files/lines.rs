@@ -27,6 +27,10 @@ impl Lines {
         &self.line
     }
 
+    pub(super) fn line_mut(&mut self) -> &mut [u8] {
+        &mut self.line
+    }
+
     /// The current line's number, counted from 1.
     pub(super) fn number(&self) -> u64 {
         self.number

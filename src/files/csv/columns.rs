@@ -232,7 +232,7 @@ impl Columns {
             (Content::Separated, _) => (
                 ErrorKind::Format,
                 "is several numbers, or one with thousands separators",
-                "set `Csv::new().delimiter(b' ')` or `.categories([…])`, or save the file without the separators",
+                "save the file without the separators, make the column text with `Csv::new().categories([…])`, or set `.delimiter(b' ')` if spaces part all its cells",
             ),
         };
         let error = Error::new(kind, format!("{} {cause}", quoted(cell)), remedy);

@@ -6,7 +6,7 @@ use super::cell::Content;
 use super::records::Record;
 
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
-/// Fewer numbers than this could add up by chance.
+/// Fewer small numbers than this could add up by chance.
 const FEWEST_TERMS: usize = 6;
 
 #[derive(Default)]
@@ -54,7 +54,9 @@ impl Footer {
         let sign = match self.rows {
             ..=2 => return Ok(()),
             _ if self.has_total && self.totals == 1 && filled().count() > 0 => "alone has a word for a total",
-            4.. if 2 * sums >= filled().count() && sums * (self.rows - 1) >= FEWEST_TERMS => {
+            4.. if 2 * sums >= filled().count()
+                && (sums * (self.rows - 1) >= FEWEST_TERMS || filled().any(|sum| sum.largest >= 10.0)) =>
+            {
                 "holds the sums of the rows above"
             }
             _ if self.is_note => "stands apart and has one cell",

@@ -93,7 +93,9 @@ fn commented_header(sample: &Sample) -> Result<Option<(Dialect, Record)>> {
     let with = Sample::of(Dialect { has_commented_header: true, is_aligned, ..sample.dialect.clone() })?;
     Ok(match &with.records[..] {
         [comment, row, ..]
-            if Some(comment.line) == with.dialect.last_comment && comment.extent() == row.width() =>
+            if Some(comment.line) == with.dialect.last_comment
+                && comment.extent() == row.width()
+                && !comment.cells().any(|cell| cell.starts_with(char::is_numeric)) =>
         {
             Some((with.dialect, comment.clone()))
         }
@@ -160,7 +162,7 @@ fn is_header(first: &Record, below: &[Record], (delimiter, options): (u8, &Csv))
                 None => Ok(true),
             }
         }
-        _ if first.width() > 2 && counts_from(0, first.cells())
+        _ if counts_from(0, first.cells()) && (first.width() > 2 || have_points(below))
             || is_series(first) && below.first().is_some_and(|row| !is_series(row)) =>
         {
             doubt(&format!("its numbers from {} on are years or rise in equal steps", quoted(first.cell(0))))
@@ -182,6 +184,11 @@ fn is_header(first: &Record, below: &[Record], (delimiter, options): (u8, &Csv))
             None => Ok(false),
         },
     }
+}
+
+/// As pandas writes every float.
+fn have_points(rows: &[Record]) -> bool {
+    !rows.is_empty() && rows.iter().flat_map(Record::cells).all(|cell| cell.is_empty() || cell.contains('.'))
 }
 
 fn counts_from<'a>(start: usize, cells: impl Iterator<Item = &'a str>) -> bool {

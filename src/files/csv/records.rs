@@ -46,6 +46,8 @@ pub(super) struct Record {
     pub(super) starts_quoted: bool,
     /// Runs of spaces stood between its cells.
     pub(super) is_padded: bool,
+    /// It starts as a comment does, in a file that has none at its top.
+    pub(super) may_be_comment: bool,
 }
 
 /// Gives the parser one line at a time, so that a record is measured before the parser spends eight bytes on
@@ -69,6 +71,7 @@ struct Written {
     widths: Vec<usize>,
     starts_quoted: bool,
     is_empty_quotes: bool,
+    may_be_comment: bool,
     follows_blank_line: bool,
 }
 
@@ -101,7 +104,8 @@ impl Records {
         record.follows_blank_line = false;
         while self.parser.read_record(&mut record.fields).map_err(fault_of_feed)? {
             let Feed { written, dialect, .. } = self.parser.get_mut();
-            (record.line, record.starts_quoted) = (written.line, written.starts_quoted);
+            (record.line, record.starts_quoted, record.may_be_comment) =
+                (written.line, written.starts_quoted, written.may_be_comment);
             record.follows_blank_line |= std::mem::take(&mut written.follows_blank_line);
             written.bytes = 0;
             if dialect.is_aligned {
@@ -151,6 +155,9 @@ impl Feed {
             }
             written.follows_blank_line |= !is_skipped;
         }
+        if written.bytes == 0 && dialect.quotes.is_none() {
+            double_escaped_quotes(lines.line_mut());
+        }
         self.fed = lines.line().iter().take_while(|&&byte| byte == b'#' && is_header(lines.number())).count();
         let (line, number) = (&lines.line()[self.fed..], lines.number());
         if str::from_utf8(line).is_err() || line.contains(&0) {
@@ -165,6 +172,7 @@ impl Feed {
             (written.line, written.quotes, written.delimiters) = (number, 0, 0);
             (written.starts_quoted, written.is_empty_quotes) =
                 (line.starts_with(b"\""), line.trim_ascii() == b"\"\"");
+            written.may_be_comment = is_comment(line);
             written.widths.clear();
         }
         let count = |wanted: u8| line.iter().filter(|&&byte| byte == wanted).count();
@@ -196,6 +204,21 @@ impl Read for Feed {
             out[..count].iter_mut().filter(|byte| **byte == b'\t').for_each(|tab| *tab = b' ');
         }
         Ok(count)
+    }
+}
+
+/// R's `write.table` writes a quote inside a cell as `\"`. In standard CSV that ends a cell such as `"C:\"`, so it
+/// counts only where the line's quotes make no sense otherwise.
+fn double_escaped_quotes(line: &mut [u8]) {
+    if !line.contains(&b'\\') {
+        return;
+    }
+    let escapes =
+        Vec::from_iter((0..line.len().saturating_sub(2)).filter(|&at| line[at..].starts_with(b"\\\"")));
+    let quotes = line.iter().filter(|&&byte| byte == b'"').count();
+    let is_odd = quotes % 2 == 1 || escapes.iter().any(|&at| line[at + 2].is_ascii_alphanumeric());
+    if is_odd && quotes > escapes.len() && (quotes - escapes.len()).is_multiple_of(2) {
+        escapes.into_iter().for_each(|at| line[at] = b'"');
     }
 }
 

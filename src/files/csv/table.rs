@@ -73,8 +73,15 @@ impl Table {
         while pass.read < self.rows.end && pass.records.advance()? {
             pass.read += 1;
             let row = &pass.records.current;
-            if pass.read <= self.rows.start || row.extent() == 0 && most > 1 {
+            if pass.read <= self.rows.start
+                || row.extent() == 0 && most > 1
+                || row.may_be_comment && row.width() != most
+            {
                 continue;
+            }
+            if row.may_be_comment {
+                let remedy = "put its first cell in quotes if it is a row, or start the file with a line of `#` to make such lines comments";
+                return Err(row.error("the line may be a comment or a row", remedy));
             }
             if row.width() < least || row.extent() > most {
                 let cause =

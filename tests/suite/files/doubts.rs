@@ -285,3 +285,28 @@ fn text_in_utf_16_is_read_by_its_mark() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_quote_after_a_backslash_is_read_as_its_writer_meant() {
+    assert_plain(
+        "\"x\" \"y\"\n\"1\" 5 \"5\\\" disk\"\n\"2\" 6 \"say \\\"hi\\\"\"\n",
+        "x y / 5 <5\" disk> / 6 <say \"hi\">",
+    );
+    assert_plain("path,n\n\"C:\\\",1\n", "path n / <C:\\> 1");
+}
+
+#[test]
+fn a_comment_among_the_rows_never_becomes_one() {
+    let text = "k,v\nA,2\n# checked, 2020\nB,9\n";
+    assert_asks(text, 3, &["comment or a row"]);
+    assert_plain(&format!("#\n{text}"), "k v / <A> 2 / <B> 9");
+    assert_plain("k,v\nA,2\n# checked\n\"# 1\",9\n", "k v / <A> 2 / <# 1> 9");
+    assert_plain("# made 2020-01-01\n1.5 2\n", "1.5 2");
+}
+
+#[test]
+fn narrow_tables_show_their_headers_and_totals_too() {
+    assert_asks("0,1\n1.5,2.0\n3.0,\n", 1, &[".header(true)"]);
+    assert_asks("0\n1.5\n2.0\n", 1, &[".header(true)"]);
+    assert_asks("v\n10\n15\n7\n21\n53\n", 6, &[".footer(1)"]);
+}
