@@ -168,3 +168,27 @@ fn h31_where_the_values_leave_a_choice_the_remedy_works() -> Result<()> {
     refusal(model.set_column_names(["a", "b", "c"]), ErrorKind::Unavailable);
     Ok(())
 }
+
+#[test]
+fn columns_that_the_model_lacks_are_passed_over_wherever_they_stand() -> Result<()> {
+    let wide = Dataset::from_rows((0..9).map(|row| [f64::from(row).sin(), f64::from(row * row), 7.0]))?;
+    for (names, own) in [(["a", "b", "c"], [0, 1]), (["column_0", "column_1", "column_2"], [1, 0])] {
+        let (wide, mut model) = (wide.clone().with_names(names)?, crate::common::RealsBits::new(2, 2)?);
+        let narrow = wide.select_columns(own)?;
+        model.fit(&narrow, &Cd::default().epochs(2))?;
+        assert_eq!(model.free_energies(&wide)?, model.free_energies(&narrow)?);
+        model.fit(&wide, &Cd::default().epochs(2))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn one_bad_cell_is_reported_and_moves_no_column() -> Result<()> {
+    #[harmonium(visible = (Poisson, Gaussian), hidden = Mixture)]
+    struct Patients;
+
+    let data = Dataset::from_rows([[2, 40], [0, 51], [-1, 33], [4, 70]])?;
+    let error = refusal(Patients::new(1, 1, 1)?.fit(&data, &Em::default()), ErrorKind::Value);
+    assert_eq!((error.row(), error.column()), (Some(2), Some(0)));
+    Ok(())
+}

@@ -12,6 +12,8 @@ use super::seeding::{Cluster, Member, Points};
 
 /// The merges and the splits that are tried with each other.
 const BEST: usize = 3;
+/// Among more components than this, only those that share rows may merge.
+const FEW: usize = 32;
 /// A row with a smaller responsibility plays no part in a component's moves.
 const SLIGHT: f64 = 1e-3;
 
@@ -62,11 +64,12 @@ impl Moves {
         let shapes = Vec::from_iter(etas.iter().map(|eta| Shape::new(layer, eta, true)));
         let bounds = Vec::from_iter((0..count).map(|a| bound(&clusters[a], (&shapes[a], &etas[a]), matcher)));
 
-        let mut merges =
-            Vec::from_iter((0..count).flat_map(|a| (0..a).map(move |b| (a, b))).map(|(a, b)| {
-                let merged = bound(&merged(&clusters[a], &clusters[b]), (&shapes[a], &etas[a]), matcher);
-                (merged - bounds[a] - bounds[b] - entropies[a * count + b], [a, b])
-            }));
+        let pairs = (0..count).flat_map(|a| (0..a).map(move |b| (a, b)));
+        let pairs = pairs.filter(|(a, b)| count <= FEW || entropies[a * count + b] > 0.0);
+        let mut merges = Vec::from_iter(pairs.map(|(a, b)| {
+            let merged = bound(&merged(&clusters[a], &clusters[b]), (&shapes[a], &etas[a]), matcher);
+            (merged - bounds[a] - bounds[b] - entropies[a * count + b], [a, b])
+        }));
         let mut splits = Vec::new();
         for component in 0..count {
             let (members, reference) = (&members[component], (&shapes[component], &*etas[component]));

@@ -11,7 +11,7 @@ use crate::data::{Dataset, DatasetBuilder};
 use crate::feed::{Feed, Passes};
 use crate::model::Model;
 
-/// The rows for each component and column, within these bounds on the rows and on their cells.
+/// The rows for each component and column, within these bounds on the rows and on their cells or responsibilities.
 const ROWS_FOR_A_PARAMETER: usize = 20;
 const FEWEST_ROWS: usize = 2000;
 const MOST_CELLS: usize = 1 << 22;
@@ -31,7 +31,7 @@ pub(super) fn size(model: &Model) -> usize {
     let (components, columns) = (model.feature_count(), model.columns(Side::Visible));
     (ROWS_FOR_A_PARAMETER * components * columns)
         .max(FEWEST_ROWS)
-        .min(MOST_CELLS / columns)
+        .min(MOST_CELLS / columns.max(components / 4))
         .max(2 * components)
 }
 

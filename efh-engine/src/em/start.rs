@@ -24,6 +24,7 @@ const SHORT: usize = 25;
 /// A short run ends when a step gains less than this, in nats a row, and a move must gain more.
 const SETTLED: f64 = 1e-4;
 const GAIN: f64 = 1e-3;
+const MOST_MOVES: usize = 12;
 /// A short run is given up when this many more steps like its last would still leave it behind.
 const HOPE: f64 = 15.0;
 
@@ -155,7 +156,7 @@ impl Search<'_, '_> {
 
     /// Takes moves for as long as one of the most promising pays.
     fn move_components(&mut self, parameters: &mut Parameters<f64>, points: &Points<'_>) -> Result<()> {
-        'rounds: for _ in 0..self.model.feature_count() {
+        'rounds: for _ in 0..MOST_MOVES {
             let Some(best) = self.best.as_ref().filter(|_| self.model.feature_count() > 2) else { break };
             self.steps.expect_on(points.source, &best.parameters, (0, false))?;
             self.model.adopt(&best.parameters);

@@ -68,8 +68,8 @@ impl Sampling {
     }
 
     /// Holds a column of either layer at a value, and draws the rest given it. The column is an index or a
-    /// visible column's name. Where its labels are numbers, the value is one of them; a category without such a label
-    /// goes by its code. The last value given for a column counts.
+    /// visible column's name. Where its labels are numbers, the value is one of them, and where none is, a
+    /// code. The last value given for a column counts.
     #[must_use]
     pub fn clamp(mut self, side: Side, column: impl ColumnKey, value: f64) -> Self {
         self.held.push(Held { side, column: column.key().into_owned(), value: Value::Number(value) });

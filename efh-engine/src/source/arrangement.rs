@@ -16,8 +16,18 @@ pub(super) fn find(data: &Dataset, layout: &Layout) -> Option<Vec<usize>> {
         let widest = block.vector_units.iter().max_by_key(|unit| unit.len());
         takes(widest.unwrap_or(&layout.units[block.units.start]), data, column)
     };
-    let is_in_order =
-        || layout.blocks.iter().all(|block| block.columns.clone().all(|column| suits(column, block)));
+    // A few bad cells are slips, to be reported, and no sign of another order.
+    let mostly_suits = |column, block: &Block| {
+        let support = layout.units[block.units.start].cell_support();
+        let cells = || (0..data.rows()).filter_map(|row| data.get(row, column));
+        data.labels(column).is_none()
+            && 2 * cells().filter(|&cell| support.holds(cell)).count() > cells().count()
+    };
+    let is_in_order = || {
+        layout.blocks.iter().all(|block| {
+            block.columns.clone().all(|column| suits(column, block) || mostly_suits(column, block))
+        })
+    };
     if layout.blocks.len() == 1 || data.columns() != layout.columns || is_in_order() {
         return None;
     }

@@ -15,10 +15,10 @@ pub(crate) struct Binding {
 }
 
 impl Binding {
-    /// It allocates nothing for rows that are the layer's cells already.
-    pub(super) fn new(columns: &[usize], translations: Vec<Option<Translation>>) -> Self {
+    /// The rows have `width` cells. It allocates nothing if those are the layer's cells already.
+    pub(super) fn new(columns: &[usize], width: usize, translations: Vec<Option<Translation>>) -> Self {
         Self {
-            columns: if columns.iter().copied().eq(0..columns.len()) {
+            columns: if columns.is_empty() || columns.iter().copied().eq(0..width) {
                 Arc::default()
             } else {
                 columns.into()

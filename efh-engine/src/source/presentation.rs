@@ -44,7 +44,7 @@ impl Presentation {
             translations.resize(layout.columns, None);
             translations[column] = Some(translation);
         }
-        Self { binding: Binding::new(&schema.places, translations), ..this }
+        Self { binding: Binding::new(&schema.places, layout.columns, translations), ..this }
     }
 
     /// Rows are the layer's cells as they stand.

@@ -219,7 +219,8 @@ impl Schema {
     }
 
     pub(super) fn bind(&self, data: &Dataset, layout: &Layout, new_labels: NewLabels) -> Result<Binding> {
-        let is_by_name = self.names.is_some() && data.names().is_some_and(|names| !is_numbered(names));
+        let is_by_name =
+            self.names.as_deref().zip(data.names()).is_some_and(|(own, theirs)| go_by_name(own, theirs));
         if !is_by_name && data.columns() != layout.columns && layout.blocks.len() > 1 {
             return Err(misfit(data, layout));
         }
@@ -234,7 +235,7 @@ impl Schema {
         new_labels: NewLabels,
     ) -> Result<Binding> {
         let columns = match (&self.names, data.names()) {
-            (Some(own), Some(theirs)) if own != theirs && !is_numbered(theirs) => {
+            (Some(own), Some(theirs)) if own != theirs && go_by_name(own, theirs) => {
                 let columns = match_names(own, theirs)?;
                 (0..count).map(|own| columns[self.place(own)]).collect()
             }
@@ -258,7 +259,7 @@ impl Schema {
                 translations[own] = Some(translation);
             }
         }
-        Ok(Binding::new(&columns, translations))
+        Ok(Binding::new(&columns, data.columns(), translations))
     }
 }
 
@@ -335,4 +336,9 @@ fn expect_room(data: &Dataset, column: usize, labels: &[String], categories: usi
         "correct the labels, or size the model from `data.category_counts()`",
     );
     Err(error.at_column(column, data.names().map(|names| names[column].as_str())))
+}
+
+/// The names that a written file gives to nameless columns stand for their places, unless the model has them too.
+fn go_by_name(own: &[String], theirs: &[String]) -> bool {
+    !is_numbered(theirs) || match_names(own, theirs).is_ok()
 }

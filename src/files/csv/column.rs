@@ -1,6 +1,6 @@
 //! What one column of a file holds, and the doubts that this leaves.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use efh_engine::internals::{Labels, folded};
 use efh_runtime::{Error, ErrorKind, Result};
@@ -76,9 +76,10 @@ pub(super) struct Text {
 impl Text {
     pub(super) fn declare(&mut self, labels: &[impl AsRef<str>]) {
         let mut all = self.declared.spellings().to_vec();
-        for label in labels.iter().map(AsRef::as_ref) {
-            all.extend((!all.iter().any(|known| known == label)).then(|| label.to_owned()));
-        }
+        let mut known = HashSet::<_>::from_iter(all.clone());
+        all.extend(
+            labels.iter().map(|label| label.as_ref().to_owned()).filter(|label| known.insert(label.clone())),
+        );
         self.declared = Labels::declared(&all);
         self.labels = self.declared.clone();
     }

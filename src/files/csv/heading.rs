@@ -37,12 +37,11 @@ impl Heading {
             this.is_header = false;
         } else if has_row_names(first, below, (sample.dialect.delimiter, options))? {
             this.first = first.indented();
-        } else if let Some((dialect, comment)) =
-            commented_header(&sample)?.filter(|_| !names_numbers(first, below))
+        } else if let Some((dialect, comment)) = commented_header(&sample)?
+            .filter(|_| first.has_number() || options.header.is_none() && !names_numbers(first, below))
         {
-            if !first.has_number() && options.header.is_none() {
-                let remedy =
-                    "take the comment with `Csv::new().header(true)`, or skip it with `.skip_lines(n)`";
+            if !first.has_number() {
+                let remedy = "take the line below with `Csv::new().header(true)`, or delete the `#`";
                 return Err(comment.error("the header may be this comment, or the line below it", remedy));
             }
             this = Self { dialect, titles: 0, first: comment, is_header: true };
@@ -65,7 +64,7 @@ fn count_titles(sample: &Sample) -> usize {
         let is_phrase = title.cell(0).contains([' ', '=']) && b",\t".contains(&sample.dialect.delimiter);
         title.extent() == 1
             && (header.follows_blank_line
-                || title.width() == width
+                || title.width() == width && width > 2
                 || is_phrase
                 || title.cell(0).starts_with("sep="))
     };
@@ -117,18 +116,27 @@ fn has_row_names(header: &Record, rows: &[Record], (delimiter, options): (u8, &C
     let (are_quoted, count) =
         (rows.iter().all(|row| row.starts_quoted), counts_from(0, names()) || counts_from(1, names()));
     let are_words = names().all(|name| name.starts_with(char::is_alphabetic));
+    let doubt = |other: &str| {
+        let cause = format!(
+            "each row has one cell more than the header: a name such as {}, or else {other}",
+            quoted(rows[0].cell(0))
+        );
+        Err(rows[0].error(cause, "choose with `Csv::new().row_names(true)` or `.row_names(false)`"))
+    };
     if rows.iter().any(|row| row.extent() == row.width()) {
+        let has_stray_comma = |row: &Record| {
+            let last = row.cell(header.width());
+            row.has_space_before(1) && !row.has_space_before(header.width())
+                || last.len() == 3 && last.parse::<u16>().is_ok()
+        };
+        // As in `Smith, John` or `1,500`.
+        if delimiter == b',' && !are_quoted && header.width() > 1 && rows.iter().all(has_stray_comma) {
+            return doubt("a comma inside a cell");
+        }
         // Under one name, the cells may as well be a list or a number with a decimal comma.
         return Ok(are_quoted || (count && delimiter != b',') || header.width() > 1 && (count || are_words));
     }
-    if count != are_quoted || are_words {
-        let cause = format!(
-            "each row has one cell more than the header: a name such as {}, or else an empty last one",
-            quoted(rows[0].cell(0))
-        );
-        return Err(rows[0].error(cause, "choose with `Csv::new().row_names(true)` or `.row_names(false)`"));
-    }
-    Ok(count)
+    if count != are_quoted || are_words { doubt("an empty last one") } else { Ok(count) }
 }
 
 fn is_header(first: &Record, below: &[Record], (delimiter, options): (u8, &Csv)) -> Result<bool> {

@@ -270,6 +270,10 @@ impl Record {
         self.fields.get(column).map_or("", trimmed)
     }
 
+    pub(super) fn has_space_before(&self, column: usize) -> bool {
+        self.fields.get(column).is_some_and(|cell| cell.starts_with(' '))
+    }
+
     pub(super) fn contents(&self) -> impl Iterator<Item = Content> {
         self.cells().map(Content::of)
     }

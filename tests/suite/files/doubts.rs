@@ -109,12 +109,13 @@ fn f7_a_line_that_could_be_a_header_is_no_title() {
             );
         }
     }
-    for title in ["Our pets\n", "Pets\n\n", "Pets,\n"] {
+    for title in ["Our pets\n", "Pets\n\n", "Our pets,\n"] {
         assert_plain(
             &format!("{title}name,kind\nRex,dog\nTom,cat\n"),
             "name kind / <Rex> <dog> / <Tom> <cat>",
         );
     }
+    assert_asks("name,\nbob,red\nann,blue\n", 1, &[".skip_lines(n)"]);
     assert_plain("Pets\nname,age\nRex,3\n", "name age / <Rex> 3");
 }
 
@@ -131,6 +132,9 @@ fn f8_row_names_without_a_header_cell_are_left_out() {
     }
     assert_plain("a,b\n1,5,\n2,6,7\n", "a b / 5 ∅ / 6 7");
     assert_plain("\"a\",\"b\"\n\"1\",5,\n\"2\",6,\n", "a b / 5 ∅ / 6 ∅");
+    for text in ["city,price\nParis,1,500\nLyon,2,300\n", "name,age\nSmith, Jo,34\nDoe, Al,29\n"] {
+        assert_asks(text, 2, &["comma inside", ".row_names(true)"]);
+    }
     let either = "a,b\n1,5,\n2,6,\n";
     assert_asks(either, 2, &[".row_names(true)"]);
     assert_reads(Csv::new().row_names(true), either, "a b / 5 ∅ / 6 ∅");
@@ -166,6 +170,7 @@ fn f10_numpys_comments_hold_the_header() {
     }
     assert_plain("# made by a script\n1.5 2\n3 4\n", "1.5 2 / 3 4");
     assert_plain("#,# of rooms\n1,3\n", "# # of rooms / 1 3");
+    assert_reads(Csv::new().header(true), "# by me, today\na,b\nx,y\n", "a b / <x> <y>");
     assert_asks("# a,b\nx,y\nz,w\n", 1, &["comment", ".header(true)"]);
 }
 
