@@ -1,31 +1,15 @@
 //! Density estimation on binary data, with every setting chosen on a validation split.
 //!
-//! `cargo run --release --example density -- TRAIN VALID TEST` reads 0/1 CSV files. It reports the exact test
-//! log-likelihood of a mixture of Bernoullis, and then of an RBM with 23 hidden units.
+//! `cargo run --release --example density -- TRAIN VALID TEST` reads 0/1 CSV files. Its last line is the test
+//! log-likelihood of an RBM: exact, or the lower of two estimates that err in opposite directions.
 
 use efh::prelude::*;
 
-#[harmonium(visible = Bernoulli, hidden = [Bernoulli; 23])]
+#[harmonium(visible = Bernoulli, hidden = Bernoulli)]
 struct Rbm;
 
-#[harmonium(visible = Bernoulli, hidden = Mixture)]
-struct Clusters;
-
-/// Pairs of an L1 and an L2 penalty.
-const PENALTIES: [(f64, f64); 10] = [
-    (0.0, 0.0),
-    (0.0, 1e-3),
-    (0.0, 3e-2),
-    (1e-4, 0.0),
-    (3e-4, 0.0),
-    (1e-3, 0.0),
-    (2e-3, 0.0),
-    (4e-3, 0.0),
-    (6e-3, 0.0),
-    (1e-2, 0.0),
-];
-const UPDATES: usize = 30_000;
-const BATCH: usize = 64;
+/// Each is tried for as long as the last has helped.
+const SIZES: [usize; 3] = [20, 100, 400];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let paths: Vec<_> = std::env::args_os().skip(1).collect();
@@ -35,45 +19,22 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (train, valid, test) =
         (Dataset::from_csv(train)?, Dataset::from_csv(valid)?, Dataset::from_csv(test)?);
 
-    let settings = [4, 8, 16, 32, 64, 128, 256]
-        .into_iter()
-        .flat_map(|size| [0.3, 3.0, 30.0].map(|smoothing| (size, smoothing)));
-    let mixture = best(settings, &valid, |(size, smoothing)| {
-        let mut model = Clusters::new(train.columns(), size)?;
-        model.fit(&train, &Em::default().smoothing(smoothing).tolerance(3e-3).iterations(50))?;
-        Ok(model)
-    })?;
-    println!(
-        "mixture of {} Bernoullis, test: {:.3}",
-        mixture.feature_count(),
-        mixture.log_likelihood(&test)?
-    );
-
-    let epochs = UPDATES.div_ceil(train.rows().div_ceil(BATCH));
-    let rbm = best(PENALTIES, &valid, |(l1, l2)| {
-        let mut model = Rbm::new(train.columns())?;
-        model.fit(
-            &train,
-            &Pcd::new(2).batch_size(BATCH).epochs(epochs).l1(l1).weight_decay(l2).averaging(0.1),
-        )?;
-        Ok(model)
-    })?;
-    println!("RBM with 23 hidden units, test: {:.3}", rbm.log_likelihood(&test)?);
-    Ok(())
-}
-
-/// The model whose setting gives the highest exact log-likelihood on the validation rows.
-fn best<H: Harmonium, S: Copy + std::fmt::Debug>(
-    settings: impl IntoIterator<Item = S>,
-    valid: &Dataset,
-    train: impl Fn(S) -> efh::Result<Model<H>>,
-) -> efh::Result<Model<H>> {
-    let mut scored = Vec::new();
-    for setting in settings {
-        let model = train(setting)?;
-        let score = model.log_likelihood(valid)?;
-        println!("{setting:?}, validation: {score:.3}");
-        scored.push((score, model));
+    let (mut best, mut model) = (f64::NEG_INFINITY, Rbm::new(train.columns(), 1)?);
+    for size in SIZES {
+        let mut larger = Rbm::new(train.columns(), size)?;
+        let report = larger.fit(&train, &Automatic::default().validation(&valid))?;
+        println!("{size} hidden units, {report}");
+        if report.chosen.validation <= best {
+            break;
+        }
+        (best, model) = (report.chosen.validation, larger);
     }
-    Ok(scored.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are settings").1)
+
+    let ais = Ais::default();
+    let forwards = model.log_likelihood_given(&test, &model.estimate_log_z(&train, &ais)?)?;
+    let backwards =
+        if forwards.is_exact { forwards.clone() } else { model.reverse_anneal(&train, &test, &ais)? };
+    println!("forwards: {forwards}\nbackwards: {backwards}");
+    println!("test log-likelihood: {:.3}", forwards.mean.min(backwards.mean));
+    Ok(())
 }

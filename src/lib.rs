@@ -53,11 +53,11 @@ mod progress;
 mod selection;
 
 pub use efh_engine::{
-    Ais, Assembly, Cd, Cell, Chunks, ColumnKey, Component, Data, Dataset, Em, EmReport, Estimate, Exact,
-    FactorAnalysis, Floor, Frozen, Gradient, Imputation, Independent, Inference, Input, LogZ, Moments,
-    Neighbour, Neighbours, OddValues, Optimiser, Pcd, Progress, Report, Samples, Sampling, Schedule, Score,
-    Start, StatisticLabel, Tempered, Terms, Trainer, Validation, Verdict, Warning, Work, nalgebra,
-    show_progress_bars, watch, with_threads,
+    Ais, Assembly, Automatic, AutomaticReport, Cd, Cell, Chunks, ColumnKey, Component, Data, Dataset, Em,
+    EmReport, Estimate, Exact, FactorAnalysis, Floor, Frozen, Gradient, Imputation, Independent, Inference,
+    Input, LogZ, Moments, Neighbour, Neighbours, OddValues, Optimiser, Pcd, Progress, Report, Samples,
+    Sampling, Schedule, Score, Start, StatisticLabel, Tempered, Terms, Trainer, Trial, Validation, Verdict,
+    Warning, Work, nalgebra, show_progress_bars, watch, with_threads,
 };
 pub use efh_macros::{Category, Harmonium, compiled_family, family, harmonium};
 #[doc(inline)]
@@ -85,8 +85,8 @@ pub mod prelude {
     pub use crate::constructors::{New0 as _, New1 as _, New2 as _, New3 as _, New4 as _};
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::{
-        Ais, Cd, Chunks, Component, Dataset, Em, Exact, Frozen, Imputation, Independent, Inference, Model,
-        OddValues, Optimiser, Pcd, Sampling, Schedule, Tempered, Terms,
+        Ais, Automatic, Cd, Chunks, Component, Dataset, Em, Exact, Frozen, Imputation, Independent,
+        Inference, Model, OddValues, Optimiser, Pcd, Sampling, Schedule, Tempered, Terms,
     };
 
     #[cfg(feature = "pictures")]

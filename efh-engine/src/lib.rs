@@ -17,6 +17,7 @@ mod lanes;
 mod missing;
 mod mixture;
 mod model;
+mod modes;
 mod newton;
 mod progress;
 mod projection;
@@ -41,7 +42,10 @@ pub use retrieval::{Neighbour, Neighbours};
 pub use sampling::{Samples, Sampling};
 pub use source::{Input, OddValues};
 pub use threads::with_threads;
-pub use train::{Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Tempered, Validation};
+pub use train::{
+    Automatic, AutomaticReport, Cd, Exact, Frozen, Independent, Optimiser, Pcd, Report, Schedule, Tempered,
+    Trial, Validation,
+};
 pub use trainer::Trainer;
 
 /// What `efh` wraps, and what this crate's benchmarks time. It is not for programs.

@@ -26,7 +26,8 @@ pub enum Mode {
 /// Programs cannot name this, and so cannot implement the trait that needs it.
 pub trait Sealed {}
 
-/// A way to train, with its settings: [`Pcd`](crate::Pcd), [`Tempered`](crate::Tempered), [`Cd`](crate::Cd), [`Exact`](crate::Exact), [`Em`](crate::Em) or
+/// A way to train, with its settings: [`Automatic`](crate::Automatic), [`Pcd`](crate::Pcd), [`Tempered`](crate::Tempered),
+/// [`Cd`](crate::Cd), [`Exact`](crate::Exact), [`Em`](crate::Em) or
 /// [`Independent`](crate::Independent).
 pub trait Trainer: Sealed {
     /// What the trainer reports.

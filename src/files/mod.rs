@@ -3,6 +3,7 @@
 mod array;
 mod bytes;
 mod csv;
+mod fasta;
 mod lines;
 mod model;
 mod rows;
@@ -27,6 +28,13 @@ pub trait DatasetFiles: Sized + sealed::Sealed {
     /// Reads every column of a CSV or TSV file. [`Csv`] has the rules and the options.
     fn from_csv(path: impl AsRef<Path>) -> Result<Self>;
 
+    /// Reads aligned sequences: a row for each, and a text column for each site. Every column has the labels of the
+    /// whole alphabet, with `-` for a gap. A letter for an unknown residue, such as `X`, is a missing cell.
+    ///
+    /// # Errors
+    /// The sequences differ in length, or a letter is no residue.
+    fn from_fasta(path: impl AsRef<Path>) -> Result<Self>;
+
     /// Reads an idx file, the format of MNIST. Its first dimension is the rows, and the others are
     /// flattened into the columns.
     fn from_idx(path: impl AsRef<Path>) -> Result<Self>;
@@ -42,6 +50,10 @@ pub trait DatasetFiles: Sized + sealed::Sealed {
 impl DatasetFiles for Dataset {
     fn from_csv(path: impl AsRef<Path>) -> Result<Self> {
         Csv::new().read(path)
+    }
+
+    fn from_fasta(path: impl AsRef<Path>) -> Result<Self> {
+        bytes::parse_file(path.as_ref(), fasta::parse)
     }
 
     fn from_idx(path: impl AsRef<Path>) -> Result<Self> {

@@ -86,12 +86,21 @@ impl<H, T: Float> Model<H, T> {
         self.engine.conditional_covariances(side, &given)
     }
 
-    /// Estimates log Z by annealed importance sampling, from independent units with the base rates of
-    /// `train`. The estimate of Z is unbiased, so log Z tends to be low and a likelihood optimistic.
+    /// The effective coupling of each two coupled visible statistics, in the order of the rows of W: W C Wᵀ, where C is
+    /// the hidden statistics' conditional covariance, averaged over `data`. It is the mean curvature of log p(x).
+    ///
+    /// # Errors
+    /// A row is incomplete or does not suit the model, or there are more than 32,768 such statistics.
+    pub fn couplings(&self, data: &Dataset) -> Result<DMatrix<f64>> {
+        self.engine.couplings(data)
+    }
+
+    /// Estimates log Z by annealed importance sampling, from independent units with the base rates of `train` and from
+    /// each of the model's modes. The estimate of Z is unbiased, so log Z tends to be low and a likelihood optimistic.
     ///
     /// # Errors
     /// The model is improper or lacks a total that it needs, a setting is out of range, the rows do not suit
-    /// the model, or a chain leaves the numbers of the model's precision.
+    /// the model, a chain leaves the numbers of the model's precision, or the estimate is below a proven bound.
     pub fn anneal(&self, train: &Dataset, ais: &Ais) -> Result<LogZ> {
         self.engine.anneal(train, ais)
     }
@@ -159,7 +168,7 @@ impl<H, T: Float> Model<H, T> {
     ///
     /// # Errors
     /// `log_z` was found for other parameters or another total than a row's, or as for
-    /// [`free_energies`](Self::free_energies).
+    /// [`transform`](Self::transform).
     pub fn log_likelihood_given(&self, test: &impl Data, log_z: &LogZ) -> Result<Estimate> {
         self.engine.log_likelihood_given(test, log_z)
     }

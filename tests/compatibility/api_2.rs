@@ -84,3 +84,21 @@ fn options_of_files_and_labels() -> Result<()> {
     assert_eq!(efh::Svmlight::new(2, 1).read_multilabel(&file)?.1, [[1.0, 3.0]]);
     Ok(())
 }
+
+#[test]
+fn sequences_and_automatic_training() -> Result<()> {
+    #[harmonium(visible = Categorical, hidden = [DRelu; 1])]
+    struct Family;
+
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, ">a\nAC\n>b\nAG\n>c\nTC\n")?;
+    let data: Dataset = Dataset::from_fasta(&file)?.weighted_by_similarity(0.1)?;
+    let mut model = Family::new(data.category_counts())?;
+    let report: efh::AutomaticReport =
+        model.fit(&data, &Automatic::default().budget(50).validation(&data).seed(1))?;
+    let efh::Trial { l1, pooling, epochs, validation, .. } = report.chosen;
+    assert!(validation < 0.0 && report.updates <= 50 && !report.trials.is_empty());
+    model.fit(&data, &Pcd::default().l1(l1).pooling(pooling).epochs(epochs).squared_l1(0.1))?;
+    assert_eq!(model.couplings(&data)?.shape(), (10, 10));
+    Ok(())
+}

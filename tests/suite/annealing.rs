@@ -65,28 +65,24 @@ fn estimates_agree_with_exact_sums_within_honest_errors() {
 }
 
 #[test]
-fn a_mode_that_the_chains_miss_is_flagged() {
+fn a_mode_that_the_chains_miss_is_counted() {
     let (theta, lambda) = (DVector::zeros(1), DVector::from_element(20, -5.0));
     let model = Counts::new(1, 20).unwrap();
     let model = model.with_parameters(&theta, &lambda, &DMatrix::from_element(1, 20, 0.3)).unwrap();
     let (data, ais) = (Dataset::from_rows([[0], [1], [1], [2]]).unwrap(), Ais::default().steps(300));
-    let forward = model.anneal(&data, &ais).unwrap();
-    assert!(forward.value < 2.0, "{forward}");
-    assert!(forward.to_string().contains("at least 303.42"), "{forward}");
-    for warnings in [forward.warnings, model.reverse_anneal(&data, &data, &ais).unwrap().warnings] {
-        // With every hidden unit on, the marginal is exp(e⁶ − 100).
-        assert!(
-            matches!(warnings[..], [Warning::BelowLowerBound { bound, .. }] if (bound - 303.4288).abs() < 1e-3)
-        );
-    }
+    let (forward, backward) =
+        (model.anneal(&data, &ais).unwrap(), model.reverse_anneal(&data, &data, &ais).unwrap());
+    // With every hidden unit on, the marginal is exp(e⁶ − 100).
+    assert!((forward.value - 303.4288).abs() < 0.01, "{forward}");
+    assert!((backward.mean - model.log_likelihood(&data).unwrap()).abs() < 0.01, "{backward}");
 }
 
 #[test]
 fn too_few_steps_are_flagged() {
-    // One step cannot bridge base rates that are far from the model.
-    let (model, _) = coupled(Bits::new(60, 8), 3.0);
-    let data = Dataset::from_rows([[0; 60], [1; 60]]).unwrap();
-    let estimate = model.anneal(&data, &Ais::default().steps(1)).unwrap();
+    // A few steps cannot bridge base rates that are far from the model, and no one mode holds its mass.
+    let (model, _) = coupled(Bits::new(150, 150), 0.4);
+    let data = Dataset::from_rows([[0; 150], [1; 150]]).unwrap();
+    let estimate = model.anneal(&data, &Ais::default().steps(10)).unwrap();
     assert!(
         estimate.warnings.starts_with(&[Warning::FewEffectiveSamples, Warning::LargeError]),
         "{estimate}"

@@ -7,6 +7,7 @@ mod memory;
 
 mod annealing;
 mod assembly;
+mod clustered;
 mod declarations;
 mod defaults;
 mod exactness;
@@ -25,6 +26,7 @@ mod retrieval;
 mod rows;
 mod sampling;
 mod saving;
+mod sequences;
 mod sparse;
 mod structures;
 mod threads;

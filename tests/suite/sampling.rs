@@ -141,7 +141,7 @@ fn bad_settings_are_refused() {
 }
 
 #[test]
-fn tempering_weighs_two_distant_modes_where_gibbs_stays_in_one() {
+fn annealed_starts_and_tempering_weigh_two_distant_modes() {
     // Flipping every unit leaves the energy as it is, but for ln 3 on the first hidden unit, which is
     // therefore on with probability 3/4. The modes are all off and all on.
     let (theta, mut lambda) = (DVector::from_element(12, -6.0), DVector::from_element(4, -18.0));
@@ -152,10 +152,10 @@ fn tempering_weighs_two_distant_modes_where_gibbs_stays_in_one() {
 
     let one = model.sample(1000, &sampling.clone().chains(1).thinning(10)).unwrap();
     assert_eq!(one.hidden.column(0).variance(), 0.0);
-    let stuck = model.sample(100, &sampling).unwrap();
-    assert!(!stuck.has_converged() && stuck.swap_rates.is_empty(), "{:?}", stuck.r_hat);
+    let annealed = model.sample(100, &sampling).unwrap();
+    assert!((annealed.hidden.column(0).mean() - 0.75).abs() < 0.02 && annealed.swap_rates.is_empty());
 
-    // Five standard errors are 0.068 here, and the chains start with about half in each mode.
+    // Five standard errors are 0.068 here.
     let tempered = model.sample(1000, &sampling.chains(1000).temperatures(10)).unwrap();
     assert_mean("the heavier mode's weight", tempered.hidden.column(0).iter().copied(), 0.75);
     assert!(tempered.has_converged(), "{:?}", tempered.r_hat);

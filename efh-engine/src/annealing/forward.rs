@@ -7,10 +7,7 @@ use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::bound::Search;
-use super::path::Path;
-use super::results::{Average, Evidence};
-use super::{Ais, Estimate, LogZ};
+use super::{Ais, Annealer, Estimate, LogZ};
 use crate::data::{Data, Dataset};
 use crate::model::{Model, stored};
 use crate::source::{Input, Source};
@@ -18,31 +15,16 @@ use crate::source::{Input, Source};
 impl Model {
     pub fn anneal(&self, train: &Dataset, ais: &Ais) -> Result<LogZ> {
         self.expect_annealable(ais)?;
-        let (total, train) = (self.chosen_total()?, self.source(Side::Visible, train.raw())?);
-        stored!(&self.parameters, own => self.anneal_in(own, (total, &train), ais))
+        self.anneal_from(&self.source(Side::Visible, train.raw())?, ais)
     }
 
-    fn anneal_in<T: Float>(
-        &self,
-        parameters: &Parameters<T>,
-        (total, train): (f64, &Source<'_>),
-        ais: &Ais,
-    ) -> Result<LogZ> {
-        let mut path = Path::new(parameters, train, ais)?;
-        let (chains, offset) = (ais.chains as f64, self.parameters.exponent_offset());
-        let Average { log_mean, effective_size } = Average::of(&path.forwards(total, offset)?);
-        let evidence = Evidence {
-            value: path.base_log_z(total) + log_mean + offset,
-            // The weights' relative standard error is that of their mean's logarithm.
-            standard_error: ((chains / effective_size - 1.0).max(0.0) / (chains - 1.0)).sqrt(),
-            effective_size,
-            chains: ais.chains,
-            bound: Search::run(parameters, total, &path.pair.visible.statistics, train) + offset,
-        };
+    pub(crate) fn anneal_from(&self, train: &Source<'_>, ais: &Ais) -> Result<LogZ> {
+        let total = self.chosen_total()?;
+        let evidence = stored!(&self.parameters, own => Annealer::new(own, train, total)?.run(ais)?.evidence);
         Ok(LogZ {
             value: evidence.value,
             standard_error: evidence.standard_error,
-            effective_sample_size: effective_size,
+            effective_sample_size: evidence.effective_size,
             is_exact: false,
             warnings: evidence.warnings(),
             total,
@@ -74,18 +56,23 @@ impl Model {
             let remedy = "call `estimate_log_z` on the model as it is now";
             return Err(Error::new(ErrorKind::Setting, "this log Z belongs to other parameters", remedy));
         }
-        let (energy, _) = test.supply().mean(&|chunk| self.mean_free_energy(chunk, log_z))?;
+        let is_exact = std::cell::Cell::new(log_z.is_exact);
+        let (mean, _) = test.supply().mean(&|chunk| {
+            let (mean, is_summed) = self.mean_log_marginal(chunk, log_z)?;
+            is_exact.set(is_exact.get() && is_summed);
+            Ok(mean)
+        })?;
         Ok(Estimate {
-            mean: -energy - log_z.value,
+            mean: mean - log_z.value,
             standard_error: log_z.standard_error,
             effective_sample_size: log_z.effective_sample_size,
-            is_exact: log_z.is_exact,
+            is_exact: is_exact.get(),
             warnings: log_z.warnings.clone(),
         })
     }
 
-    /// Only of rows that have the total of `log_z`.
-    fn mean_free_energy(&self, test: &Dataset, log_z: &LogZ) -> Result<f64> {
+    /// The negated mean free energy of rows that have the total of `log_z`, and whether it is exact.
+    fn mean_log_marginal(&self, test: &Dataset, log_z: &LogZ) -> Result<(f64, bool)> {
         let (source, layout) = (self.source(Side::Visible, test.raw())?, self.layout(Side::Visible));
         if layout.total.is_some()
             && let Some(total) = source.totals(layout).find(|&total| total != log_z.total)
@@ -94,7 +81,7 @@ impl Model {
             let remedy = "score the rows of each total with its own log Z, or use `reverse_anneal`";
             return Err(Error::new(ErrorKind::Value, cause, remedy));
         }
-        Ok(test.mean_of(self.free_energies(test)?.as_slice()))
+        self.log_marginals(&source, false).map(|(rows, is_exact)| (test.mean_of(rows.as_slice()), is_exact))
     }
 
     pub(super) fn expect_annealable(&self, ais: &Ais) -> Result<()> {

@@ -11,17 +11,19 @@ use efh_runtime::numeric::{Float, Stream};
 use efh_runtime::parameters::Parameters;
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::Ais;
 use super::results::Average;
-use crate::batch::{Pair, PairSlice, Purpose, Steering, row_work, streams};
-use crate::feed::Baseline;
+use crate::batch::{Pair, PairSlice, Steering, row_work};
+
 use crate::kernels::blend;
 use crate::progress::{NamedScore, Task, Work};
-use crate::source::Source;
+
 use crate::threads;
 
 /// The multiply–adds that a thread does between two additions to the shared count: about a millisecond.
 const WORK_IN_A_STRIDE: usize = 1 << 22;
+
+/// Even steps follow a unit whose precision grows up to so many times.
+const SHARP: f64 = 30.0;
 
 pub(super) struct Path<'m, T: Float> {
     line: Line<'m, T>,
@@ -36,10 +38,14 @@ pub(super) struct Path<'m, T: Float> {
 /// The two ends.
 struct Line<'m, T: Float> {
     model: &'m Parameters<T>,
-    base: Parameters<T>,
+    /// The visible biases of the independent units, and the hidden ones.
+    base: [Vec<T>; 2],
+
     steps: usize,
     /// The model's θ less the base's.
     bias_gap: Vec<T>,
+    /// The most times that a visible parameter is further from its bound than the base's, as a narrow unit's precision is.
+    sharpening: f64,
 }
 
 /// One thread's chains.
@@ -52,43 +58,52 @@ struct Group<'a, T> {
 }
 
 impl<'m, T: Float> Path<'m, T> {
-    pub fn new(model: &'m Parameters<T>, train: &Source<'_>, ais: &Ais) -> Result<Self> {
-        let mut base = Baseline::of::<T>(model, train)?.independent;
-        base.move_origin(&model.visible.origin);
-        let gaps = model.visible.bias.iter().zip(&base.visible.bias);
-        let bias_gap = gaps.map(|(own, base)| T::from_f64(own.to_f64() - base)).collect();
-        Ok(Self {
-            line: Line { model, base: base.converted(), steps: ais.steps, bias_gap },
-            pair: Pair::new(ais.chains, model),
-            earlier: Rows::new(ais.chains, model.hidden.layout.width),
-            streams: streams(Purpose::Annealing, ais.seed, ais.chains),
-            log_weights: vec![0.0; ais.chains],
-            partitions: vec![0.0; ais.chains],
-        })
+    /// `base` has the biases of independent units. There is a chain for each of the `streams`.
+    pub fn new(model: &'m Parameters<T>, base: [&[f64]; 2], streams: Vec<Stream>, steps: usize) -> Self {
+        let mut base = base.map(|biases| Vec::from_iter(biases.iter().map(|&bias| T::from_f64(bias))));
+        model.visible.layout.total.into_iter().for_each(|at| base[0][at] = model.visible.bias[at]);
+        let (bias_gap, chains) = (
+            model.visible.bias.iter().zip(&base[0]).map(|(&own, &base)| own - base).collect(),
+            streams.len(),
+        );
+        let entries = model.visible.layout.units.iter().flat_map(|unit| unit.entries());
+        let bounds = entries.flat_map(|(at, statistic)| [(at, statistic.domain.0), (at, statistic.domain.1)]);
+        let ratios = bounds
+            .map(|(at, bound)| (model.visible.bias[at].to_f64() - bound) / (base[0][at].to_f64() - bound));
+        Self {
+            line: Line { sharpening: ratios.fold(1.0, f64::max), model, base, steps, bias_gap },
+            pair: Pair::new(chains, model),
+            earlier: Rows::new(chains, model.hidden.layout.width),
+            streams,
+            log_weights: vec![0.0; chains],
+            partitions: vec![0.0; chains],
+        }
     }
 
-    /// The base's log Z about the origins.
-    pub fn base_log_z(&self, total: f64) -> f64 {
-        let (base, mut sum) = (self.line.base.converted::<f64>(), [0.0]);
-        let mut visible = base.visible.bias.clone();
-        base.visible.layout.total.into_iter().for_each(|position| visible[position] = total);
-        base.visible.add_log_partitions(View::single(&visible), &mut sum);
-        base.hidden.add_log_partitions(View::single(&base.hidden.bias), &mut sum);
+    /// The base's log Z about the origins. `wide` is the model in `f64`.
+    pub fn base_log_z(&self, wide: &Parameters<f64>, total: f64) -> f64 {
+        let ([mut visible, hidden], mut sum) = (
+            self.line.base.each_ref().map(|biases| Vec::from_iter(biases.iter().map(|bias| bias.to_f64()))),
+            [0.0],
+        );
+        wide.visible.layout.total.into_iter().for_each(|position| visible[position] = total);
+        wide.visible.add_log_partitions(View::single(&visible), &mut sum);
+        wide.hidden.add_log_partitions(View::single(&hidden), &mut sum);
         sum[0]
     }
 
     /// Anneals draws from the base to the model. The weights' expectation is Z over the base's Z.
     ///
-    /// `offset` takes the running estimate from the origins to the scale of `log_z`.
-    pub fn forwards(&mut self, total: f64, offset: f64) -> Result<Vec<f64>> {
+    /// `base` is its log Z on the scale of `log_z`, for the running estimate.
+    pub fn forwards(&mut self, total: f64, base: f64) -> Result<Vec<f64>> {
         let rows = 0..self.streams.len();
         for eta in self.pair.visible.eta.view_mut(rows.clone()).iter_mut() {
-            eta.copy_from_slice(&self.line.base.visible.bias);
+            eta.copy_from_slice(&self.line.base[0]);
             self.line.model.visible.layout.total.into_iter().for_each(|at| eta[at] = T::from_f64(total));
         }
         self.pair.take_draws(self.line.model, Side::Visible, rows, &mut self.streams);
-        let base = self.base_log_z(total);
-        self.walk(self.line.steps, &|step| [step, step + 1], &|log_mean| ("log Z", base + log_mean + offset))
+
+        self.walk(self.line.steps, &|step| [step, step + 1], &|log_mean| ("log Z", base + log_mean))
     }
 
     /// Anneals the present visible states from the model to the base, after one sweep at the model.
@@ -151,15 +166,25 @@ impl<T: Float> Line<'_, T> {
     /// Weighs the visible states by the ratio of their marginals at two steps, then sweeps at the second.
     fn advance(&self, group: &mut Group<'_, T>, ends: [usize; 2]) {
         let Group { slice, earlier, streams, log_weights, partitions } = group;
-        let betas = ends.map(|step| step as f64 / self.steps as f64);
+        let betas = ends.map(|step| self.beta(step));
         let mut step = Step { line: self, betas, earlier: earlier.reborrow(), log_weights, partitions };
         slice.sweep(self.model, Side::Hidden, streams, &mut step);
     }
 
+    /// Evenly spaced, unless some unit narrows so much that nearly all of that would happen in the first step. The first
+    /// quarter of the steps then narrow it by equal factors.
+    fn beta(&self, step: usize) -> f64 {
+        let (done, knee) = (step as f64 / self.steps as f64, 1.0 / SHARP);
+        match self.sharpening > SHARP {
+            false => done,
+            true if done < 0.25 => ((1.0 + self.sharpening * knee).powf(4.0 * done) - 1.0) / self.sharpening,
+            true => 1.0 - (1.0 - knee) * (1.0 - done) / 0.75,
+        }
+    }
+
     /// Turns the model's shifted parameters into those at `beta`. Each row keeps its total.
     fn temper(&self, eta: ViewMut<'_, T>, side: Side, beta: f64) {
-        let layer = self.base.layers(side).0;
-        blend(eta, &layer.bias[layer.layout.statistics()], beta);
+        blend(eta, &self.base[side as usize][self.model.layers(side).0.layout.statistics()], beta);
     }
 }
 

@@ -18,6 +18,7 @@ pub enum Warning {
     /// The standard error is above 0.3 nats.
     LargeError,
     /// log Z is proven to be at least `bound`, and the estimate is below that by more than its error allows.
+    /// No result carries this: it is the cause of an error.
     #[non_exhaustive]
     BelowLowerBound {
         /// The proven bound on log Z.
@@ -118,22 +119,27 @@ impl Average {
 }
 
 /// What is known about an estimate of log Z.
+#[derive(Clone, Copy)]
 pub(super) struct Evidence {
     pub value: f64,
     pub standard_error: f64,
     pub effective_size: f64,
     pub chains: usize,
-    pub bound: f64,
 }
 
 impl Evidence {
+    /// From weights that average to Z. Their relative standard error is that of their mean's logarithm.
+    pub fn of(log_weights: &[f64]) -> Self {
+        let (Average { log_mean, effective_size }, chains) =
+            (Average::of(log_weights), log_weights.len() as f64);
+        let standard_error = ((chains / effective_size - 1.0).max(0.0) / (chains - 1.0)).sqrt();
+        Self { value: log_mean, standard_error, effective_size, chains: log_weights.len() }
+    }
+
     pub fn warnings(&self) -> Vec<Warning> {
-        // The bound is tight for independent units, where rounding is the only error.
-        let allowance = 4.0 * self.standard_error + 0.01 + 1e-6 * self.value.abs();
         [
             (self.effective_size < FEW_SAMPLES.min(self.chains as f64 / 2.0), Warning::FewEffectiveSamples),
             (self.standard_error > LARGE_ERROR, Warning::LargeError),
-            (self.value + allowance < self.bound, Warning::BelowLowerBound { bound: self.bound }),
         ]
         .into_iter()
         .filter_map(|(applies, warning)| applies.then_some(warning))

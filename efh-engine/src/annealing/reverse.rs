@@ -5,10 +5,9 @@ use efh_runtime::contract::Side;
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 
-use super::bound::Search;
-use super::path::Path;
+use super::basins::Basins;
 use super::results::{Average, Evidence};
-use super::{Ais, Estimate};
+use super::{Ais, Annealer, Estimate};
 use crate::data::Dataset;
 use crate::model::{Model, stored};
 use crate::source::{Input, Source};
@@ -32,7 +31,8 @@ impl Model {
         source.expect_observed(0..layer.layout.columns, "a chain starts from a whole row")?;
         let unnormalised = -test.mean_of(self.free_energies(test)?.as_slice());
 
-        let mut path = Path::new(parameters, &train, ais)?;
+        let mut annealer = Annealer::new(parameters, &train, 0.0)?;
+        let mut path = annealer.path(None, ais, 0);
         let rows = evenly_spaced(&source, (ais.chains / ais.chains_per_row).max(2));
         let chains_of = |group: usize| group * ais.chains / rows.len()..(group + 1) * ais.chains / rows.len();
         let (mut cells, mut totals) = (vec![0.0; layer.layout.columns], Vec::new());
@@ -43,34 +43,40 @@ impl Model {
             }
             totals.push(layer.layout.total.map_or(0.0, |at| states.row(chains_of(group).start)[at].to_f64()));
         }
-        let offset = self.parameters.exponent_offset();
-        let bound = Search::run(parameters, totals[0], states, &train) + offset;
+        annealer.total = totals[0];
+        let modes = annealer.modes(states);
 
         let (log_weights, mut effective_size) = (path.backwards()?, 0.0);
         let mut log_zs = Vec::new();
         for (group, &total) in totals.iter().enumerate() {
             let average = Average::of(&log_weights[chains_of(group)]);
             effective_size += average.effective_size;
-            log_zs.push(path.base_log_z(total) - average.log_mean + offset);
+            log_zs.push(path.base_log_z(&annealer.wide, total) - average.log_mean + annealer.offset);
         }
         let (log_z, standard_error) = fitted_at(&totals, &log_zs, source.mean_total(&layer.layout));
-        // The bound holds for one total.
-        let bounded = log_zs.iter().zip(&totals).filter(|(_, total)| **total == totals[0]);
-        let value = mean(&bounded.map(|(log_z, _)| *log_z).collect::<Vec<_>>());
+        // Each row has one effective sample however poor its weights, so only the others are evidence.
+        let (chains, spare) = (ais.chains - rows.len(), effective_size - rows.len() as f64);
+        let mut evidence = Evidence { value: log_z, standard_error, effective_size: spare, chains };
+        // A row's chains see only its own basin. The basins and the bound are those of one total.
+        let alike = Vec::from_iter(
+            log_zs.iter().zip(&totals).filter(|(_, total)| **total == totals[0]).map(|own| *own.0),
+        );
+        let mut bounded = Evidence { value: mean(&alike), ..evidence };
+        let basins = Basins::of(&annealer, &modes, bounded.value, ais)?;
+        if let Some(own) = basins.evidence().filter(|_| alike.len() == log_zs.len()) {
+            let noise = 2.0 * own.standard_error.hypot(standard_error);
+            let is_close = own.value - log_z > -2.0 * noise;
+            if own.value - log_z > noise || basins.are_sharper(&own, &evidence) && is_close {
+                (evidence, bounded, effective_size) = (own, own, own.effective_size);
+            }
+        }
+        annealer.expect_above(&modes, &bounded)?;
         Ok(Estimate {
-            mean: unnormalised - log_z,
-            standard_error,
+            mean: unnormalised - evidence.value,
+            standard_error: evidence.standard_error,
             effective_sample_size: effective_size,
             is_exact: false,
-            // Each row has one effective sample however poor its weights, so only the others are evidence.
-            warnings: Evidence {
-                value,
-                standard_error,
-                effective_size: effective_size - rows.len() as f64,
-                chains: ais.chains - rows.len(),
-                bound,
-            }
-            .warnings(),
+            warnings: evidence.warnings(),
         })
     }
 }

@@ -11,11 +11,13 @@ pub struct Ais {
     pub(super) chains_per_row: usize,
     pub(super) steps: usize,
     pub(super) seed: u64,
+    /// A run may be made again with more steps.
+    pub(super) is_automatic: bool,
 }
 
 impl Default for Ais {
     fn default() -> Self {
-        Self { chains: 100, chains_per_row: 10, steps: 10_000, seed: 0 }
+        Self { chains: 100, chains_per_row: 10, steps: 10_000, seed: 0, is_automatic: true }
     }
 }
 
@@ -33,9 +35,15 @@ impl Ais {
         Self { chains_per_row, ..self }
     }
 
-    /// The evenly spaced steps from the base rates to the model, each one Gibbs sweep; 10,000 by default.
+    /// The steps from the base rates to the model, each one Gibbs sweep; 10,000 by default,
+    /// and then up to 90,000 while the standard error is above 0.1.
     #[must_use]
     pub fn steps(self, steps: usize) -> Self {
+        Self { steps, is_automatic: false, ..self }
+    }
+
+    /// The steps to begin with.
+    pub(crate) fn first_steps(self, steps: usize) -> Self {
         Self { steps, ..self }
     }
 

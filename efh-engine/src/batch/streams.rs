@@ -14,6 +14,9 @@ pub(crate) enum Purpose {
     Annealing,
     SecondShard,
     Reservoir,
+    Resampling,
+    Dealing,
+    HoldOut,
 }
 
 impl Purpose {

@@ -8,6 +8,7 @@ mod gaps;
 mod labels;
 mod runs;
 mod select;
+mod similarity;
 mod sparse;
 mod storage;
 mod summary;

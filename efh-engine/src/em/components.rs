@@ -1,10 +1,11 @@
 //! The M-step of a mixture: π is the mean responsibility, and each component matches its own moments.
 
-use efh_runtime::matrix::Rows;
+use efh_runtime::matrix::{Rows, add_scaled};
 use efh_runtime::parameters::{Parameters, Sums};
-use efh_runtime::units::Unit;
+use efh_runtime::units::{Layout, Unit};
 
 use super::matching::{Matcher, Scale};
+use super::seeding::Cluster;
 use super::{Floor, shared};
 use crate::mixture::assign_components;
 use crate::newton::Matched;
@@ -48,6 +49,26 @@ impl Components {
             parameters.visible.write_means(eta, &mut self.row);
             moments[..layout.coupled].copy_from_slice(&self.row[..layout.coupled]);
         }
+        self.match_units(&layout, matcher);
+        assign_components(parameters, &matcher.reference, &self.weights, &mut self.etas);
+    }
+
+    /// The visible parameters of each of some `clusters`, whose masses add up to 1.
+    pub fn of_clusters(clusters: &[Cluster], layout: &Layout, matcher: &mut Matcher) -> Rows<f64> {
+        let rows = || Rows::new(clusters.len(), layout.width);
+        let weights = clusters.iter().map(|cluster| cluster.mass).collect();
+        let mut this = Self { weights, moments: rows(), etas: rows(), row: vec![0.0; layout.width] };
+        clusters.iter().for_each(|cluster| add_scaled(&mut this.row, cluster.mass, &cluster.means));
+        for (index, cluster) in clusters.iter().enumerate() {
+            this.etas.row_mut(index).copy_from_slice(&matcher.reference);
+            this.moments.row_mut(index).copy_from_slice(&this.row);
+            this.moments.row_mut(index)[..layout.coupled].copy_from_slice(&cluster.means[..layout.coupled]);
+        }
+        this.match_units(layout, matcher);
+        this.etas
+    }
+
+    fn match_units(&mut self, layout: &Layout, matcher: &mut Matcher) {
         for unit in &layout.units {
             match unit.family.statistics.iter().all(|statistic| statistic.coupled) {
                 true => self.match_each(unit, matcher),
@@ -55,7 +76,6 @@ impl Components {
                 false => self.match_shared(unit, matcher),
             }
         }
-        assign_components(parameters, &matcher.reference, &self.weights, &mut self.etas);
     }
 
     fn match_each(&mut self, unit: &Unit, matcher: &mut Matcher) {

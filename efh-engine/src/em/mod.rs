@@ -3,6 +3,7 @@
 mod components;
 mod divergence;
 mod factors;
+mod islands;
 mod matching;
 mod moves;
 mod report;
@@ -15,5 +16,6 @@ mod standing;
 mod start;
 mod steps;
 
+pub(crate) use islands::Islands;
 pub use report::{EmReport, Floor};
 pub use settings::{Em, Start};

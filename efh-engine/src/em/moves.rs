@@ -67,7 +67,7 @@ impl Moves {
         let pairs = (0..count).flat_map(|a| (0..a).map(move |b| (a, b)));
         let pairs = pairs.filter(|(a, b)| count <= FEW || entropies[a * count + b] > 0.0);
         let mut merges = Vec::from_iter(pairs.map(|(a, b)| {
-            let merged = bound(&merged(&clusters[a], &clusters[b]), (&shapes[a], &etas[a]), matcher);
+            let merged = bound(&clusters[a].merged(&clusters[b]), (&shapes[a], &etas[a]), matcher);
             (merged - bounds[a] - bounds[b] - entropies[a * count + b], [a, b])
         }));
         let mut splits = Vec::new();
@@ -83,7 +83,7 @@ impl Moves {
                 let labels = points.partition(members, (shape, matcher), (2, true), stream);
                 let mut halves: [Cluster; 2] = points.clusters(members, &labels, 2).try_into().ok()?;
                 halves.iter().all(|half| half.mass > 0.0).then_some(())?;
-                let whole = bound(&merged(&halves[0], &halves[1]), reference, matcher);
+                let whole = bound(&halves[0].merged(&halves[1]), reference, matcher);
                 halves.iter_mut().for_each(|half| shape.soften(matcher, &mut half.means, half.rows));
                 let gain = halves.iter().map(|half| bound(half, reference, matcher)).sum::<f64>() - whole;
                 // Cutting one cluster in two loses in proportion to its size, and EM wins that back.
@@ -113,7 +113,7 @@ impl Moves {
     pub fn outcomes(&self) -> impl Iterator<Item = Vec<Cluster>> {
         self.ranked.iter().map(|&([a, b], split)| {
             let (mut clusters, (component, halves)) = (self.clusters.clone(), &self.splits[split]);
-            clusters[a] = merged(&clusters[a], &clusters[b]);
+            clusters[a] = clusters[a].merged(&clusters[b]);
             [clusters[b], clusters[*component]] = halves.clone();
             clusters
         })
@@ -124,13 +124,6 @@ fn keep_best<T>(gains: &mut Vec<(f64, T)>) {
     gains.retain(|gain| gain.0.is_finite());
     gains.sort_by(|a, b| b.0.total_cmp(&a.0));
     gains.truncate(BEST);
-}
-
-fn merged(one: &Cluster, other: &Cluster) -> Cluster {
-    let mass = one.mass + other.mass;
-    let share = if mass > 0.0 { other.mass / mass } else { 0.0 };
-    let means = one.means.iter().zip(&other.means).map(|(one, other)| one + share * (other - one));
-    Cluster { mass, rows: one.rows + other.rows, means: means.collect() }
 }
 
 /// A cluster's part of EM's bound, but for terms that no move changes. What the components share is as in `shape`.

@@ -4,12 +4,14 @@
 //! Priority sampling (Duffield, Lund and Thorup, 2007) gives weights under which its sums are unbiased.
 
 use efh_runtime::Result;
-use efh_runtime::contract::Side;
+
 use efh_runtime::numeric::{Draws, Stream};
+
+use nalgebra::DVector;
 
 use crate::data::{Dataset, DatasetBuilder};
 use crate::feed::{Feed, Passes};
-use crate::model::Model;
+use crate::source::Source;
 
 /// The rows for each component and column, within these bounds on the rows and on their cells or responsibilities.
 const ROWS_FOR_A_PARAMETER: usize = 20;
@@ -26,22 +28,27 @@ struct Entry {
     cells: Vec<f64>,
 }
 
-/// The most rows in a sample for this mixture.
-pub(super) fn size(model: &Model) -> usize {
-    let (components, columns) = (model.feature_count(), model.columns(Side::Visible));
+/// The most rows in a sample for a mixture of this shape.
+pub(super) fn size(components: usize, columns: usize) -> usize {
     (ROWS_FOR_A_PARAMETER * components * columns)
         .max(FEWEST_ROWS)
         .min(MOST_CELLS / columns.max(components / 4))
         .max(2 * components)
 }
 
-/// In the layer's own columns and codes. It has all the rows if they are few enough, and `model` then plays no part.
-pub(super) fn draw(feed: &Feed<'_>, model: &Model, stream: &mut Stream) -> Result<Dataset> {
-    let (size, columns) = (size(model), model.columns(Side::Visible));
+/// Each of some rows' log-probability, but for a constant.
+pub(super) type Scores<'s> = &'s dyn Fn(&Source<'_>) -> Result<DVector<f64>>;
+
+/// In the layer's own columns and codes. It has all the rows if they are few enough, and `scores` then plays no part.
+pub(super) fn draw(
+    feed: &Feed<'_>,
+    (size, columns): (usize, usize),
+    scores: Scores<'_>,
+    stream: &mut Stream,
+) -> Result<Dataset> {
     let (mut kept, mut seen, mut scale) = (Vec::<Entry>::new(), 0, None);
     feed.each(&mut |source, share| {
-        let scores =
-            (feed.census.counted > size).then(|| model.visible_log_probabilities(source)).transpose()?;
+        let scores = (feed.census.counted > size).then(|| scores(source)).transpose()?;
         let surprise = |row: usize| scores.as_ref().map_or(0.0, |scores| -scores[row]);
         let mean = |of: &dyn Fn(usize) -> f64| {
             source.counted_rows().map(|row| source.weight(row) * of(row)).sum::<f64>()

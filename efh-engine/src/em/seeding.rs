@@ -22,6 +22,15 @@ pub(super) struct Cluster {
     pub means: Vec<f64>,
 }
 
+impl Cluster {
+    pub fn merged(&self, other: &Self) -> Self {
+        let mass = self.mass + other.mass;
+        let share = if mass > 0.0 { other.mass / mass } else { 0.0 };
+        let means = self.means.iter().zip(&other.means).map(|(one, other)| one + share * (other - one));
+        Self { mass, rows: self.rows + other.rows, means: means.collect() }
+    }
+}
+
 pub(super) struct Points<'a> {
     pub source: &'a Source<'a>,
     layer: &'a Layer<f64>,
@@ -133,7 +142,7 @@ impl<'a> Points<'a> {
     }
 
     /// Each member's negated log-probability in a cluster, given the cluster's mean values and its number of rows.
-    fn surprises(
+    pub fn surprises(
         &self,
         members: &[Member],
         shape: &Shape<'_>,
@@ -149,19 +158,34 @@ impl<'a> Points<'a> {
         }
     }
 
+    /// Of all the statistics' `means`, those that `surprises` takes.
+    pub fn located(&self, means: &[f64]) -> Vec<f64> {
+        self.positions.iter().map(|&position| means[position]).collect()
+    }
+
     /// The `count` clusters when each member belongs wholly to that of its label.
     pub fn clusters(&self, members: &[Member], labels: &[usize], count: usize) -> Vec<Cluster> {
         let layout = &self.layer.layout;
         let mut clusters = vec![Cluster { mass: 0.0, rows: 0.0, means: vec![0.0; layout.width] }; count];
         let (mut cells, mut statistics) = (vec![0.0; layout.columns], vec![0.0; layout.width]);
+        // A missing unit counts as the cluster's other rows do. The whole data's moments would widen it.
+        let mut unseen = Rows::<f64>::new(count, layout.width);
         for (&(row, weight), &label) in members.iter().zip(labels) {
             self.read(row, &mut cells, &mut statistics);
+            for position in self.missing(&cells) {
+                statistics[position] = 0.0;
+                unseen.row_mut(label)[position] += weight;
+            }
             let cluster = &mut clusters[label];
             (cluster.mass, cluster.rows) = (cluster.mass + weight, cluster.rows + 1.0);
             add_scaled(&mut cluster.means, weight, &statistics);
         }
-        for Cluster { mass, means, .. } in clusters.iter_mut().filter(|cluster| cluster.mass > 0.0) {
-            means.iter_mut().for_each(|sum| *sum /= *mass);
+        for (label, Cluster { mass, means, .. }) in
+            clusters.iter_mut().enumerate().filter(|own| own.1.mass > 0.0)
+        {
+            for ((mean, unseen), whole) in means.iter_mut().zip(unseen.row(label)).zip(&self.whole) {
+                *mean = if *unseen < (1.0 - 1e-9) * *mass { *mean / (*mass - unseen) } else { *whole };
+            }
         }
         clusters
     }
@@ -198,11 +222,13 @@ impl<'a> Points<'a> {
             cells[column] = if cells[column].is_nan() { layer.origin[column] } else { cells[column] };
         }
         layer.encode(cells, statistics);
-        for position in
-            units().filter(|unit| cells[unit.columns.start].is_nan()).flat_map(|unit| unit.positions())
-        {
-            statistics[position] = self.whole[position];
-        }
+        self.missing(cells).for_each(|position| statistics[position] = self.whole[position]);
+    }
+
+    /// The positions of the units that a row lacks.
+    fn missing(&self, cells: &[f64]) -> impl Iterator<Item = usize> {
+        let units = self.layer.layout.units.iter().take_while(|_| self.source.has_gaps());
+        units.filter(|unit| cells[unit.columns.start].is_nan()).flat_map(|unit| unit.positions())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use efh_runtime::contract::Side;
 use efh_runtime::numeric::Stream;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::{ErrorKind, Result};
@@ -13,6 +14,7 @@ use super::seeding::{Cluster, Points};
 use super::steps::{Maximiser, Steps, failed};
 use super::{Start, sample};
 use crate::batch::Purpose;
+use crate::data::Dataset;
 use crate::feed::Passes;
 use crate::missing::Inference;
 use crate::model::Model;
@@ -88,6 +90,17 @@ impl Search<'_, '_> {
         Ok(())
     }
 
+    fn draw_sample(&mut self) -> Result<Dataset> {
+        let columns = self.model.columns(Side::Visible);
+        let shape = (sample::size(self.model.feature_count(), columns), columns);
+        sample::draw(
+            self.steps.feed,
+            shape,
+            &|rows| self.model.visible_log_probabilities(rows),
+            &mut self.stream,
+        )
+    }
+
     fn among_mixtures(
         &mut self,
         parameters: &mut Parameters<f64>,
@@ -97,7 +110,7 @@ impl Search<'_, '_> {
         let (independent, count) = (self.steps.independent.clone(), self.model.feature_count());
         let (layer, searches) = (&independent.visible, searches && count > 1);
         self.model.adopt(&independent);
-        let mut sample = sample::draw(self.steps.feed, &self.model, &mut self.stream)?;
+        let mut sample = self.draw_sample()?;
         let source = Source::for_training(&sample, &Schema::default(), layer)?;
         let (points, reference) =
             (Points::new(&source, layer, &self.steps.matcher), self.steps.matcher.reference.clone());
@@ -117,7 +130,7 @@ impl Search<'_, '_> {
         // The rows that this fit misses are others than those that independent units miss.
         if let Some(best) = self.best.as_ref().filter(|_| self.steps.feed.census.counted > sample.rows()) {
             self.model.adopt(&best.parameters);
-            sample = sample::draw(self.steps.feed, &self.model, &mut self.stream)?;
+            sample = self.draw_sample()?;
         }
         let source = Source::for_training(&sample, &Schema::default(), layer)?;
         let (points, Some(first)) = (Points::new(&source, layer, &self.steps.matcher), self.best.take())

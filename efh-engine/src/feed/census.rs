@@ -1,5 +1,6 @@
 //! What one pass finds out about all the rows. Checkpoints hold its hashes.
 
+use super::dealing::Drift;
 use crate::data::Dataset;
 use crate::source::Source;
 
@@ -14,6 +15,8 @@ pub(crate) struct Census {
     /// The least weight that is not zero.
     lightest: Option<f64>,
     chunks: usize,
+    pub(super) largest_chunk: usize,
+    pub(super) drift: Drift,
     /// A hash of each chunk's size and of evenly spaced rows, which is all that a checkpoint of format 1 holds.
     spaced: u64,
     /// A hash of every cell and weight.
@@ -25,6 +28,7 @@ impl Census {
         self.counted += data.counted_rows();
         self.weight += data.total_weight();
         self.chunks += 1;
+        self.largest_chunk = self.largest_chunk.max(data.rows());
         let weights = data.weights().unwrap_or(&[1.0]).iter().copied().filter(|&weight| weight > 0.0);
         self.lightest = weights.chain(self.lightest).reduce(f64::min);
         self.whole = self.whole.rotate_left(23).wrapping_add(source.hash(columns));
@@ -33,7 +37,9 @@ impl Census {
         for row in (0..data.rows()).step_by(data.rows().div_ceil(HASHED_CELLS.div_ceil(columns))) {
             source.read_cells(row, &mut cells);
             cells.iter().chain([&source.weight(row)]).for_each(|&value| self.mix(value));
+            self.drift.add_row(&cells);
         }
+        self.drift.end_chunk();
     }
 
     /// The number of observations if the lightest row is one, which does not depend on the weights' scale.

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod census;
+mod dealing;
 mod reservoir;
 mod survey;
 
@@ -44,6 +45,7 @@ pub struct Feed<'a> {
     /// The names and labels that the model has once it is trained.
     pub(crate) schema: Schema,
     pub(crate) census: Census,
+    pub(crate) supply: Supply<'a>,
     pub(crate) gapped: Gapped,
     baseline: OnceLock<Result<Baseline>>,
     /// The stream, and the visible layer that its chunks are checked against on every pass.
@@ -70,7 +72,15 @@ impl<'a> Feed<'a> {
                 let sample = Source::for_training(data, &schema, &layer)?;
                 census.add(data, &sample, layout.columns);
                 let gapped = Gapped::of(layout, &sample, None);
-                return Ok(Self { sample, schema, census, gapped, baseline: OnceLock::new(), stream: None });
+                return Ok(Self {
+                    sample,
+                    schema,
+                    census,
+                    supply,
+                    gapped,
+                    baseline: OnceLock::new(),
+                    stream: None,
+                });
             }
         };
         let (mut schema, mut gapped, mut reservoir) = (known.clone(), Gapped::NONE, Reservoir::default());
@@ -94,7 +104,15 @@ impl<'a> Feed<'a> {
         }
         let sample = room.insert(reservoir.into_dataset(layout.columns)?);
         let sample = Source::for_training(sample, &Schema::default(), &layer)?;
-        Ok(Self { sample, schema, census, gapped, baseline: OnceLock::new(), stream: Some((chunks, layer)) })
+        Ok(Self {
+            sample,
+            schema,
+            census,
+            supply,
+            gapped,
+            baseline: OnceLock::new(),
+            stream: Some((chunks, layer)),
+        })
     }
 
     /// Takes its passes over the rows once, and checks that they suit a model of this shape and precision.

@@ -7,7 +7,7 @@
 mod clamped;
 mod completer;
 mod gaps;
-mod modes;
+
 mod moments;
 mod normal;
 mod posterior;
@@ -18,7 +18,7 @@ mod summary;
 
 pub(crate) use completer::Completer;
 pub(crate) use gaps::Gaps;
-pub(crate) use modes::Modes;
+
 pub(crate) use moments::StateSums;
 pub(crate) use posterior::Posterior;
 pub use route::Inference;

@@ -12,8 +12,9 @@ use efh_runtime::units::Layout;
 use super::normal::Normal;
 use super::sampler::{CHAINS, Sampler};
 use super::states::States;
-use super::{Gaps, Modes, Route};
+use super::{Gaps, Route};
 use crate::batch::Pair;
+use crate::modes::Modes;
 use crate::source::hash_cells;
 
 pub(crate) struct Posterior {

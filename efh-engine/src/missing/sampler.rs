@@ -12,11 +12,11 @@ use efh_runtime::matrix::{Rows, add_scaled, dot, with_scratch};
 use efh_runtime::numeric::log_sum_exp;
 use efh_runtime::parameters::Parameters;
 
+use super::Gaps;
 use super::clamped::{Clamped, condition_on_observed};
-use super::modes::{MOST_MODES, Summit, keep_distinct};
 use super::states::States;
-use super::{Gaps, Modes};
 use crate::batch::{Pair, Purpose};
+use crate::modes::{MOST_MODES, Modes, Summit, keep_distinct};
 
 /// The chains that share a row whose means are wanted, and the most if it has more modes.
 pub(super) const CHAINS: usize = 8;
@@ -110,7 +110,7 @@ impl Sampler {
         completions.take_means(parameters, Side::Hidden, 0..1);
         (1..)
             .zip(&self.modes.0)
-            .for_each(|(row, means)| completions.hidden.statistics.row_mut(row).copy_from_slice(means));
+            .for_each(|(row, mode)| completions.hidden.statistics.row_mut(row).copy_from_slice(&mode.means));
         for _ in 0..CLIMBS {
             states
                 .pair

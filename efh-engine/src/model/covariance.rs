@@ -1,4 +1,4 @@
-//! The conditional covariances A″ of each unit's statistics.
+//! The conditional covariances A″ of each unit's statistics, and the couplings that they make.
 
 use efh_runtime::contract::Side;
 use efh_runtime::error::too_large;
@@ -8,8 +8,13 @@ use efh_runtime::{Error, ErrorKind, Result};
 use nalgebra::DMatrix;
 
 use super::Model;
-use crate::batch::Shift;
+use crate::batch::{CHUNK, Pair, Shift};
+use crate::data::Dataset;
 use crate::source::Input;
+use crate::threads::runs;
+
+/// Their couplings fill 8 GiB.
+const MOST_COUPLED: usize = 1 << 15;
 
 impl Model {
     pub fn conditional_covariances(&self, side: Side, given: &dyn Input) -> Result<Vec<DMatrix<f64>>> {
@@ -41,5 +46,59 @@ impl Model {
             }
         });
         covariances.collect()
+    }
+
+    pub fn couplings(&self, data: &Dataset) -> Result<DMatrix<f64>> {
+        let (source, parameters) =
+            (self.source(Side::Visible, data.raw())?, self.parameters.converted::<f64>());
+        let (visible, hidden) = (&parameters.visible, &parameters.hidden.layout);
+        source.expect_observed(
+            0..visible.layout.columns,
+            "the hidden units are independent only given a whole row",
+        )?;
+        if visible.layout.coupled_order.len() > MOST_COUPLED {
+            let cause =
+                format!("the visible layer has more than the limit of {MOST_COUPLED} coupled statistics");
+            return Err(Error::new(ErrorKind::Limit, cause, "use fewer columns"));
+        }
+        let (mut pair, mut cells) = (Pair::new(CHUNK, &parameters), vec![0.0; visible.layout.columns]);
+        let (mut eta, mut own) = (vec![0.0; hidden.largest_unit], vec![0.0; hidden.largest_unit.pow(2)]);
+        let mut means = Vec::from_iter(hidden.units.iter().map(|unit| vec![0.0; unit.len().pow(2)]));
+        for rows in runs(0..source.rows(), CHUNK) {
+            source.read::<f64>(
+                visible,
+                rows.clone(),
+                &mut cells,
+                pair.visible.statistics.view_mut(0..rows.len()),
+            );
+            pair.condition(&parameters, Side::Hidden, 0..rows.len());
+            for (place, row) in rows.enumerate().filter(|&(_, row)| source.weight(row) > 0.0) {
+                for (unit, mean) in hidden.units.iter().zip(&mut means) {
+                    unit.covariance(
+                        unit.gather(pair.hidden.eta.row(place), &mut eta),
+                        &mut own[..mean.len()],
+                    );
+                    mean.iter_mut()
+                        .zip(&own)
+                        .for_each(|(mean, own)| *mean += source.weight(row) * own / source.counted() as f64);
+                }
+            }
+        }
+        // W times the mean covariance, which has a block for each unit.
+        let (w, mut first) = (self.w(), 0);
+        let mut spread = w.clone();
+        for (unit, mean) in hidden.units.iter().zip(&means) {
+            let coupled = Vec::from_iter(
+                unit.positions().enumerate().filter(|own| own.1 < hidden.coupled).map(|own| own.0),
+            );
+            let block = DMatrix::from_fn(coupled.len(), coupled.len(), |a, b| {
+                mean[coupled[a] * unit.len() + coupled[b]]
+            });
+            spread.columns_mut(first, coupled.len()).copy_from(&(w.columns(first, coupled.len()) * block));
+            first += coupled.len();
+        }
+        Some(spread * w.transpose())
+            .filter(|all| all.iter().all(|entry| entry.is_finite()))
+            .ok_or_else(|| too_large::<f64>("a coupling"))
     }
 }

@@ -10,7 +10,8 @@ use efh_runtime::{Error, ErrorKind, Result};
 use super::Model;
 use super::evaluator::scorer;
 use crate::data::Dataset;
-use crate::missing::{Inference, MOST_SWEEPS, Modes, Posterior, Route};
+use crate::missing::{Inference, MOST_SWEEPS, Posterior, Route};
+use crate::modes::Modes;
 use crate::source::{Input, Source};
 
 /// The log-likelihood of each row's observed cells, in nats.
@@ -45,11 +46,19 @@ impl Model {
     }
 
     pub fn score(&self, data: &Dataset) -> Result<Score> {
-        let (source, mut rows) =
-            (self.source(Side::Visible, data.raw())?, nalgebra::DVector::zeros(data.rows()));
-        let route = scorer!(self.evaluator(), own => own.log_marginals(Side::Visible, &source, self.inference, true, rows.as_mut_slice()))?;
-        let is_exact = route.is_none_or(Route::is_exact);
+        let (rows, is_exact) = self.log_marginals(&self.source(Side::Visible, data.raw())?, true)?;
         Ok(Score { mean: data.mean_of(rows.as_slice()), rows, is_exact })
+    }
+
+    /// Each row's log-probability, or its negated free energy if not `normalised`, and whether all are exact.
+    pub(crate) fn log_marginals(
+        &self,
+        source: &Source<'_>,
+        normalised: bool,
+    ) -> Result<(nalgebra::DVector<f64>, bool)> {
+        let mut rows = nalgebra::DVector::zeros(source.rows());
+        let route = scorer!(self.evaluator(), own => own.log_marginals(Side::Visible, source, self.inference, normalised, rows.as_mut_slice()))?;
+        Ok((rows, route.is_none_or(Route::is_exact)))
     }
 }
 
@@ -66,7 +75,7 @@ impl Incomplete {
 
     pub fn new(model: &Model, route: Route) -> Self {
         let parameters = model.parameters.converted();
-        let modes = || model.modes.get_or_init(|| Arc::new(Modes::of(&parameters))).clone();
+        let modes = || model.modes.get_or_init(|| Arc::new(Modes::of::<f64>(&parameters, 1.0, &[]))).clone();
         let mut posterior = Posterior::new(&parameters, route, &modes);
         posterior.prepare(&parameters);
         Self { cells: vec![0.0; parameters.visible.layout.columns], parameters, posterior }

@@ -46,7 +46,8 @@ pub use terms::Terms;
 use self::normalisers::Normalisers;
 use crate::checkpoint::Run;
 use crate::data::ColumnKey;
-use crate::missing::{Inference, Modes};
+use crate::missing::Inference;
+use crate::modes::Modes;
 use crate::source::{OddValues, Presentation, Raw, Schema, Source};
 
 /// Which parameters were given or learned. `fit` chooses the others.

@@ -160,11 +160,11 @@ impl<'m> Chains<'m> {
         self.each(Step::Start { side, cells, total })
     }
 
-    /// Gathers R̂ over the next `sweeps` sweeps.
-    pub(super) fn watch(&mut self, sweeps: usize) {
+    /// Gathers R̂ over the next `sweeps` sweeps, for chains in these `basins`.
+    pub(super) fn watch(&mut self, sweeps: usize, mut basins: &[usize]) {
         let positions = || self.model.layout(Side::Visible).positions().collect();
         groups!(&mut self.groups, own => for group in &mut own.each {
-            group.convergence = Some(Convergence::new(positions(), group.chains(), sweeps));
+            group.convergence = basins.split_off(..group.chains()).map(|own| Convergence::new(positions(), own, sweeps));
         });
     }
 

@@ -10,16 +10,19 @@ pub(super) struct Convergence {
     /// The sweeps in a half.
     length: usize,
     seen: usize,
+    /// The basin of each half. Chains in different ones need not agree.
+    basins: Vec<usize>,
 }
 
 impl Convergence {
-    /// For `sweeps` calls of [`Self::watch`].
-    pub fn new(positions: Vec<usize>, chains: usize, sweeps: usize) -> Self {
+    /// For `sweeps` calls of [`Self::watch`], on chains in these `basins`.
+    pub fn new(positions: Vec<usize>, basins: &[usize], sweeps: usize) -> Self {
         Self {
-            moments: vec![(0.0, 0.0); 2 * chains * positions.len()],
+            moments: vec![(0.0, 0.0); 2 * basins.len() * positions.len()],
             positions,
             length: sweeps / 2,
             seen: 0,
+            basins: basins.repeat(2),
         }
     }
 
@@ -45,6 +48,7 @@ impl Convergence {
     /// The chains of both, once they have been watched for the same sweeps.
     pub fn joined(mut self, other: Self) -> Self {
         self.moments.extend(other.moments);
+        self.basins.extend(other.basins);
         self
     }
 
@@ -54,12 +58,19 @@ impl Convergence {
             return f64::INFINITY;
         }
         let (length, count) = (self.length as f64, (self.moments.len() / self.positions.len()) as f64);
+        let mut order = Vec::from_iter(0..self.basins.len());
+        order.sort_by_key(|&half| self.basins[half]);
+        let basins = Vec::from_iter(order.chunk_by(|&a, &b| self.basins[a] == self.basins[b]));
         let each = (0..self.positions.len()).map(|index| {
             let halves = || self.moments[index..].iter().step_by(self.positions.len());
-            // Measured from one of them, equal means have a variance of exactly zero.
-            let means = || halves().map(|half| half.0 - self.moments[index].0);
-            let centre = means().sum::<f64>() / count;
-            let between = means().map(|mean| (mean - centre).powi(2)).sum::<f64>() / (count - 1.0);
+            let scatter = |basin: &&[usize]| {
+                // Measured from one of them, equal means have a variance of exactly zero.
+                let mean = |half: usize| self.moments[half * self.positions.len() + index].0;
+                let means = || basin.iter().map(|&half| mean(half) - mean(basin[0]));
+                let centre = means().sum::<f64>() / basin.len() as f64;
+                means().map(|mean| (mean - centre).powi(2)).sum::<f64>()
+            };
+            let between = basins.iter().map(scatter).sum::<f64>() / (count - basins.len() as f64);
             let within = halves().map(|half| half.1).sum::<f64>() / (count * (length - 1.0));
             let ratio = if between == 0.0 { 0.0 } else { between / within };
             if ratio.is_nan() { f64::INFINITY } else { (1.0 - 1.0 / length + ratio).sqrt() }
@@ -75,7 +86,7 @@ mod tests {
     #[test]
     fn r_hat_matches_a_case_worked_by_hand() {
         // The halves are (0, 2), (4, 6), (1, 3) and (1, 3): variance 2 within, and 3 between their means.
-        let mut convergence = Convergence::new(vec![0, 1], 2, 4);
+        let mut convergence = Convergence::new(vec![0, 1], &[0; 2], 4);
         for [first, second] in [[0.0, 1.0], [2.0, 3.0], [4.0, 1.0], [6.0, 3.0]] {
             convergence.watch::<f64>(View { values: &[first, 0.1, second, 0.1], stride: 2 });
         }

@@ -8,7 +8,7 @@ use crate::data::{ColumnKey, Key};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sampling {
     pub(super) seed: u64,
-    pub(super) chains: usize,
+    pub(super) chains: Option<usize>,
     pub(super) burn_in: usize,
     pub(super) thinning: usize,
     pub(super) temperatures: usize,
@@ -20,7 +20,7 @@ impl Default for Sampling {
     fn default() -> Self {
         Self {
             seed: 0,
-            chains: 100,
+            chains: None,
             burn_in: 1000,
             thinning: 100,
             temperatures: 1,
@@ -37,10 +37,10 @@ impl Sampling {
         Self { seed, ..self }
     }
 
-    /// The number of chains; 100 by default.
+    /// The number of chains. By default 100, and up to 1,000 if those do not agree.
     #[must_use]
     pub fn chains(self, chains: usize) -> Self {
-        Self { chains, ..self }
+        Self { chains: Some(chains), ..self }
     }
 
     /// The sweeps before a chain's first sample; 1,000 by default.

@@ -12,6 +12,7 @@ use efh_runtime::units::Segment;
 
 use super::frozen::{Freezer, Held};
 use super::optimiser::{Memory, Rule};
+use super::pooling;
 use super::scales::Scales;
 use super::settings::Settings;
 use super::weight_step::WeightStep;
@@ -156,7 +157,12 @@ impl<T: Float> Ascent<T> {
         self.hidden.scales.widen_floor(&parameters.hidden, &moments.hidden);
     }
 
-    /// Gives independent units small random weights, keeping their means.
+    /// Keeps each visible spread from falling below that of this standard deviation.
+    pub fn widen_visible(&mut self, deviations: &[f64]) {
+        self.visible.scales.raise_floor(deviations);
+    }
+
+    /// Gives the hidden units that have no weights small random ones, keeping the means.
     pub fn break_symmetry(&mut self, parameters: &mut Parameters<T>) {
         self.measure(parameters);
         self.standardise(parameters);
@@ -165,8 +171,11 @@ impl<T: Float> Ascent<T> {
         let (visible, hidden) = (parameters.visible.layout.clone(), parameters.hidden.layout.clone());
         // Many weights add up in one unit's parameter.
         let size = FIRST_WEIGHTS.min(0.5 / (visible.coupled.max(hidden.coupled) as f64).sqrt());
+        let is_idle =
+            |&j: &usize| visible.coupled_order.iter().all(|&i| parameters.weight(Side::Visible, i, j) == 0.0);
+        let idle = Vec::from_iter(hidden.coupled_order.iter().copied().filter(is_idle));
         for &i in &visible.coupled_order {
-            for &j in &hidden.coupled_order {
+            for &j in &idle {
                 let scale = (self.visible.weight_scale[i] * self.hidden.weight_scale[j]).to_f64();
                 self.centres.set_weight(parameters, Side::Visible, i, j, size * scale * stream.normal());
             }
@@ -266,6 +275,12 @@ impl<T: Float> Ascent<T> {
         let (theta, lambda) = slope.biases();
         self.visible.bias_step.copy_from_slice(theta);
         self.hidden.bias_step.copy_from_slice(lambda);
+        if self.settings.pooling > 0.0 {
+            let (share, steps) = (self.settings.pooling, &mut self.visible.bias_step);
+            pooling::each(&parameters.visible.layout, &self.centres.visible, |_, position, gap| {
+                steps[position] += T::from_f64(share * gap)
+            });
+        }
         if let Some((target, cost)) = self.settings.sparsity {
             let means = slope.hidden_means();
             for &j in &parameters.hidden.layout.coupled_order {

@@ -7,6 +7,7 @@ use efh_runtime::error::require;
 use super::contrast::{Chaining, Contrast};
 use super::exact::Summed;
 use super::settings::{Settings, shared_setters};
+use super::start::Start;
 use super::{Callback, Mode, Report, Trainer, epochs, start};
 use crate::checkpoint::Chosen;
 use crate::feed::Feed;
@@ -110,7 +111,7 @@ impl Pcd {
 impl Cd {
     /// CD-k, with `sweeps` Gibbs sweeps for each update. The default is 1.
     pub fn new(sweeps: usize) -> Self {
-        Self { settings: with_sweeps(sweeps) }
+        Self { settings: Settings { jumps: false, ..with_sweeps(sweeps) } }
     }
 }
 
@@ -127,6 +128,10 @@ impl Tempered {
         self.settings.chosen = self.settings.chosen.with("temperatures");
         self
     }
+}
+
+pub(super) fn default_batch_size(rows: usize) -> usize {
+    (rows / 40).clamp(32, 100)
 }
 
 fn with_sweeps(sweeps: usize) -> Settings {
@@ -156,7 +161,7 @@ fn train(
     require(sweeps > 0, "the number of sweeps", 0, "use at least 1")?;
     // With `partial_fit`, the chains must not depend on the size of a chunk.
     let rows = feed.census.counted;
-    let batch_size = if mode == Mode::Partial { 32 } else { (rows / 40).clamp(32, 100) };
+    let batch_size = if mode == Mode::Partial { 32 } else { default_batch_size(rows) };
     let plan = settings.plan((rows, mode), model.weight_count(), batch_size, DEFAULT_UPDATES)?;
     let full_batch =
         if mode == Mode::Partial { settings.batch_size.unwrap_or(batch_size) } else { plan.batch_size };
@@ -170,18 +175,19 @@ fn train(
         && prefers_sums(model, mode, settings)
         && let Ok(sums) = Summed::new("Pcd", model, feed)
     {
-        return epochs::run(model, (feed, mode), (settings, plan), sums, callback);
+        return epochs::run(model, (feed, mode), (settings, plan), (None, sums), callback);
     }
     let chaining =
         Chaining { chains, sweeps, temperatures, persists, jumps: persists && settings.jumps, seed };
     let route = stored!(&model.parameters, own => Job::new(own, feed.gapped))
         .in_training()
         .route(inference(model, mode))?;
-    let in_f64 = start::is_in_f64(model, (feed, mode), settings)?;
+    let start = Start::early(model, feed, settings)?;
+    let in_f64 = start::is_in_f64(model, mode, start.as_ref());
     stored!(stored!(&model.parameters, own => Stored::of(own, in_f64)), shape => {
         let estimator = Contrast::new(&shape, plan.batch_size, chaining, route);
         drop(shape);
-        epochs::run(model, (feed, mode), (settings, plan), estimator, callback)
+        epochs::run(model, (feed, mode), (settings, plan), (start, estimator), callback)
     })
 }
 

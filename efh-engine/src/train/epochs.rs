@@ -10,6 +10,7 @@ use super::ascent::Slope;
 use super::monitor::Monitor;
 use super::session::Session;
 use super::settings::{Plan, Settings};
+use super::start::Start;
 use super::stopping::Validator;
 use super::traversal::{Traversal, diverged};
 use super::{Callback, Mode, Report};
@@ -55,10 +56,10 @@ pub(super) fn run<P: Float>(
     model: &mut Model,
     (feed, mode): (&Feed<'_>, Mode),
     (settings, plan): (&Settings, Plan),
-    estimator: impl Estimator<P>,
+    (start, estimator): (Option<Start>, impl Estimator<P>),
     callback: Callback<'_, Report>,
 ) -> Result<Report> {
-    let mut session = Session::open(model, (feed, mode), (settings, plan), estimator)?;
+    let mut session = Session::open(model, (feed, mode), (settings, plan), (start, estimator))?;
     let mut monitor = Monitor::new(&session.parameters, &feed.sample);
     // What the model will hold must be checked as it will hold it.
     let mut rounded = (size_of::<P>() == 8 && !model.is_always_f64()).then(|| model.parameters.clone());

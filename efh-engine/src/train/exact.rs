@@ -49,7 +49,7 @@ impl Trainer for Exact {
             DEFAULT_UPDATES,
         )?;
         let estimator = Summed::new("Exact", model, feed)?;
-        epochs::run(model, (feed, mode), (&settings, plan), estimator, callback)
+        epochs::run(model, (feed, mode), (&settings, plan), (None, estimator), callback)
     }
 }
 

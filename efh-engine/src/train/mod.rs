@@ -1,9 +1,11 @@
 //! Training: every trainer brings the model's moments to the hybrid joint's.
 
 mod ascent;
+mod automatic;
 mod contrast;
 mod contrastive;
 
+mod embedding;
 mod epochs;
 mod exact;
 
@@ -13,6 +15,7 @@ mod jumps;
 mod monitor;
 mod named;
 mod optimiser;
+mod pooling;
 mod replicas;
 mod report;
 mod scales;
@@ -22,6 +25,7 @@ mod shard;
 
 mod start;
 mod stopping;
+mod switches;
 mod traversal;
 mod weight_step;
 mod window;
@@ -29,6 +33,7 @@ mod window;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::{Error, ErrorKind, Result};
 
+pub use automatic::{Automatic, AutomaticReport, Trial};
 pub use contrastive::{Cd, Pcd, Tempered};
 pub use exact::Exact;
 pub use frozen::Frozen;

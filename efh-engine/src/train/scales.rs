@@ -91,6 +91,13 @@ impl<T: Float> Scales<T> {
             .for_each(|(floor, spread)| *floor = NARROWEST * spread.to_f64());
     }
 
+    pub fn raise_floor(&mut self, deviations: &[f64]) {
+        self.floor
+            .iter_mut()
+            .zip(deviations)
+            .for_each(|(floor, deviation)| *floor = floor.max(2.0 * deviation));
+    }
+
     /// Raises the floor of a quadratic layer to the spreads of its marginal, which has these `moments`.
     pub fn widen_floor(&mut self, layer: &Layer<f64>, moments: &[f64]) {
         for unit in &layer.layout.units {

@@ -8,7 +8,8 @@ use efh_runtime::{ErrorKind, Result};
 use super::ascent::Ascent;
 use super::epochs::Estimator;
 use super::settings::{Plan, Settings};
-use super::{Mode, Report, start};
+use super::start::Start;
+use super::{Mode, Report};
 use crate::checkpoint::{Archive, State, Tensors, invalid_run};
 use crate::feed::{Feed, Passes};
 use crate::model::{Given, Model, stored};
@@ -34,7 +35,7 @@ impl<P: Float, E: Estimator<P>> Session<P, E> {
         model: &Model,
         (feed, mode): (&Feed<'_>, Mode),
         (settings, plan): (&Settings, Plan),
-        estimator: E,
+        (start, estimator): (Option<Start>, E),
     ) -> Result<Box<Self>> {
         let mut parameters = model.parameters.converted();
         check_sparsity(&parameters, settings)?;
@@ -55,7 +56,12 @@ impl<P: Float, E: Estimator<P>> Session<P, E> {
             feed.each(&mut |source, _| stored!(&model.parameters, own => source.check(&own.visible)))?;
             Ascent::new(estimator.threads(), &mut parameters, settings, None)?
         } else {
-            start::begin(estimator.threads(), model, feed, settings, &mut parameters)?
+            start.map_or_else(|| Start::new(model, feed, settings), Ok)?.begin(
+                estimator.threads(),
+                model.given,
+                settings,
+                &mut parameters,
+            )?
         };
         let average = (settings.averaging > 0.0).then(|| (parameters.clone(), 0));
         let (best, report) = (None, Report::default());

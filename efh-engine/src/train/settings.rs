@@ -55,6 +55,8 @@ pub(super) struct Settings {
     pub optimiser: Optimiser,
     pub weight_decay: f64,
     pub l1: f64,
+    pub squared_l1: f64,
+    pub pooling: f64,
     pub penalty: Option<Penalty>,
     /// The target and the cost.
     pub sparsity: Option<(f64, f64)>,
@@ -83,6 +85,8 @@ impl Default for Settings {
             optimiser: Optimiser::default(),
             weight_decay: 0.0,
             l1: 0.0,
+            squared_l1: 0.0,
+            pooling: 0.0,
             penalty: None,
             sparsity: None,
             averaging: 0.0,
@@ -118,7 +122,9 @@ impl Settings {
     }
 
     pub fn is_penalised(&self) -> bool {
-        self.weight_decay > 0.0 || self.l1 > 0.0 || self.penalty.is_some() || self.sparsity.is_some()
+        [self.weight_decay, self.l1, self.squared_l1, self.pooling].iter().any(|&cost| cost > 0.0)
+            || self.penalty.is_some()
+            || self.sparsity.is_some()
     }
 
     /// `batch_size` and `updates` are the trainer's defaults.
@@ -150,6 +156,7 @@ impl Settings {
         for (name, value) in [
             ("the weight decay", self.weight_decay),
             ("the L1 penalty", self.l1),
+            ("the squared L1 penalty", self.squared_l1),
             ("the cost of sparsity", cost),
         ] {
             require(value >= 0.0 && value.is_finite(), name, value, "use 0 or a positive number")?;
@@ -164,6 +171,12 @@ impl Settings {
             (0.0..=1.0).contains(&self.averaging),
             "the averaged share",
             self.averaging,
+            "use a number from 0 to 1",
+        )?;
+        require(
+            (0.0..=1.0).contains(&self.pooling),
+            "the pooled share",
+            self.pooling,
             "use a number from 0 to 1",
         )?;
         if let Schedule::Exponential(last) = self.schedule {
@@ -199,6 +212,12 @@ macro_rules! shared_setters {
             weight_decay(decay: f64) = decay;
             /// Subtracts `cost` times the sum of the scaled weights' absolute values; 0 by default.
             l1(cost: f64) = cost;
+            /// For each hidden statistic, subtracts `cost`/2 times the squared sum of its scaled weights' absolute values,
+            /// over their number; 0 by default. Unlike `l1`, it makes no unit go out altogether.
+            squared_l1(cost: f64) = cost;
+            /// Moves the mean that each unit of bits or counts is fitted to this share of the way to that of its whole
+            /// block; 0 by default. It suits many like columns with few events in each.
+            pooling(share: f64) = share;
             /// Subtracts a penalty of your own for each scaled weight, given as its derivative.
             penalty(slope: impl Fn(f64) -> f64 + Send + Sync + 'static) = Some($crate::train::settings::Penalty(std::sync::Arc::new(slope)));
             /// Adds `cost` × (`target` − the batch's unweighted mean) to the gradient of each coupled hidden bias.

@@ -9,60 +9,104 @@ use efh_runtime::parameters::{Parameters, Sums};
 
 use super::ascent::Ascent;
 use super::settings::Settings;
-use super::{Mode, Trainer, check_start};
+use super::switches::Switch;
+use super::{Mode, Trainer, check_start, embedding, pooling};
 use crate::checkpoint::Values;
-use crate::em::Em;
+use crate::em::{Em, Islands};
 use crate::exact::{MOST_REPEATED_TERMS, Summation};
 use crate::feed::{Baseline, Feed};
-use crate::model::{Model, stored};
+use crate::model::{Given, Model, stored};
 use crate::progress::Task;
 
-/// Whether the run computes in `f64`: as it did before, or else as its start needs.
-pub(super) fn is_in_f64(model: &Model, (feed, mode): (&Feed<'_>, Mode), settings: &Settings) -> Result<bool> {
+/// Parameters to begin with, and what the steps from them should know.
+pub(super) struct Start {
+    parameters: Parameters<f64>,
+    baseline: Baseline,
+    shape: Shape,
+}
+
+/// What the data is like. Steps that suit a narrow conditional would throw a ridge or islands out of balance, so
+/// there they follow the wider spreads of the marginals.
+enum Shape {
+    Plain,
+    /// Two quadratic layers, whose correlated columns make a ridge that only EM climbs.
+    Ridge,
+    /// With the deviation of each visible statistic between them.
+    Islands(Vec<f64>),
+}
+
+/// Whether the run computes in `f64`: as it did before, or else as its `start` needs.
+pub(super) fn is_in_f64(model: &Model, mode: Mode, start: Option<&Start>) -> bool {
     let run = model.run.saved().filter(|_| mode == Mode::Resume);
     let saved = run
         .as_ref()
         .and_then(|run| run.tensors.get("theta"))
         .map(|theta| matches!(theta.values, Values::Double(_)));
-    Ok(match saved {
-        _ if model.is_always_f64() => true,
-        Some(saved) => saved,
-        None if model.given.theta && !holds_lambda(settings) => model.parameters.is_f64(),
-        None => model.needs_f64(&about_the_data(model, feed, settings)?.0),
-    })
+    let needed = || start.map_or(model.parameters.is_f64(), |start| model.needs_f64(&start.parameters));
+    model.is_always_f64() || saved.unwrap_or_else(needed)
 }
 
-/// Sets the `parameters` from the model's and the data's moments.
-pub(super) fn begin<P: Float>(
-    threads: usize,
-    model: &Model,
-    feed: &Feed<'_>,
-    settings: &Settings,
-    parameters: &mut Parameters<P>,
-) -> Result<Ascent<P>> {
-    let (mut start, baseline) = about_the_data(model, feed, settings)?;
-    // Between two quadratic layers, correlated columns make a ridge that steps can neither climb nor stay on. So EM
-    // climbs it, and steps follow the marginal spreads, which are the wider the narrower it is.
-    let is_free = settings.frozen.is_empty() && !settings.is_penalised() && settings.scaled;
-    let has_ridge = is_free
-        && start.finite_z.is_proper
-        && start.visible.layout.is_quadratic()
-        && start.hidden.layout.is_quadratic();
-    let factors = (has_ridge && !model.given.theta).then(|| factors(model, feed, settings.seed)).flatten();
-    let has_weights = model.given.w || factors.is_some();
-    start = factors.unwrap_or(start);
-    check_start(model, &start, &feed.sample)?;
-    parameters.copy_from(&start);
-    let mut ascent = Ascent::new(threads, parameters, settings, Some(&baseline))?;
-    ascent.projection().make_room(parameters);
-    if !has_weights {
-        ascent.break_symmetry(parameters);
-    } else if has_ridge {
-        let mut moments = Sums::new(&start);
-        Summation::new(&start, MOST_REPEATED_TERMS)?.add_moments(&start, 1.0, &mut moments)?;
-        ascent.follow_marginals(&start, &moments);
+impl Start {
+    /// That of a model which has no θ yet, or whose origins must go. Any other is made only if its run needs one.
+    pub fn early(model: &Model, feed: &Feed<'_>, settings: &Settings) -> Result<Option<Self>> {
+        (!model.given.theta || !model.given.w || holds_lambda(settings))
+            .then(|| Self::new(model, feed, settings))
+            .transpose()
     }
-    Ok(ascent)
+
+    /// From the model's parameters and the data's structure.
+    pub fn new(model: &Model, feed: &Feed<'_>, settings: &Settings) -> Result<Self> {
+        let (mut parameters, baseline) = about_the_data(model, feed, settings)?;
+        let is_free = settings.frozen.is_empty() && settings.scaled && parameters.finite_z.is_proper;
+        let (visible, hidden) = (parameters.visible.layout.clone(), parameters.hidden.layout.clone());
+        let mut shape = Shape::Plain;
+        if is_free && !settings.is_penalised() && visible.is_quadratic() && hidden.is_quadratic() {
+            let factors = (!model.given.theta).then(|| factors(model, feed, settings.seed)).flatten();
+            shape = if model.given.w || factors.is_some() { Shape::Ridge } else { shape };
+            parameters = factors.unwrap_or(parameters);
+        } else if is_free && settings.jumps && visible.total.is_none() && !Switch::all(&hidden).is_empty() {
+            let mut islands = Islands::find(model, feed, &baseline.independent, settings.seed)?;
+            if if model.given.w {
+                islands.shares().len() > 1
+            } else {
+                embedding::embed(&mut islands, &mut parameters)
+            } {
+                shape = Shape::Islands(islands.deviations(&parameters.visible));
+            }
+        }
+        check_start(model, &parameters, &feed.sample).map(|()| Self { parameters, baseline, shape })
+    }
+
+    /// Sets the `parameters`, which a model has `given` weights or not.
+    pub fn begin<P: Float>(
+        self,
+        threads: usize,
+        given: Given,
+        settings: &Settings,
+        parameters: &mut Parameters<P>,
+    ) -> Result<Ascent<P>> {
+        parameters.copy_from(&self.parameters);
+        let mut ascent = Ascent::new(threads, parameters, settings, Some(&self.baseline))?;
+        ascent.projection().make_room(parameters);
+        match &self.shape {
+            Shape::Islands(deviations) => ascent.widen_visible(deviations),
+            Shape::Ridge => {
+                let mut moments = Sums::new(&self.parameters);
+                Summation::new(&self.parameters, MOST_REPEATED_TERMS)?.add_moments(
+                    &self.parameters,
+                    1.0,
+                    &mut moments,
+                )?;
+                ascent.follow_marginals(&self.parameters, &moments);
+                return Ok(ascent);
+            }
+            Shape::Plain => {}
+        }
+        if !given.w {
+            ascent.break_symmetry(parameters);
+        }
+        Ok(ascent)
+    }
 }
 
 /// The model's parameters about the data's origins, with the data's θ unless one was given.
@@ -79,6 +123,7 @@ fn about_the_data(
     let mut start = model.parameters.converted();
     if !model.given.theta {
         start.visible.copy_from(&baseline.independent.visible);
+        pooling::set_biases(&mut start.visible, &baseline.means, settings.pooling);
     }
     start.move_origin(&baseline.independent.visible.origin);
     Ok((start, baseline))

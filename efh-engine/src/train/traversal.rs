@@ -78,7 +78,8 @@ impl<'a> Traversal<'a> {
             (self.score, report.log_likelihood) = (report.named_score().or(self.score), None);
         }
         let mut updated = Ok(());
-        let pass = feed.each_until(&mut |source, share| {
+        let (deal, is_shuffled) = ((self.settings.seed, report.epoch), self.settings.shuffled);
+        let mut visit = |source: &Source<'_>, share| {
             passed += source.counted();
             if passed <= session.rows_done {
                 return Ok(ControlFlow::Continue(()));
@@ -86,7 +87,8 @@ impl<'a> Traversal<'a> {
             updated = self.chunk(session, (source, share), report);
             let leaves = updated.is_err() || (self.is_stopped && passed < feed.census.counted);
             Ok(if leaves { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        });
+        };
+        let pass = if is_shuffled { feed.each_mixed(deal, &mut visit) } else { feed.each_until(&mut visit) };
         updated?;
         self.unread = pass.err();
         self.is_stopped |= self.unread.is_some();
@@ -119,7 +121,7 @@ impl<'a> Traversal<'a> {
         let (weight, threads) = (share * rows as f64 / order.len() as f64, estimator.threads());
         let update = |batch: &[usize]| {
             let done = earlier + *rows_done as f64 / plan.batch_size as f64;
-            let rate = plan.learning_rate * plan.schedule.factor(done / all);
+            let rate = plan.learning_rate * plan.schedule.factor((done / all).min(1.0));
             *rows_done += batch.len();
             (report.updates, report.rows, report.learning_rate) =
                 (report.updates + 1, report.rows + batch.len(), rate);

@@ -22,6 +22,8 @@ pub(super) struct WeightStep<T: Float> {
     pub patches: Vec<Vec<Patch<T>>>,
     /// A tile of the gradient for each thread.
     gradients: Vec<Rows<T>>,
+    /// The slope of the L1 penalties at the scaled weights of each column.
+    pulls: Vec<T>,
 }
 
 /// What every tile's step reads.
@@ -32,6 +34,7 @@ struct Shared<'a, T: Float> {
     biases: (&'a [T], &'a [T]),
     settings: &'a Settings,
     rule: Rule,
+    pulls: &'a [T],
 }
 
 impl<T: Float> WeightStep<T> {
@@ -42,6 +45,7 @@ impl<T: Float> WeightStep<T> {
         };
         let largest = w.tiles_mut().next().map_or(0, |tile| tile.values.len());
         Self {
+            pulls: vec![T::ZERO; w.columns()],
             patches: w.panels_mut().map(|panel| panel.tiles().map(patch).collect()).collect(),
             gradients: vec![Rows::new(1, largest); threads],
         }
@@ -63,6 +67,26 @@ impl<T: Float> WeightStep<T> {
         Ok(())
     }
 
+    fn set_pulls(&mut self, w: &Panels<T>, [visible, hidden]: [&Wing<T>; 2], settings: &Settings) {
+        self.pulls.fill(T::ZERO);
+        let spreads = &visible.scales.spread[..w.rows()];
+        for panel in w.panels().filter(|_| settings.squared_l1 > 0.0) {
+            for (weights, &spread) in panel.values.chunks_exact(panel.width).zip(spreads) {
+                let sums = self.pulls[panel.first_column..].iter_mut().zip(weights);
+                sums.for_each(|(sum, &weight)| {
+                    *sum += spread * if weight < T::ZERO { T::ZERO - weight } else { weight }
+                });
+            }
+        }
+        let cost = T::from_f64(
+            settings.squared_l1 / spreads.iter().filter(|&&spread| spread > T::ZERO).count().max(1) as f64,
+        );
+        self.pulls
+            .iter_mut()
+            .zip(&hidden.scales.spread)
+            .for_each(|(pull, &spread)| *pull = T::from_f64(settings.l1) + cost * spread * *pull);
+    }
+
     /// Steps `w`, and sets each wing's drift.
     pub fn take(
         &mut self,
@@ -72,7 +96,8 @@ impl<T: Float> WeightStep<T> {
         settings: &Settings,
         rule: Rule,
     ) {
-        let shared = Shared { visible, hidden, biases: slope.biases(), settings, rule };
+        self.set_pulls(w, [visible, hidden], settings);
+        let shared = Shared { visible, hidden, biases: slope.biases(), settings, rule, pulls: &self.pulls };
         let tiles = w.panels_mut().zip(&mut self.patches).map(|(panel, patches)| panel.tiles().zip(patches));
         threads::for_each_abreast(&mut self.gradients, tiles, |gradient, (tile, patch)| {
             let gradient = &mut gradient.values_mut()[..tile.values.len()];
@@ -104,10 +129,10 @@ impl<T: Float> Shared<'_, T> {
 
     #[inline(never)]
     fn step(&self, tile: Tile<'_, T>, gradient: &[T], patch: &mut Patch<T>) {
-        let Self { visible, hidden, biases: (theta, lambda), settings, rule } = *self;
+        let Self { visible, hidden, biases: (theta, lambda), settings, rule, pulls } = *self;
         let (columns, vectors) = (tile.columns(), tile.width / LANES);
-        let [lambda, offsets, spreads, inverses] =
-            [lambda, &hidden.offset, &hidden.scales.spread, &hidden.weight_scale]
+        let [pulls, lambda, offsets, spreads, inverses] =
+            [pulls, lambda, &hidden.offset, &hidden.scales.spread, &hidden.weight_scale]
                 .map(|row| &row[columns.clone()].as_chunks::<LANES>().0[..vectors]);
         let [(_, own_drifts), (_, drifts)] = &mut patch.drifts;
         drifts.fill(T::ZERO);
@@ -115,7 +140,7 @@ impl<T: Float> Shared<'_, T> {
         let gradients = gradient.as_chunks::<LANES>().0.chunks_exact(vectors);
         let rows = tile.values.as_chunks_mut::<LANES>().0.chunks_exact_mut(vectors);
         let rows = rows.zip(gradients).zip(patch.memory.chunks_exact_mut(vectors));
-        let (decay, l1) = (settings.weight_decay, settings.l1);
+        let decay = settings.weight_decay;
         on_lanes!(simd => for (row, ((weights, gradients), memory)) in rows.enumerate() {
             let i = tile.first_row + row;
             let theta = T::Lanes::splat(simd, theta[i]);
@@ -128,7 +153,8 @@ impl<T: Float> Shared<'_, T> {
                 let centred = T::Lanes::load(simd, &gradients[j]) - own_offset * T::Lanes::load(simd, &lambda[j]) - theta * offset;
                 let inverse = own_inverse * T::Lanes::load(simd, &inverses[j]);
                 let (scaled, zero) = (weight * own_spread * T::Lanes::load(simd, &spreads[j]), weight.constant(0.0));
-                let pull = Real::select(scaled.below(zero), zero - l1, Real::select(zero.below(scaled), zero + l1, zero));
+                let l1 = T::Lanes::load(simd, &pulls[j]);
+                let pull = Real::select(scaled.below(zero), zero - l1, Real::select(zero.below(scaled), l1, zero));
                 let gradient = centred * inverse - scaled * decay - pull;
                 let step = rule.step::<_, T>(simd, gradient, &mut memory[j]) * inverse;
                 (weight + step).store(&mut weights[j]);

@@ -5,7 +5,7 @@ mod atomic;
 mod damage;
 mod files;
 mod guards;
-mod resuming;
+pub mod resuming;
 mod streams;
 
 use std::path::PathBuf;

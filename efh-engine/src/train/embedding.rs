@@ -1,0 +1,258 @@
+//! Gives each island of the data a state of some two-valued hidden units, and keeps the mass from all other states.
+//!
+//! There is a unit for each branch of the islands' family tree. Many θ, λ and W then give each island's state its
+//! parameters and its share. The log-mass of any other state is convex in them, so projecting onto the worst state's
+//! tangent again and again (Polyak, 1969) brings them all down wherever that is possible.
+
+use efh_runtime::constraints::check;
+use efh_runtime::contract::Side;
+use efh_runtime::matrix::{Rows, View, add_scaled, dot};
+use efh_runtime::parameters::{Layer, Parameters};
+use nalgebra::{DMatrix, DVector};
+
+use super::switches::Switch;
+use crate::em::Islands;
+
+/// Their tree has 11 branches, whose states can be listed.
+const MOST_ISLANDS: usize = 7;
+/// Up to so many units, those that the tree leaves over go to other pairs of islands.
+const FEW_UNITS: usize = 7;
+/// A round lists all the states, and then works on the worst of them.
+const ROUNDS: usize = 40;
+const WORST: usize = 24;
+const PROJECTIONS: usize = 48;
+/// The other states are pushed this far down, and by this share of the divergence between the nearest islands too.
+const MARGIN: (f64, f64) = (5.0, 0.05);
+
+/// Sets θ, and λ and W of the first hidden units. Where it must, it joins islands. Returns whether any were left.
+pub(super) fn embed(islands: &mut Islands, parameters: &mut Parameters<f64>) -> bool {
+    let switches = Switch::all(&parameters.hidden.layout);
+    while islands.shares().len() > 1 {
+        let (shares, etas) = (islands.shares(), islands.parameters(&parameters.visible));
+        let problem = Problem::new(&parameters.visible, &shares, &etas);
+        let (branches, nearest) = problem.tree();
+        let units = branches.len().min(switches.len()).min((2 * shares.len() - 3).max(FEW_UNITS));
+        let fits = shares.len() <= MOST_ISLANDS.min(switches.len() + 1);
+        match fits.then(|| problem.solve(&branches[..units])).flatten() {
+            Some(solution) => return solution.write(&switches, parameters),
+            None => islands.join(nearest),
+        }
+    }
+    false
+}
+
+struct Problem<'a> {
+    layer: &'a Layer<f64>,
+    shares: &'a [f64],
+    etas: &'a Rows<f64>,
+    /// The symmetrised divergence of each two islands.
+    divergences: DMatrix<f64>,
+    /// The mean of the islands' mean statistics, and the inverse of each coupled one's variance within an island.
+    centre: Vec<f64>,
+    metric: Vec<f64>,
+}
+
+/// The visible parameters and the exponent's own term: first with every unit off, then what each unit adds.
+#[derive(Clone)]
+struct Solution {
+    etas: Rows<f64>,
+    terms: DVector<f64>,
+}
+
+impl<'a> Problem<'a> {
+    fn new(layer: &'a Layer<f64>, shares: &'a [f64], etas: &'a Rows<f64>) -> Self {
+        let (count, layout) = (shares.len(), &layer.layout);
+        let (mut means, [mut centre, mut metric]) = (etas.clone(), [(); 2].map(|()| vec![0.0; layout.width]));
+        let [mut eta, mut variances] = [(); 2].map(|()| vec![0.0; layout.largest_unit]);
+        layer.means(etas.view(0..count), means.view_mut(0..count));
+        for island in 0..count {
+            add_scaled(&mut centre, 1.0 / count as f64, means.row(island));
+            for unit in &layout.units {
+                unit.variances(unit.gather(etas.row(island), &mut eta), &mut variances);
+                unit.positions()
+                    .zip(&variances)
+                    .for_each(|(p, variance)| metric[p] += variance / count as f64);
+            }
+        }
+        for (position, entry) in metric.iter_mut().enumerate() {
+            *entry = if position < layout.coupled && *entry > 0.0 { entry.recip() } else { 0.0 };
+        }
+        let divergences = DMatrix::from_fn(count, count, |a, b| {
+            (0..layout.coupled)
+                .map(|p| (etas.row(a)[p] - etas.row(b)[p]) * (means.row(a)[p] - means.row(b)[p]))
+                .sum()
+        });
+        Self { layer, shares, etas, divergences, centre, metric }
+    }
+
+    /// The islands on each branch, as bits, with the branches that matter least last. Also the two nearest islands.
+    fn tree(&self) -> (Vec<usize>, [usize; 2]) {
+        let count = self.shares.len();
+        let members = |group: usize| (0..count).filter(move |island| group >> island & 1 == 1);
+        let distance = |&(one, other): &(usize, usize)| {
+            let sum: f64 =
+                members(one).flat_map(|a| members(other).map(move |b| self.divergences[(a, b)])).sum();
+            sum / f64::from(one.count_ones() * other.count_ones())
+        };
+        let nearest = |groups: &[usize]| {
+            let pairs = groups
+                .iter()
+                .enumerate()
+                .flat_map(|(index, &one)| groups[index + 1..].iter().map(move |&other| (one, other)));
+            pairs.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or((1, 2))
+        };
+        let mut groups = Vec::from_iter((0..count).map(|island| 1 << island));
+        let (mut branches, first) = (groups[1..].to_vec(), nearest(&groups));
+        branches.extend((count > 2).then_some(1));
+        while groups.len() > 3 {
+            let (one, other) = nearest(&groups);
+            groups.retain(|&group| group != one && group != other);
+            groups.push(one | other);
+            branches.push(one | other);
+        }
+        let mut pairs = Vec::from_iter((0..count).flat_map(|a| (0..a).map(move |b| (1 << a, 1 << b))));
+        pairs.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        for pair in pairs.into_iter().map(|(one, other)| one | other).filter(|_| count > 3) {
+            if !branches.contains(&pair) && !branches.contains(&((1 << count) - 1 - pair)) {
+                branches.push(pair);
+            }
+        }
+        (branches, [first.0, first.1].map(|group| group.trailing_zeros() as usize))
+    }
+
+    /// The solution whose worst other state has the least mass, if that is less than all the islands have.
+    fn solve(&self, branches: &[usize]) -> Option<Solution> {
+        let (count, units) = (self.shares.len(), branches.len());
+        let codes = Vec::from_iter(
+            (0..count)
+                .map(|island| (0..units).map(|unit| (branches[unit] >> island & 1) << unit).sum::<usize>()),
+        );
+        let switched = |state: usize| {
+            DVector::from_fn(units + 1, |row, _| f64::from(row == 0 || state >> (row - 1) & 1 == 1))
+        };
+        let design = DMatrix::from_fn(count, units + 1, |island, row| switched(codes[island])[row]);
+        let inverse = design.transpose() * (&design * design.transpose()).try_inverse()?;
+        let free = DMatrix::identity(units + 1, units + 1) - &inverse * design;
+        let own_terms = DVector::from_fn(count, |island, _| {
+            self.shares[island].ln() - self.partition(self.etas.row(island))
+        });
+        let mut solution =
+            Solution { etas: Rows::new(units + 1, self.etas.stride()), terms: &inverse * own_terms };
+        // Measured from the first island's, the parameters that W does not touch are zero.
+        solution.etas.row_mut(0).copy_from_slice(self.etas.row(0));
+        for island in 1..count {
+            let mut offset = self.etas.row(island).to_vec();
+            add_scaled(&mut offset, -1.0, self.etas.row(0));
+            (0..=units)
+                .for_each(|row| add_scaled(solution.etas.row_mut(row), inverse[(row, island)], &offset));
+        }
+        let others = Vec::from_iter((0..1 << units).filter(|state| !codes.contains(state)).map(switched));
+        let nearest = self
+            .divergences
+            .iter()
+            .copied()
+            .filter(|&divergence| divergence > 0.0)
+            .fold(f64::INFINITY, f64::min);
+        let (mut target, mut best) = (-MARGIN.0 - MARGIN.1 * nearest, (0.0, None));
+        for _ in 0..ROUNDS {
+            let mut worst =
+                Vec::from_iter(others.iter().map(|state| (self.log_mass(&solution, state), state)));
+            worst.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let highest = worst.first().map_or(f64::NEG_INFINITY, |state| state.0);
+            match highest < best.0 {
+                true => best = (highest, Some(solution.clone())),
+                false => target = (0.7 * target).min(-MARGIN.0),
+            }
+            if highest < target / 2.0 {
+                break;
+            }
+            for (_, state) in worst.iter().take(WORST).cycle().take(PROJECTIONS) {
+                self.project(&mut solution, state, &(&free * *state), target);
+            }
+        }
+
+        best.1
+    }
+
+    fn partition(&self, eta: &[f64]) -> f64 {
+        let mut sum = [0.0];
+        self.layer.add_log_partitions(View::single(eta), &mut sum);
+        sum[0]
+    }
+
+    /// It is infinite if a parameter is outside its domain.
+    fn log_mass(&self, solution: &Solution, state: &DVector<f64>) -> f64 {
+        let eta = solution.eta(state);
+        let mut entries = self.layer.layout.units.iter().flat_map(|unit| unit.entries());
+        let is_valid = entries.all(|(position, statistic)| statistic.domain.holds_strictly(eta[position]));
+        Some(solution.terms.dot(state) + self.partition(&eta))
+            .filter(|mass| is_valid && !mass.is_nan())
+            .unwrap_or(f64::INFINITY)
+    }
+
+    /// Moves along a `direction` that leaves the islands' states alone: first into each domain, then down to `target`.
+    fn project(&self, solution: &mut Solution, state: &DVector<f64>, direction: &DVector<f64>, target: f64) {
+        let (length, eta, mut slopes) = (direction.norm_squared(), solution.eta(state), self.centre.clone());
+        if length < 1e-9 {
+            return;
+        }
+        for (p, statistic) in
+            self.layer.layout.units.iter().flat_map(|unit| unit.entries()).filter(|entry| entry.1.coupled)
+        {
+            let (own, domain) =
+                (|| (0..self.shares.len()).map(|island| self.etas.row(island)[p]), statistic.domain);
+            let (low, high) = (
+                own().fold(f64::INFINITY, f64::min).midpoint(domain.0),
+                own().fold(f64::NEG_INFINITY, f64::max).midpoint(domain.1),
+            );
+            let excess = eta[p] - eta[p].max(low).min(high);
+            direction
+                .iter()
+                .enumerate()
+                .for_each(|(row, part)| solution.etas.row_mut(row)[p] -= part * excess / length);
+        }
+        let excess = self.log_mass(solution, state) - target;
+        self.layer.write_means(&solution.eta(state), &mut slopes);
+        add_scaled(&mut slopes, -1.0, &self.centre);
+        let step = Vec::from_iter(slopes.iter().zip(&self.metric).map(|(slope, metric)| slope * metric));
+        // A term of the exponent is as cheap to move as the parameters of a state a third of the way to an island.
+        let price = self.divergences.mean() / 20.0;
+        let size = excess / (length * (dot(&step, &slopes) + price));
+        for (row, part) in direction.iter().enumerate().filter(|_| size > 0.0 && size.is_finite()) {
+            add_scaled(solution.etas.row_mut(row), -size * part, &step);
+            solution.terms[row] += size * part * (dot(&step, &self.centre) - price);
+        }
+    }
+}
+
+impl Solution {
+    fn eta(&self, state: &DVector<f64>) -> Vec<f64> {
+        let mut eta = vec![0.0; self.etas.stride()];
+        state
+            .iter()
+            .enumerate()
+            .filter(|entry| *entry.1 > 0.0)
+            .for_each(|(row, _)| add_scaled(&mut eta, 1.0, self.etas.row(row)));
+        eta
+    }
+
+    fn write(&self, switches: &[Switch], parameters: &mut Parameters<f64>) -> bool {
+        let (layout, mut solved) = (parameters.visible.layout.clone(), parameters.clone());
+        layout.positions().for_each(|position| solved.visible.bias[position] = self.etas.row(0)[position]);
+        for (row, &Switch { position: unit, statistics: [off, on], log_bases: [off_base, on_base] }) in
+            (1..self.terms.len()).zip(switches)
+        {
+            solved.hidden.bias[unit] = (self.terms[row] - on_base + off_base) / (on - off);
+            for &position in &layout.coupled_order {
+                let weight = self.etas.row(row)[position] / (on - off);
+                solved.set_weight(Side::Visible, position, unit, weight);
+                solved.visible.bias[position] -= weight * off;
+            }
+        }
+        let is_valid = check(&solved, None).is_ok();
+        if is_valid {
+            *parameters = solved;
+        }
+        is_valid
+    }
+}

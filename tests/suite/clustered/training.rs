@@ -1,0 +1,104 @@
+//! The default `Pcd` comes near the truth. The runs are short, and the bound is a quarter of a nat.
+
+use efh::prelude::*;
+use efh::{Data, Result};
+
+use super::truth::{SHARES, bits, components, counts, draw, in_chunks, reals, shortfall, sorted};
+use crate::common::{BitsBits, RealsBits};
+
+#[track_caller]
+fn assert_learns<H: Harmonium, M: Harmonium>(
+    truth: &Model<H>,
+    model: Result<Model<M>>,
+    data: &impl Data,
+    epochs: usize,
+) {
+    let mut model = model.unwrap();
+    model.fit(data, &Pcd::default().epochs(epochs)).unwrap();
+    let miss = shortfall(truth, &model).unwrap();
+    assert!(miss < 0.25, "{model:?} is {miss} below the truth");
+}
+
+#[test]
+fn t1_t2_t3_reals_shuffled_or_sorted() -> Result<()> {
+    for (seed, (rows, hidden, epochs)) in (0..).zip([(30_000, 8, 3), (3000, 16, 25), (3000, 8, 25)]) {
+        let truth = reals(&SHARES, seed)?;
+        let data = draw(&truth, rows, seed)?;
+        assert_learns(
+            &truth,
+            RealsBits::new(10, hidden),
+            &if seed == 2 { sorted(&truth, &data)? } else { data },
+            epochs,
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn t4_counts_under_either_kind_of_switch() -> Result<()> {
+    #[harmonium(visible = Poisson, hidden = Bernoulli)]
+    struct Bits;
+    #[harmonium(visible = Poisson, hidden = Spin)]
+    struct Spins;
+
+    let truth = counts(&SHARES, 0)?;
+    assert_learns(&truth, Bits::new(10, 8), &draw(&truth, 3000, 0)?, 15);
+    assert_learns(&truth, Spins::new(10, 8), &draw(&truth, 3000, 0)?, 15);
+    Ok(())
+}
+
+#[test]
+fn t5_a_sorted_stream() -> Result<()> {
+    let truth = bits(&SHARES, 100, 0)?;
+    assert_learns(
+        &truth,
+        BitsBits::new(100, 12),
+        &in_chunks(&sorted(&truth, &draw(&truth, 10_000, 0)?)?, 1000),
+        8,
+    );
+    Ok(())
+}
+
+#[test]
+fn a_sorted_stream_resumes() -> Result<()> {
+    let truth = bits(&SHARES, 30, 0)?;
+    let data = sorted(&truth, &draw(&truth, 400, 0)?)?;
+    crate::saving::resuming::assert_resumes(
+        &BitsBits::new(30, 5)?,
+        &in_chunks(&data, 100),
+        &Pcd::default().epochs(3),
+    );
+    Ok(())
+}
+
+#[test]
+fn other_families_gaps_and_distances() -> Result<()> {
+    #[harmonium(visible = VonMises, hidden = Mixture)]
+    struct Directions;
+    #[harmonium(visible = VonMises, hidden = Bernoulli)]
+    struct Angles;
+    #[harmonium(visible = Exponential, hidden = Mixture)]
+    struct Queues;
+    #[harmonium(visible = Exponential, hidden = Bernoulli)]
+    struct Waits;
+
+    let directions = components(&SHARES, 10, 1, "mean_direction", |uniform| 6.0 * uniform - 3.0);
+    let truth = Directions::new(10, 4)?.with_components(&Vec::from_iter(
+        directions.into_iter().map(|own| own.term("concentration", [20.0; 10])),
+    ))?;
+    assert_learns(&truth, Angles::new(10, 8), &draw(&truth, 2000, 0)?, 3);
+
+    let truth = Queues::new(40, 2)?
+        .with_components(&components(&[0.9, 0.1], 40, 1, "rate", |uniform| (3.0 * uniform).exp()))?;
+    assert_learns(&truth, Waits::new(40, 3), &draw(&truth, 2000, 0)?, 25);
+
+    let truth = reals(&SHARES, 5)?;
+    let gappy = draw(&truth, 3000, 0)?.with_missing(|row, column| (row + 3 * column) % 37 == 0)?;
+    assert_learns(&truth, RealsBits::new(10, 8), &gappy, 25);
+
+    let far = [(0.8, 0.0), (0.2, 1000.0)]
+        .map(|(share, mean)| Component::new(share).term("mean", [mean; 2]).term("std_dev", [1.0; 2]));
+    let truth = super::truth::Reals::new(2, 2)?.with_components(&far)?;
+    assert_learns(&truth, RealsBits::new(2, 2), &draw(&truth, 400, 0)?, 100);
+    Ok(())
+}
