@@ -81,7 +81,9 @@ impl Curves {
         }
         if let Some(score) = report.validation {
             let name = match score {
-                Validation::LogLikelihood(_) => "validation log-likelihood",
+                Validation::LogLikelihood(_) | Validation::EstimatedLogLikelihood(_) => {
+                    "validation log-likelihood"
+                }
                 Validation::PseudoLikelihood(_) => "validation pseudo-likelihood",
                 _ => "validation score",
             };

@@ -1,4 +1,4 @@
-//! log Z and weighted draws of one model: from the data's base rates, checked against chains from its modes.
+//! log Z and weighted draws of one model: from the data's pieces, checked against chains from its modes.
 
 use efh_runtime::contract::Side;
 use efh_runtime::matrix::{Rows, View, ViewMut};
@@ -8,14 +8,13 @@ use efh_runtime::{Error, ErrorKind, Result};
 
 use rand::seq::SliceRandom;
 
+use super::base::Base;
 use super::basins::Basins;
 use super::path::Path;
 use super::results::{Average, Evidence};
-use super::{Ais, Warning};
-use crate::batch::{CHUNK, Pair, Purpose};
-use crate::feed::Baseline;
+use super::{Ais, Sketch, Warning};
+use crate::batch::{Pair, Purpose};
 use crate::modes::Modes;
-use crate::source::Source;
 
 /// Unless the program chose the steps, a standard error above this makes a run so many times as long, up to twice.
 const GOOD_ERROR: f64 = 0.1;
@@ -24,10 +23,8 @@ const LONGER: usize = 3;
 pub(crate) struct Annealer<'m, T: Float> {
     model: &'m Parameters<T>,
     pub(super) wide: Parameters<f64>,
-    /// The biases of independent units with the data's moments.
-    base: [Vec<f64>; 2],
-    /// Some whole rows of the data.
-    rows: Rows<T>,
+    sketch: &'m Sketch,
+    pub(super) base: Base,
     pub(super) total: f64,
     /// What takes a log Z from the origins to the scale of `log_z`.
     pub(super) offset: f64,
@@ -35,62 +32,78 @@ pub(crate) struct Annealer<'m, T: Float> {
 
 /// Visible states whose weights average to Z.
 pub(crate) struct Population<T: Float> {
-    pub(super) states: Rows<T>,
-    pub(super) log_weights: Vec<f64>,
+    pub states: Rows<T>,
+    pub log_weights: Vec<f64>,
     /// The basin that each lies in.
     pub(super) basins: Vec<usize>,
+    /// The piece of the base that each began in.
+    pub(super) pieces: Vec<usize>,
     pub(super) evidence: Evidence,
 }
 
 impl<'m, T: Float> Annealer<'m, T> {
-    pub fn new(model: &'m Parameters<T>, data: &Source<'_>, total: f64) -> Result<Self> {
-        let mut base = Baseline::of::<T>(model, data)?.independent;
-        base.move_origin(&model.visible.origin);
-        let (layer, mut cells) = (&model.visible, vec![0.0; model.visible.layout.columns]);
-        let spaced = data.counted_rows().step_by(data.counted().div_ceil(CHUNK).max(1));
-        let whole = Vec::from_iter(spaced.filter(|&row| !data.is_incomplete(row, &mut cells)));
-        let mut rows = Rows::new(whole.len(), layer.layout.width);
-        data.read::<T>(layer, whole.iter().copied(), &mut cells, rows.view_mut(0..whole.len()));
-        let (wide, base) = (model.converted::<f64>(), [base.visible.bias, base.hidden.bias]);
-        Ok(Self { model, offset: wide.exponent_offset(), wide, base, rows, total })
+    pub fn new(model: &'m Parameters<T>, sketch: &'m Sketch, total: f64) -> Self {
+        let wide = model.converted::<f64>();
+        Self { model, offset: wide.exponent_offset(), base: Base::of(sketch, &wide), wide, sketch, total }
     }
 
-    /// From the `base` biases, or else from the data's. Each `run` of one seed has streams of its own.
-    pub(super) fn path(&self, base: Option<[&[f64]; 2]>, ais: &Ais, run: usize) -> Path<'m, T> {
+    /// Each `run` of one seed has streams of its own.
+    pub(super) fn path(&self, base: &Base, ais: &Ais, run: usize) -> Path<'m, T> {
         let streams = (0..ais.chains).map(|chain| Purpose::Annealing.stream(ais.seed, run, chain)).collect();
-        Path::new(self.model, base.unwrap_or([&self.base[0], &self.base[1]]), streams, ais.steps)
+        Path::new((self.model, &self.wide), base, streams, ais.steps)
+    }
+
+    /// Visible states from all over the model, and where so many `sweeps` take them.
+    pub fn drift(&self, ais: &Ais, sweeps: usize) -> Result<[Rows<f64>; 2]> {
+        let mut path = self.path(&self.base, ais, 1);
+        path.forwards(self.total, 0.0)?;
+        let before = path.pair.visible.statistics.converted();
+        for _ in 0..sweeps {
+            path.pair.slice(0..ais.chains).sweep(self.model, Side::Hidden, &mut path.streams, &mut ());
+        }
+        Ok([before, path.pair.visible.statistics.converted()])
     }
 
     pub(super) fn forwards(&self, mut path: Path<'m, T>) -> Result<Population<T>> {
-        let base = path.base_log_z(&self.wide, self.total) + self.offset;
+        let (base, pieces) = (path.base_log_z(&self.wide, self.total) + self.offset, path.pieces.clone());
         let log_weights =
             Vec::from_iter(path.forwards(self.total, base)?.into_iter().map(|weight| base + weight));
-        Ok(Population::new(path.pair.visible.statistics, log_weights))
+        let (states, basins) = (path.pair.visible.statistics, vec![0; pieces.len()]);
+        Ok(Population { states, basins, pieces, evidence: Evidence::of(&log_weights), log_weights })
     }
 
     /// The search starts from the data's rows and from these visible `states` too.
     pub fn modes(&self, states: &Rows<T>) -> Modes {
-        let starts = Vec::from_iter([states, &self.rows].map(|rows| rows.view(0..rows.rows())));
-        Modes::of(&self.wide, self.total, &starts)
+        Modes::of(
+            &self.wide,
+            self.total,
+            &[&states.converted(), &self.sketch.rows].map(|rows| rows.view(0..rows.rows())),
+        )
     }
 
     /// Whether only one mode matters, as far as a search from the data's rows can tell.
     pub fn has_one_mode(&self) -> bool {
-        Basins::<T>::candidates(&self.modes(&Rows::new(0, self.rows.stride())), f64::NEG_INFINITY).len() < 2
+        Basins::<T>::candidates(&self.modes(&Rows::new(0, self.sketch.rows.stride())), f64::NEG_INFINITY)
+            .len()
+            < 2
     }
 
     pub fn run(&self, ais: &Ais) -> Result<Population<T>> {
-        let (mut ais, mut plain) = (ais.clone(), self.forwards(self.path(None, ais, 0))?);
+        let (population, modes) = self.run_unchecked(ais)?;
+        self.expect_above(&modes, &population.evidence).map(|()| population)
+    }
+
+    pub(super) fn run_unchecked(&self, ais: &Ais) -> Result<(Population<T>, Modes)> {
+        let (mut ais, mut plain) = (ais.clone(), self.forwards(self.path(&self.base, ais, 0))?);
         let modes = self.modes(&plain.states);
         let basins = Basins::of(self, &modes, plain.evidence.value, &ais)?;
         for _ in 0..if ais.is_automatic { 2 } else { 0 } {
             if basins.correct(&plain).evidence.standard_error > GOOD_ERROR {
                 ais.steps *= LONGER;
-                plain = self.forwards(self.path(None, &ais, 0))?;
+                plain = self.forwards(self.path(&self.base, &ais, 0))?;
             }
         }
-        let population = basins.correct(&plain);
-        self.expect_above(&modes, &population.evidence).map(|()| population)
+        Ok((basins.correct(&plain), modes))
     }
 
     pub(super) fn expect_above(&self, modes: &Modes, evidence: &Evidence) -> Result<()> {
@@ -104,9 +117,9 @@ impl<'m, T: Float> Annealer<'m, T> {
         Err(Error::new(ErrorKind::Diverged, cause, "use more steps and chains"))
     }
 
-    /// The cells and the basins of `count` rows, drawn about the states in proportion to their weights.
+    /// The hidden cells and the basins of `count` rows, drawn about the states in proportion to their weights.
     pub fn resample(&self, population: &Population<T>, count: usize, seed: u64) -> (Vec<f64>, Vec<usize>) {
-        let (layer, mut pair) = (&self.model.visible, Pair::new(count, self.model));
+        let (layer, mut pair) = (&self.model.hidden, Pair::new(count, self.model));
         let mut streams = Vec::from_iter((0..count).map(|row| Purpose::Resampling.stream(seed, 0, row)));
         let (mut picked, mut cells) =
             (population.pick(count, streams[0].uniform()), vec![0.0; count * layer.layout.columns]);
@@ -115,13 +128,12 @@ impl<'m, T: Float> Annealer<'m, T> {
             pair.visible.statistics.row_mut(row).copy_from_slice(population.states.row(state));
         }
         pair.condition(self.model, Side::Hidden, 0..count);
-        pair.take_draws(self.model, Side::Hidden, 0..count, &mut streams);
-        pair.condition(self.model, Side::Visible, 0..count);
+
         let wanted = ViewMut { values: &mut cells[..], stride: layer.layout.columns };
         layer.draws(
-            pair.visible.eta.view(0..count),
+            pair.hidden.eta.view(0..count),
             &mut streams,
-            pair.visible.statistics.view_mut(0..count),
+            pair.hidden.statistics.view_mut(0..count),
             Some(wanted),
         );
         layer.finish_cells(&mut cells);
@@ -130,24 +142,20 @@ impl<'m, T: Float> Annealer<'m, T> {
 }
 
 impl<T: Float> Population<T> {
-    fn new(states: Rows<T>, log_weights: Vec<f64>) -> Self {
-        Self { states, basins: vec![0; log_weights.len()], evidence: Evidence::of(&log_weights), log_weights }
-    }
-
     pub(super) fn view(&self) -> View<'_, T> {
         self.states.view(0..self.log_weights.len())
     }
 
-    /// Systematic resampling, basin by basin. Uneven weights would leave copies of a few states, so within a basin
-    /// the states then count alike.
+    /// Systematic resampling. Uneven weights would leave copies of a few states, so those that share a basin and a piece
+    /// then count alike.
     fn pick(&self, count: usize, phase: f64) -> Vec<usize> {
+        let place = |state: usize| (self.basins[state], self.pieces[state]);
         let mut order =
             Vec::from_iter((0..self.basins.len()).filter(|&state| self.log_weights[state].is_finite()));
-        order.sort_by_key(|&state| self.basins[state]);
-        let mut shares = Vec::new();
-        for basin in order.chunk_by(|&a, &b| self.basins[a] == self.basins[b]) {
-            let own =
-                Vec::from_iter(basin.iter().map(|&state| self.log_weights[state] - self.evidence.value));
+        order.sort_by_key(|&state| place(state));
+        let (mut shares, level) = (Vec::new(), Average::of(&self.log_weights).log_mean);
+        for group in order.chunk_by(|&a, &b| place(a) == place(b)) {
+            let own = Vec::from_iter(group.iter().map(|&state| self.log_weights[state] - level));
             let Average { log_mean, effective_size } = Average::of(&own);
             shares.extend(own.iter().map(|&weight| {
                 if 4.0 * effective_size < own.len() as f64 { log_mean } else { weight }.exp()

@@ -5,11 +5,12 @@
 //! count only if they end in its basin, so every mass is estimated without bias and none twice.
 
 use efh_runtime::Result;
-use efh_runtime::matrix::{Rows, View, cast, dot};
+use efh_runtime::matrix::{Rows, cast, dot};
 use efh_runtime::numeric::{Float, log_sum_exp};
 
 use super::Ais;
 use super::annealer::{Annealer, Population};
+use super::base::Base;
 use super::results::Evidence;
 use crate::modes::{Mode, Modes};
 use crate::progress::Task;
@@ -47,12 +48,18 @@ impl<T: Float> Basins<T> {
         let short = Ais { chains: ais.chains.div_ceil(3).max(16), steps: ais.steps.min(MOST_STEPS), ..*ais };
         let layer = &annealer.wide.visible;
         for (index, mode) in candidates.iter().take(MOST_CANDIDATES).enumerate() {
-            let chains =
-                annealer.forwards(annealer.path(Some([&mode.visible, &mode.eta]), &short, index + 2))?;
-            let mut partition = [0.0];
-            layer.add_log_partitions(View::single(&mode.visible), &mut partition);
+            let chains = annealer.forwards(annealer.path(
+                &Base::single([&mode.visible, &mode.eta]),
+                &short,
+                index + 2,
+            ))?;
+
             let slopes = mode.visible[layer.layout.statistics()].to_vec();
-            this.each.push(Basin { slopes, constant: mode.height - partition[0], chains });
+            this.each.push(Basin {
+                slopes,
+                constant: mode.height - layer.log_partition(&mode.visible),
+                chains,
+            });
             let last = this.each.len() - 1;
             let leaks = |(own, basin): (usize, &Basin<T>)| {
                 let crossed =
@@ -148,5 +155,6 @@ fn joined<T: Float>(parts: &[Part<'_, T>]) -> Population<T> {
         part.log_weights.iter().map(|weight| weight + (chains as f64 / part.basins.len() as f64).ln())
     });
     let basins = parts.iter().flat_map(|part| part.basins.iter().copied()).collect();
-    Population { states, log_weights: log_weights.collect(), basins, evidence }
+    let pieces = parts.iter().flat_map(|part| part.chains.pieces.iter().copied()).collect();
+    Population { states, log_weights: log_weights.collect(), basins, pieces, evidence }
 }

@@ -7,7 +7,9 @@ use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::{Ais, Annealer, Estimate, LogZ};
+use super::annealer::Population;
+use super::results::Evidence;
+use super::{Ais, Annealer, Estimate, LogZ, Sketch};
 use crate::data::{Data, Dataset};
 use crate::model::{Model, stored};
 use crate::source::{Input, Source};
@@ -15,13 +17,29 @@ use crate::source::{Input, Source};
 impl Model {
     pub fn anneal(&self, train: &Dataset, ais: &Ais) -> Result<LogZ> {
         self.expect_annealable(ais)?;
-        self.anneal_from(&self.source(Side::Visible, train.raw())?, ais)
+        let (train, total) = (self.source(Side::Visible, train.raw())?, self.chosen_total()?);
+        let sketch = self.sketch(&train)?;
+        let evidence =
+            stored!(&self.parameters, own => Annealer::new(own, &sketch, total).run(ais)?.evidence);
+        Ok(self.estimated_log_z(evidence, total))
     }
 
-    pub(crate) fn anneal_from(&self, train: &Source<'_>, ais: &Ais) -> Result<LogZ> {
-        let total = self.chosen_total()?;
-        let evidence = stored!(&self.parameters, own => Annealer::new(own, train, total)?.run(ais)?.evidence);
-        Ok(LogZ {
+    pub(crate) fn sketch(&self, train: &Source<'_>) -> Result<Sketch> {
+        stored!(&self.parameters, own => Sketch::of(own, train))
+    }
+
+    /// A mean log-likelihood to compare models by. Where annealing is proven wrong, the bound stands for log Z.
+    pub(crate) fn rough_log_likelihood(&self, test: &dyn Data, sketch: &Sketch, ais: &Ais) -> Result<f64> {
+        let evidence = stored!(&self.parameters, own => {
+            let annealer = Annealer::new(own, sketch, 0.0);
+            let (Population { evidence, .. }, modes) = annealer.run_unchecked(ais)?;
+            Evidence { value: evidence.value.max(modes.bound() + annealer.offset), ..evidence }
+        });
+        Ok(self.log_likelihood_given(test, &self.estimated_log_z(evidence, 0.0))?.mean)
+    }
+
+    fn estimated_log_z(&self, evidence: Evidence, total: f64) -> LogZ {
+        LogZ {
             value: evidence.value,
             standard_error: evidence.standard_error,
             effective_sample_size: evidence.effective_size,
@@ -29,7 +47,7 @@ impl Model {
             warnings: evidence.warnings(),
             total,
             fingerprint: stored!(&self.parameters, own => fingerprint(own, self.explain())),
-        })
+        }
     }
 
     pub fn estimate_log_z(&self, train: &Dataset, ais: &Ais) -> Result<LogZ> {

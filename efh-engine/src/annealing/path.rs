@@ -1,4 +1,4 @@
-//! Chains on the straight line of natural parameters from independent units (β = 0) to a model (β = 1).
+//! Chains on the straight line of natural parameters from a base (β = 0) to a model (β = 1).
 //!
 //! The parameters with a finite Z are a convex set, so every point of the line is a proper model.
 
@@ -6,11 +6,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use efh_runtime::contract::Side;
-use efh_runtime::matrix::{Rows, View, ViewMut, add_scaled, dot};
-use efh_runtime::numeric::{Float, Stream};
+use efh_runtime::matrix::{Rows, ViewMut, add_scaled, dot};
+use efh_runtime::numeric::{Draws, Float, Stream, padded};
 use efh_runtime::parameters::Parameters;
 use efh_runtime::{Error, ErrorKind, Result};
 
+use super::base::{Base, Pieces};
 use super::results::Average;
 use crate::batch::{Pair, PairSlice, Steering, row_work};
 
@@ -30,7 +31,10 @@ pub(super) struct Path<'m, T: Float> {
     pub pair: Pair<T>,
     /// The hidden parameters at the step that the chains leave.
     earlier: Rows<T>,
-    streams: Vec<Stream>,
+    /// The piece of the base that each chain is in, and room for its exponents in all of them.
+    pub pieces: Vec<usize>,
+    exponents: Rows<T>,
+    pub streams: Vec<Stream>,
     log_weights: Vec<f64>,
     partitions: Vec<f64>,
 }
@@ -38,12 +42,10 @@ pub(super) struct Path<'m, T: Float> {
 /// The two ends.
 struct Line<'m, T: Float> {
     model: &'m Parameters<T>,
-    /// The visible biases of the independent units, and the hidden ones.
-    base: [Vec<T>; 2],
-
+    base: Pieces<T>,
     steps: usize,
-    /// The model's θ less the base's.
-    bias_gap: Vec<T>,
+    /// The model's θ less each piece's.
+    bias_gaps: Rows<T>,
     /// The most times that a visible parameter is further from its bound than the base's, as a narrow unit's precision is.
     sharpening: f64,
 }
@@ -51,29 +53,43 @@ struct Line<'m, T: Float> {
 /// One thread's chains.
 struct Group<'a, T> {
     slice: PairSlice<'a, T>,
-    earlier: ViewMut<'a, T>,
     streams: &'a mut [Stream],
+    books: Books<'a, T>,
+}
+
+/// Their part of the path's fields.
+struct Books<'a, T> {
+    earlier: ViewMut<'a, T>,
+    pieces: &'a mut [usize],
+    exponents: ViewMut<'a, T>,
     log_weights: &'a mut [f64],
     partitions: &'a mut [f64],
 }
 
 impl<'m, T: Float> Path<'m, T> {
-    /// `base` has the biases of independent units. There is a chain for each of the `streams`.
-    pub fn new(model: &'m Parameters<T>, base: [&[f64]; 2], streams: Vec<Stream>, steps: usize) -> Self {
-        let mut base = base.map(|biases| Vec::from_iter(biases.iter().map(|&bias| T::from_f64(bias))));
-        model.visible.layout.total.into_iter().for_each(|at| base[0][at] = model.visible.bias[at]);
-        let (bias_gap, chains) = (
-            model.visible.bias.iter().zip(&base[0]).map(|(&own, &base)| own - base).collect(),
-            streams.len(),
-        );
-        let entries = model.visible.layout.units.iter().flat_map(|unit| unit.entries());
-        let bounds = entries.flat_map(|(at, statistic)| [(at, statistic.domain.0), (at, statistic.domain.1)]);
-        let ratios = bounds
-            .map(|(at, bound)| (model.visible.bias[at].to_f64() - bound) / (base[0][at].to_f64() - bound));
+    /// `wide` is the model in `f64`. There is a chain for each of the `streams`.
+    pub fn new(
+        (model, wide): (&'m Parameters<T>, &Parameters<f64>),
+        base: &Base,
+        mut streams: Vec<Stream>,
+        steps: usize,
+    ) -> Self {
+        let (pieces, base, chains) = (base.deal(&mut streams), Pieces::new(base, model, wide), streams.len());
+        let (mut bias_gaps, mut sharpening) = (base.biases[0].clone(), 1.0_f64);
+        for gap in bias_gaps.view_mut(0..base.count()).iter_mut() {
+            for (at, statistic) in model.visible.layout.units.iter().flat_map(|unit| unit.entries()) {
+                for bound in [statistic.domain.0, statistic.domain.1] {
+                    sharpening = sharpening.max((wide.visible.bias[at] - bound) / (gap[at].to_f64() - bound));
+                }
+            }
+            gap.iter_mut().zip(&model.visible.bias).for_each(|(gap, &own)| *gap = own - *gap);
+        }
         Self {
-            line: Line { sharpening: ratios.fold(1.0, f64::max), model, base, steps, bias_gap },
             pair: Pair::new(chains, model),
             earlier: Rows::new(chains, model.hidden.layout.width),
+            pieces,
+            exponents: Rows::new(chains, padded(base.count())),
+            line: Line { model, base, steps, bias_gaps, sharpening },
             streams,
             log_weights: vec![0.0; chains],
             partitions: vec![0.0; chains],
@@ -82,14 +98,9 @@ impl<'m, T: Float> Path<'m, T> {
 
     /// The base's log Z about the origins. `wide` is the model in `f64`.
     pub fn base_log_z(&self, wide: &Parameters<f64>, total: f64) -> f64 {
-        let ([mut visible, hidden], mut sum) = (
-            self.line.base.each_ref().map(|biases| Vec::from_iter(biases.iter().map(|bias| bias.to_f64()))),
-            [0.0],
-        );
-        wide.visible.layout.total.into_iter().for_each(|position| visible[position] = total);
-        wide.visible.add_log_partitions(View::single(&visible), &mut sum);
-        wide.hidden.add_log_partitions(View::single(&hidden), &mut sum);
-        sum[0]
+        let [mut visible, hidden] = self.line.base.biases.each_ref().map(Rows::converted);
+        wide.visible.layout.total.into_iter().for_each(|position| visible.row_mut(0)[position] = total);
+        wide.visible.log_partition(visible.row(0)) + wide.hidden.log_partition(hidden.row(0))
     }
 
     /// Anneals draws from the base to the model. The weights' expectation is Z over the base's Z.
@@ -97,8 +108,8 @@ impl<'m, T: Float> Path<'m, T> {
     /// `base` is its log Z on the scale of `log_z`, for the running estimate.
     pub fn forwards(&mut self, total: f64, base: f64) -> Result<Vec<f64>> {
         let rows = 0..self.streams.len();
-        for eta in self.pair.visible.eta.view_mut(rows.clone()).iter_mut() {
-            eta.copy_from_slice(&self.line.base[0]);
+        for (eta, &piece) in self.pair.visible.eta.view_mut(rows.clone()).iter_mut().zip(&self.pieces) {
+            eta.copy_from_slice(self.line.base.biases[0].row(piece));
             self.line.model.visible.layout.total.into_iter().for_each(|at| eta[at] = T::from_f64(total));
         }
         self.pair.take_draws(self.line.model, Side::Visible, rows, &mut self.streams);
@@ -126,25 +137,31 @@ impl<'m, T: Float> Path<'m, T> {
         let (threads, first_failure) = (threads::worth(work), AtomicUsize::new(moves));
         let chains = self.streams.len() as u64;
         let (all, size) = (0..self.streams.len(), self.streams.len().div_ceil(threads));
-        let rows = self.pair.slice(all.clone()).split(size).zip(self.earlier.view_mut(all).bands(size));
+        let rows =
+            self.pair.slice(all.clone()).split(size).zip(self.earlier.view_mut(all.clone()).bands(size));
         let sums = self.log_weights.chunks_mut(size).zip(self.partitions.chunks_mut(size));
-        let groups = rows.zip(self.streams.chunks_mut(size)).zip(sums);
+        let pieces = self.pieces.chunks_mut(size).zip(self.exponents.view_mut(all).bands(size));
+        let groups = rows.zip(self.streams.chunks_mut(size)).zip(sums).zip(pieces);
         let (task, chain_moves) = (Task::begin(Work::Annealing, moves as u64), AtomicU64::new(0));
         let stride = WORK_IN_A_STRIDE.div_ceil(row_work(self.line.model).saturating_mul(2 * size).max(1));
         let score = |log_weights: &[f64]| score(Average::of(log_weights).log_mean);
         task.advance_or_fail(0, None)?;
         threads::for_each(threads, groups.enumerate(), |(index, group)| {
-            let (((slice, earlier), streams), (log_weights, partitions)) = group;
-            let mut group = Group { slice, earlier, streams, log_weights, partitions };
+            let ((((slice, earlier), streams), (log_weights, partitions)), (pieces, exponents)) = group;
+            let mut group = Group {
+                slice,
+                streams,
+                books: Books { earlier, pieces, exponents, log_weights, partitions },
+            };
             for step in (0..moves).take_while(|&step| step < first_failure.load(Relaxed)) {
                 self.line.advance(&mut group, ends(step));
-                if !group.log_weights.iter().all(|weight| weight.is_finite()) {
+                if !group.books.log_weights.iter().all(|weight| weight.is_finite()) {
                     first_failure.fetch_min(step, Relaxed);
                 } else if task.is_watched() && (step + 1) % stride == 0 && step + 1 < moves {
                     let more = (stride * group.streams.len()) as u64;
                     let done = (chain_moves.fetch_add(more, Relaxed) + more) / chains;
                     // The groups are at different steps, so only one of them gives the score.
-                    if task.advance(done, (index == 0).then(|| score(group.log_weights))).is_break() {
+                    if task.advance(done, (index == 0).then(|| score(group.books.log_weights))).is_break() {
                         break;
                     }
                 }
@@ -165,10 +182,8 @@ impl<'m, T: Float> Path<'m, T> {
 impl<T: Float> Line<'_, T> {
     /// Weighs the visible states by the ratio of their marginals at two steps, then sweeps at the second.
     fn advance(&self, group: &mut Group<'_, T>, ends: [usize; 2]) {
-        let Group { slice, earlier, streams, log_weights, partitions } = group;
-        let betas = ends.map(|step| self.beta(step));
-        let mut step = Step { line: self, betas, earlier: earlier.reborrow(), log_weights, partitions };
-        slice.sweep(self.model, Side::Hidden, streams, &mut step);
+        let Group { slice, streams, books } = group;
+        slice.sweep(self.model, Side::Hidden, streams, &mut Step { line: self, ends, books });
     }
 
     /// Evenly spaced, unless some unit narrows so much that nearly all of that would happen in the first step. The first
@@ -183,32 +198,73 @@ impl<T: Float> Line<'_, T> {
     }
 
     /// Turns the model's shifted parameters into those at `beta`. Each row keeps its total.
-    fn temper(&self, eta: ViewMut<'_, T>, side: Side, beta: f64) {
-        blend(eta, &self.base[side as usize][self.model.layers(side).0.layout.statistics()], beta);
+    fn temper(&self, mut eta: ViewMut<'_, T>, side: Side, pieces: &[usize], beta: f64) {
+        let (positions, mut first) = (self.model.layers(side).0.layout.statistics(), 0);
+        for run in pieces.chunk_by(|a, b| a == b) {
+            blend(
+                eta.view_mut(first..first + run.len()),
+                &self.base.biases[side as usize].row(run[0])[positions.clone()],
+                beta,
+            );
+            first += run.len();
+        }
     }
 }
 
-/// A move from one β to another. The hidden parameters that its sweep needs also give the weights.
-struct Step<'a, T: Float> {
+/// A move from one step to another. The hidden parameters that its sweep needs also give the weights.
+struct Step<'a, 'b, T: Float> {
     line: &'a Line<'a, T>,
-    betas: [f64; 2],
-    earlier: ViewMut<'a, T>,
-    log_weights: &'a mut [f64],
-    partitions: &'a mut [f64],
+    ends: [usize; 2],
+    books: &'a mut Books<'b, T>,
 }
 
-impl<T: Float> Steering<T> for Step<'_, T> {
-    fn condition(&mut self, rows: &mut PairSlice<T>, model: &Parameters<T>, side: Side, _: &mut [Stream]) {
-        let Self { line, betas: [from, to], earlier, log_weights, partitions } = self;
+impl<T: Float> Step<'_, '_, T> {
+    /// Draws each chain's piece anew. At the model, a piece has the probability that it has one step before, which
+    /// enters the weight of a chain that arrives there or sets out from there.
+    fn choose_pieces(&mut self, rows: &PairSlice<T>, streams: &mut [Stream]) {
+        let Self { line, ends: [from, to], books: Books { pieces, exponents, log_weights, .. } } = self;
+        let (is_at_model, sets_out) = (*to == line.steps, from == to);
+        let power = 1.0 - line.beta((*to).min(line.steps - 1));
+        line.base.weigh(rows, power, exponents.reborrow(), &mut |row, log_chances| {
+            if sets_out || !is_at_model {
+                let mut level = streams[row].uniform();
+                let drawn = log_chances.iter().position(|log_chance| {
+                    level -= log_chance.exp();
+                    level < 0.0
+                });
+                pieces[row] = drawn.unwrap_or(pieces[row]);
+            }
+            if is_at_model {
+                log_weights[row] += if sets_out { -1.0 } else { 1.0 } * log_chances[pieces[row]];
+            }
+        });
+    }
+}
+
+impl<T: Float> Steering<T> for Step<'_, '_, T> {
+    fn condition(
+        &mut self,
+        rows: &mut PairSlice<T>,
+        model: &Parameters<T>,
+        side: Side,
+        streams: &mut [Stream],
+    ) {
+        let (line, [from, to]) = (self.line, self.ends.map(|step| self.line.beta(step)));
         rows.condition(model, side);
         if side == Side::Visible {
-            return line.temper(rows.visible.eta.reborrow(), side, *to);
+            if line.base.count() > 1 {
+                self.choose_pieces(rows, streams);
+            }
+            return line.temper(rows.visible.eta.reborrow(), side, self.books.pieces, to);
         }
+        let Books { earlier, pieces, log_weights, partitions, .. } = &mut *self.books;
         earlier.values.copy_from_slice(rows.hidden.eta.values);
-        line.temper(earlier.reborrow(), side, *from);
-        line.temper(rows.hidden.eta.reborrow(), side, *to);
-        for (partition, states) in partitions.iter_mut().zip(rows.visible.statistics.iter()) {
-            *partition = (*from - *to) * dot(&line.bias_gap, states);
+        line.temper(earlier.reborrow(), side, pieces, from);
+        line.temper(rows.hidden.eta.reborrow(), side, pieces, to);
+        for ((partition, states), &piece) in
+            partitions.iter_mut().zip(rows.visible.statistics.iter()).zip(&**pieces)
+        {
+            *partition = (from - to) * (dot(line.bias_gaps.row(piece), states) - line.base.constants[piece]);
         }
         model.hidden.add_log_partitions(earlier.as_view(), partitions);
         model.hidden.add_log_partitions(rows.hidden.eta.as_view(), log_weights);

@@ -7,7 +7,7 @@ use efh_runtime::parameters::Parameters;
 
 use super::basins::Basins;
 use super::results::{Average, Evidence};
-use super::{Ais, Annealer, Estimate};
+use super::{Ais, Annealer, Estimate, Sketch};
 use crate::data::Dataset;
 use crate::model::{Model, stored};
 use crate::source::{Input, Source};
@@ -31,8 +31,9 @@ impl Model {
         source.expect_observed(0..layer.layout.columns, "a chain starts from a whole row")?;
         let unnormalised = -test.mean_of(self.free_energies(test)?.as_slice());
 
-        let mut annealer = Annealer::new(parameters, &train, 0.0)?;
-        let mut path = annealer.path(None, ais, 0);
+        let sketch = Sketch::of(parameters, &train)?;
+        let mut annealer = Annealer::new(parameters, &sketch, 0.0);
+        let mut path = annealer.path(&annealer.base, ais, 0);
         let rows = evenly_spaced(&source, (ais.chains / ais.chains_per_row).max(2));
         let chains_of = |group: usize| group * ais.chains / rows.len()..(group + 1) * ais.chains / rows.len();
         let (mut cells, mut totals) = (vec![0.0; layer.layout.columns], Vec::new());

@@ -45,7 +45,17 @@ impl Values {
         }
     }
 
-    fn to_vec<T: Float>(&self) -> Vec<T> {
+    /// In `f32`, if that loses nothing.
+    pub(crate) fn narrowest(values: &[f64]) -> Self {
+        let singles = Vec::from_iter(values.iter().map(|&value| value as f32));
+        if singles.iter().zip(values).all(|(&single, &value)| f64::from(single) == value) {
+            Self::Single(singles)
+        } else {
+            Self::Double(values.into())
+        }
+    }
+
+    pub(crate) fn to_vec<T: Float>(&self) -> Vec<T> {
         match self {
             Self::Single(values) => values.iter().map(|&value| T::from_f64(value.into())).collect(),
             Self::Double(values) => values.iter().copied().map(T::from_f64).collect(),

@@ -6,6 +6,7 @@
 
 use efh_runtime::Result;
 use efh_runtime::matrix::{Rows, add_scaled};
+use efh_runtime::numeric::Stream;
 use efh_runtime::parameters::{Layer, Parameters};
 use nalgebra::DVector;
 
@@ -15,6 +16,7 @@ use super::matching::Matcher;
 use super::seeding::{Cluster, Member, Points};
 use super::{Em, Floor, sample};
 use crate::batch::Purpose;
+use crate::data::Dataset;
 use crate::feed::Feed;
 use crate::model::Model;
 use crate::source::{Schema, Source};
@@ -41,15 +43,31 @@ impl Islands {
             true => Ok(DVector::zeros(rows.rows())),
             false => plain.log_marginals(rows, false).map(|scores| scores.0),
         };
-        let columns = layer.layout.columns;
-        let sample =
-            sample::draw(feed, (sample::size(0, layer.layout.width), columns), &scores, &mut stream)?;
-        let source = Source::for_training(&sample, &Schema::default(), layer)?;
+        let size = (sample::size(0, layer.layout.width), layer.layout.columns);
+        let sample = sample::draw((feed, feed.census.counted), size, &scores, &mut stream)?;
+        Self::cut(&sample, layer, true, &mut stream)
+    }
+
+    /// The pieces themselves, of at most so many rows. `layer` has the data's moments and origins.
+    pub fn pieces(data: &Source<'_>, layer: &Layer<f64>, rows: usize) -> Result<Self> {
+        let mut stream = Purpose::Start.stream(0, 2, 0);
+        let size = (sample::size(0, layer.layout.width).min(rows), layer.layout.columns);
+        let alike = |rows: &Source<'_>| Ok(DVector::zeros(rows.rows()));
+        Self::cut(
+            &sample::draw((data, data.counted()), size, &alike, &mut stream)?,
+            layer,
+            false,
+            &mut stream,
+        )
+    }
+
+    fn cut(sample: &Dataset, layer: &Layer<f64>, joins: bool, stream: &mut Stream) -> Result<Self> {
+        let source = Source::for_training(sample, &Schema::default(), layer)?;
         let matcher = Matcher::new(layer, &Em::default().smoothing(1.0), sample.rows() as f64, 1.0);
         let (points, shape) = (Points::new(&source, layer, &matcher), Shape::new(layer, &layer.bias, false));
         let (members, count) = (points.members(), PIECES.min(sample.rows() / (4 * FEWEST_ROWS)).max(1));
-        let mut labels = points.partition(&members, (&shape, &matcher), (count, true), &mut stream);
-        join_pieces(&points, &members, (&shape, &matcher), &mut labels, count);
+        let mut labels = points.partition(&members, (&shape, &matcher), (count, true), stream);
+        join_pieces(&points, &members, (&shape, &matcher), &mut labels, (count, joins));
         let mut clusters = points.clusters(&members, &labels, count);
         clusters.retain(|cluster| cluster.mass > 0.0);
         clusters.sort_by(|a, b| b.mass.total_cmp(&a.mass));
@@ -104,13 +122,13 @@ impl Islands {
     }
 }
 
-/// Gives the same label to pieces that no gap parts.
+/// Gives the smallest pieces the label of the nearest. If it `joins`, pieces that no gap parts get one label too.
 fn join_pieces(
     points: &Points<'_>,
     members: &[Member],
     (shape, matcher): (&Shape<'_>, &Matcher),
     labels: &mut [usize],
-    count: usize,
+    (count, joins): (usize, bool),
 ) {
     let mut sizes = vec![0; count];
     let halves = Vec::from_iter(labels.iter().map(|&piece| {
@@ -126,7 +144,7 @@ fn join_pieces(
     }));
     let surprise = |member: usize, piece: usize| table[2 * piece + 1 - halves[member] % 2][member];
     let mut islands = Vec::from_iter(0..count);
-    for (index, &a) in large.iter().enumerate() {
+    for (index, &a) in large.iter().enumerate().filter(|_| joins) {
         for &b in &large[..index] {
             let [(one, spread), (other, more)] = [a, b].map(|piece| {
                 let own = (0..members.len()).filter(|&member| labels[member] == piece);

@@ -10,7 +10,7 @@ use efh_runtime::numeric::{Draws, Stream};
 use nalgebra::DVector;
 
 use crate::data::{Dataset, DatasetBuilder};
-use crate::feed::{Feed, Passes};
+use crate::feed::Passes;
 use crate::source::Source;
 
 /// The rows for each component and column, within these bounds on the rows and on their cells or responsibilities.
@@ -41,14 +41,14 @@ pub(super) type Scores<'s> = &'s dyn Fn(&Source<'_>) -> Result<DVector<f64>>;
 
 /// In the layer's own columns and codes. It has all the rows if they are few enough, and `scores` then plays no part.
 pub(super) fn draw(
-    feed: &Feed<'_>,
+    (rows, counted): (&dyn Passes, usize),
     (size, columns): (usize, usize),
     scores: Scores<'_>,
     stream: &mut Stream,
 ) -> Result<Dataset> {
     let (mut kept, mut seen, mut scale) = (Vec::<Entry>::new(), 0, None);
-    feed.each(&mut |source, share| {
-        let scores = (feed.census.counted > size).then(|| scores(source)).transpose()?;
+    rows.each(&mut |source, share| {
+        let scores = (counted > size).then(|| scores(source)).transpose()?;
         let surprise = |row: usize| scores.as_ref().map_or(0.0, |scores| -scores[row]);
         let mean = |of: &dyn Fn(usize) -> f64| {
             source.counted_rows().map(|row| source.weight(row) * of(row)).sum::<f64>()

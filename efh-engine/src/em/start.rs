@@ -94,7 +94,7 @@ impl Search<'_, '_> {
         let columns = self.model.columns(Side::Visible);
         let shape = (sample::size(self.model.feature_count(), columns), columns);
         sample::draw(
-            self.steps.feed,
+            (self.steps.feed, self.steps.feed.census.counted),
             shape,
             &|rows| self.model.visible_log_probabilities(rows),
             &mut self.stream,

@@ -79,6 +79,8 @@ pub struct Model {
     pub(crate) total: Option<f64>,
     pub(crate) odd_values: OddValues,
     pub(crate) inference: Inference,
+    /// The hidden cells of some draws, row after row, if training has found that chains do not mix.
+    pub(crate) reservoir: Option<Arc<[f64]>>,
     normalisers: Normalisers,
     /// Where the chains of incomplete rows start, once some have run.
     modes: OnceLock<Arc<Modes>>,
@@ -105,6 +107,7 @@ impl Model {
             total: None,
             odd_values: OddValues::default(),
             inference: Inference::default(),
+            reservoir: None,
             normalisers: Normalisers::default(),
             modes: OnceLock::new(),
         }
@@ -197,7 +200,7 @@ impl Model {
         let needs_f64 = self.needs_f64(parameters);
         self.parameters.set(parameters, needs_f64);
         self.given = Given::ALL;
-        (self.run, self.streamed) = (Run::None, 0.0);
+        (self.run, self.streamed, self.reservoir) = (Run::None, 0.0, None);
         self.normalisers.known().clear();
         self.modes = OnceLock::new();
     }

@@ -6,6 +6,7 @@ use efh_runtime::error::require;
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 use nalgebra::DMatrix;
+use rand::seq::SliceRandom;
 
 use super::clamp::{Clamp, Clamps};
 use super::{Chains, Sampling, conditional};
@@ -48,7 +49,7 @@ impl Samples {
     }
 }
 
-/// Where some chains start: so many at random, or at these visible cells, which lie in these basins.
+/// Where some chains start: so many at random, or at these hidden cells, which lie in these basins.
 enum Start {
     Random(usize),
     Weighed(Vec<f64>, Vec<usize>),
@@ -90,6 +91,8 @@ impl Model {
                 chains.start(side, cells)?;
                 drawn.keep(&chains);
             }
+        } else if let Some(reservoir) = self.reservoir.as_ref().filter(|_| sampling.held.is_empty()) {
+            drawn = self.run_from(reservoir, count, sampling)?;
         } else {
             // R̂ needs several chains to see a mode that one of them misses, even for a single sample.
             let chains = sampling.chains.unwrap_or(CHAINS).min(count.max(8));
@@ -126,7 +129,7 @@ impl Model {
         let mut chains =
             Chains::new(self, basins.len(), sampling.temperatures, self.clamps(sampling)?, sampling.seed)?;
         chains.start_at_random()?;
-        cells.map_or(Ok(()), |cells| chains.start(Side::Visible, &cells))?;
+        cells.map_or(Ok(()), |cells| chains.start(Side::Hidden, &cells))?;
         let (rounds, unwatched, mut drawn) =
             (count.div_ceil(basins.len()), sampling.burn_in / 2, Drawn::default());
         chains.sweeps(unwatched)?;
@@ -150,11 +153,8 @@ impl Model {
         sampling: &Sampling,
     ) -> Result<Drawn> {
         let rows = self.table(&pilot.visible, MOST_CHAINS)?.finish()?;
-        let annealer = Annealer::new(
-            parameters,
-            &Source::for_training(&rows, &Schema::default(), &parameters.visible)?,
-            self.chosen_total()?,
-        )?;
+        let sketch = self.sketch(&Source::for_training(&rows, &Schema::default(), &parameters.visible)?)?;
+        let annealer = Annealer::new(parameters, &sketch, self.chosen_total()?);
         if pilot.agrees() && annealer.has_one_mode() {
             return Ok(pilot);
         }
@@ -169,11 +169,18 @@ impl Model {
             return Ok(drawn);
         }
         // Each chain then keeps to a part of its basin, and only their number makes the parts' shares right.
-        anneal(
-            count.min(MOST_CHAINS),
-            Ais::default().steps(ANNEALING_STEPS),
-            &sampling.clone().burn_in(sampling.burn_in.div_ceil(5)),
-        )
+        anneal(count.min(MOST_CHAINS), Ais::default().steps(ANNEALING_STEPS), &for_many(sampling))
+    }
+
+    /// Its states are draws already, and chains need not meet, so R̂ compares each only with itself.
+    fn run_from(&self, reservoir: &[f64], count: usize, sampling: &Sampling) -> Result<Drawn> {
+        let mut states = Vec::from_iter(reservoir.chunks_exact(self.columns(Side::Hidden)));
+        states.shuffle(&mut Purpose::Resampling.stream(sampling.seed, 1, 0));
+        let chains = sampling.chains.unwrap_or(states.len()).min(count.max(8));
+        let cells = states.into_iter().cycle().take(chains).flatten().copied().collect();
+        let sampling =
+            if sampling.chains.is_none() && chains > CHAINS { &for_many(sampling) } else { sampling };
+        self.run_chains(count, sampling, Start::Weighed(cells, (0..chains).collect()))
     }
 
     /// Exact draws of one layer from its marginal, if either allows them.
@@ -191,4 +198,9 @@ impl Model {
         summation.draw(&parameters, &mut stream, &mut cells)?;
         Ok(Some((summation.side(), cells)))
     }
+}
+
+/// Many chains that begin as draws need less of a burn-in.
+fn for_many(sampling: &Sampling) -> Sampling {
+    sampling.clone().burn_in(sampling.burn_in.div_ceil(5))
 }

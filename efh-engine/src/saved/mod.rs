@@ -2,7 +2,6 @@
 
 mod declaration;
 
-use crate::checkpoint::expect_shape;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -17,13 +16,16 @@ use efh_runtime::{ErrorKind, Result};
 pub use declaration::SavedBlock;
 
 use self::declaration::differs;
-use crate::checkpoint::{Archive, Run, SavedRun, Tensors, Values, expect_finite};
+use crate::checkpoint::{Archive, Run, SavedRun, Tensor, Tensors, Values, expect_finite, expect_shape};
+use crate::data::Dataset;
 use crate::missing::Inference;
 use crate::model::{Given, Model, Stored, stored};
-use crate::source::{OddValues, Schema};
+use crate::source::{Input, OddValues, Schema};
 
 /// How far rounding to `f32` may leave a mixture of counts from its normal form.
 const ROUNDING: f64 = 1e-3;
+
+const RESERVOIR: &str = "reservoir";
 
 /// All that a model is.
 #[derive(Debug)]
@@ -54,7 +56,7 @@ pub struct Saved {
     pub odd_values: OddValues,
     /// The choice of `set_inference`.
     pub inference: Inference,
-    /// θ, λ, W and the origins.
+    /// θ, λ, W, the origins and any reservoir.
     pub tensors: Tensors,
     /// The run of training, in a checkpoint.
     pub run: Option<Arc<SavedRun>>,
@@ -65,6 +67,13 @@ impl Saved {
     pub fn of(model: &Model, with_run: bool) -> Result<Self> {
         let mut tensors = Tensors::new();
         stored!(model.parameters.clone(), mut parameters => Archive::Saving(&mut tensors).parameters("", &mut parameters))?;
+        if let Some(cells) = &model.reservoir {
+            let columns = model.columns(Side::Hidden);
+            tensors.insert(
+                RESERVOIR.into(),
+                Tensor { shape: vec![cells.len() / columns, columns], values: Values::narrowest(cells) },
+            );
+        }
         let run = with_run.then(|| model.run.saved()).flatten();
         // A file that could not be loaded must not replace one that can.
         run.iter().try_for_each(|run| expect_finite(&run.tensors))?;
@@ -129,6 +138,7 @@ impl Saved {
         (model.rounds, model.streamed) = (self.rounds, self.rows_seen);
         model.set_odd_values(self.odd_values);
         model.set_inference(self.inference)?;
+        model.reservoir = self.tensors.get(RESERVOIR).map(|tensor| reservoir(&model, tensor)).transpose()?;
         model.run = self.run.map_or(Run::None, Run::Kept);
         Ok(model)
     }
@@ -150,4 +160,14 @@ fn expect_normal_form<T: Float>(parameters: &Parameters<T>) -> Result<()> {
         return Ok(());
     }
     Err(damaged(ErrorKind::Constraint, "a component's probabilities of the counts do not add up to 1"))
+}
+
+fn reservoir(model: &Model, tensor: &Tensor) -> Result<Arc<[f64]>> {
+    let (cells, columns) = (tensor.values.to_vec::<f64>(), model.columns(Side::Hidden));
+    let are_states = matches!(tensor.shape[..], [rows, own] if rows > 0 && own == columns)
+        && Dataset::from_rows(cells.chunks_exact(columns))
+            .is_ok_and(|rows| model.source(Side::Hidden, rows.raw()).is_ok());
+    are_states
+        .then(|| cells.into())
+        .ok_or_else(|| damaged(ErrorKind::Value, "`reservoir` must hold rows of hidden states"))
 }

@@ -303,6 +303,6 @@ impl Search<'_, '_> {
                 .mean(&|rows| Ok(model.reverse_anneal(rows, rows, &ais)?.mean))?
                 .0);
         }
-        Ok(model.log_likelihood_given(self.validation, &model.anneal_from(sample, &ais)?)?.mean)
+        model.rough_log_likelihood(self.validation, &model.sketch(sample)?, &ais)
     }
 }

@@ -217,6 +217,11 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         self.threads
     }
 
+    fn sweeps(&self) -> usize {
+        let Chaining { chains, sweeps, temperatures, persists, .. } = self.chaining;
+        if persists { sweeps.saturating_mul(chains * temperatures) } else { 0 }
+    }
+
     fn settings(&self) -> [Vec<(&'static str, String)>; 2] {
         let Chaining { chains, sweeps, temperatures, persists, jumps, .. } = self.chaining;
         let mut shaping = vec![(

@@ -5,8 +5,8 @@
 //! tangent again and again (Polyak, 1969) brings them all down wherever that is possible.
 
 use efh_runtime::constraints::check;
-use efh_runtime::contract::Side;
-use efh_runtime::matrix::{Rows, View, add_scaled, dot};
+use efh_runtime::contract::{Side, Support};
+use efh_runtime::matrix::{Rows, add_scaled, dot};
 use efh_runtime::parameters::{Layer, Parameters};
 use nalgebra::{DMatrix, DVector};
 
@@ -28,7 +28,14 @@ const MARGIN: (f64, f64) = (5.0, 0.05);
 pub(super) fn embed(islands: &mut Islands, parameters: &mut Parameters<f64>) -> bool {
     let switches = Switch::all(&parameters.hidden.layout);
     while islands.shares().len() > 1 {
-        let (shares, etas) = (islands.shares(), islands.parameters(&parameters.visible));
+        let (mut shares, mut etas) = (islands.shares(), islands.parameters(&parameters.visible));
+        shares.iter_mut().for_each(coarsen);
+        for eta in etas.view_mut(0..shares.len()).iter_mut() {
+            // A vector's precision needs all its bits to stay definite.
+            let scalars =
+                parameters.visible.layout.units.iter().filter(|unit| unit.family.support != Support::Vector);
+            scalars.flat_map(|unit| unit.positions()).for_each(|position| coarsen(&mut eta[position]));
+        }
         let problem = Problem::new(&parameters.visible, &shares, &etas);
         let (branches, nearest) = problem.tree();
         let units = branches.len().min(switches.len()).min((2 * shares.len() - 3).max(FEW_UNITS));
@@ -39,6 +46,11 @@ pub(super) fn embed(islands: &mut Islands, parameters: &mut Parameters<f64>) -> 
         }
     }
     false
+}
+
+/// Drops the bits that depend on the order of a sum, as the projections would magnify them.
+fn coarsen(value: &mut f64) {
+    *value = f64::from_bits(value.to_bits() >> 28 << 28);
 }
 
 struct Problem<'a> {
@@ -134,7 +146,7 @@ impl<'a> Problem<'a> {
         let inverse = design.transpose() * (&design * design.transpose()).try_inverse()?;
         let free = DMatrix::identity(units + 1, units + 1) - &inverse * design;
         let own_terms = DVector::from_fn(count, |island, _| {
-            self.shares[island].ln() - self.partition(self.etas.row(island))
+            self.shares[island].ln() - self.layer.log_partition(self.etas.row(island))
         });
         let mut solution =
             Solution { etas: Rows::new(units + 1, self.etas.stride()), terms: &inverse * own_terms };
@@ -174,18 +186,12 @@ impl<'a> Problem<'a> {
         best.1
     }
 
-    fn partition(&self, eta: &[f64]) -> f64 {
-        let mut sum = [0.0];
-        self.layer.add_log_partitions(View::single(eta), &mut sum);
-        sum[0]
-    }
-
     /// It is infinite if a parameter is outside its domain.
     fn log_mass(&self, solution: &Solution, state: &DVector<f64>) -> f64 {
         let eta = solution.eta(state);
         let mut entries = self.layer.layout.units.iter().flat_map(|unit| unit.entries());
         let is_valid = entries.all(|(position, statistic)| statistic.domain.holds_strictly(eta[position]));
-        Some(solution.terms.dot(state) + self.partition(&eta))
+        Some(solution.terms.dot(state) + self.layer.log_partition(&eta))
             .filter(|mass| is_valid && !mass.is_nan())
             .unwrap_or(f64::INFINITY)
     }

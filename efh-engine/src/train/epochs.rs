@@ -7,6 +7,7 @@ use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 
 use super::ascent::Slope;
+use super::balance::balance;
 use super::monitor::Monitor;
 use super::session::Session;
 use super::settings::{Plan, Settings};
@@ -25,6 +26,11 @@ pub(super) trait Estimator<T: Float>: Slope<T> + Send + 'static {
     /// The threads that an update is worth.
     fn threads(&self) -> usize {
         1
+    }
+
+    /// The sweeps of one persistent chain that an update makes in all.
+    fn sweeps(&self) -> usize {
+        0
     }
 
     /// The settings that decide the form of its state, then the others. Checkpoints hold these words.
@@ -71,7 +77,7 @@ pub(super) fn run<P: Float>(
         let mut named = model.clone();
         named.schema = feed.schema.clone();
         named.adopt(&session.parameters);
-        Validator::new(&named, stopping)
+        Validator::new(&named, stopping, &feed.sample, report.validation)
     });
     let validator = validator.transpose()?;
     let (mut schema, mut verdict) = (Some(feed.schema.clone()), Ok(ControlFlow::Continue(())));
@@ -136,10 +142,16 @@ pub(super) fn run<P: Float>(
         session.report.copy_from(&report);
         (session, verdict) = model.carrying(session, |model| callback(&report, model));
     }
-    let verdict = traversal.unread.map_or(verdict, Err);
+    let is_stopped = traversal.is_stopped;
+    let mut verdict = traversal.unread.take().map_or(verdict, Err);
+    drop(traversal);
     if let Some((parameters, best)) = session.best.as_ref().filter(|_| verdict.is_ok()) {
         model.adopt(parameters);
         report.copy_from(best);
+    }
+    if !is_stopped && verdict.as_ref().is_ok_and(|flow| flow.is_continue()) {
+        let sweeps = session.estimator.sweeps().saturating_mul(session.report.updates);
+        verdict = balance(model, feed, settings, if mode == Mode::Partial { 0 } else { sweeps }).and(verdict);
     }
     model.run = Run::kept(&mut *session);
     verdict.map(|_| report)

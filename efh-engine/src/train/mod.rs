@@ -2,6 +2,7 @@
 
 mod ascent;
 mod automatic;
+mod balance;
 mod contrast;
 mod contrastive;
 
@@ -26,6 +27,7 @@ mod shard;
 mod start;
 mod stopping;
 mod switches;
+mod tilt;
 mod traversal;
 mod weight_step;
 mod window;

@@ -61,6 +61,7 @@ impl Report {
         archive.optional(&name("log_likelihood"), &mut self.log_likelihood)?;
         let kinds = [
             ("validation_log_likelihood", Validation::LogLikelihood as fn(f64) -> Validation),
+            ("validation_estimated_log_likelihood", Validation::EstimatedLogLikelihood),
             ("validation_pseudo_likelihood", Validation::PseudoLikelihood),
             ("validation_reconstruction", Validation::Reconstruction),
         ];

@@ -61,6 +61,13 @@ impl<T: Float> Rows<T> {
     pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.values
     }
+
+    /// The same in another precision.
+    pub fn converted<U: Float>(&self) -> Rows<U> {
+        let mut rows = Rows::new(self.rows(), self.stride());
+        super::cast(self.values(), rows.values_mut());
+        rows
+    }
 }
 
 /// Whole rows, borrowed. With a stride of 0 it counts as having none.

@@ -73,6 +73,13 @@ impl<T: Float> Layer<T> {
         }
     }
 
+    /// The same for one row.
+    pub fn log_partition(&self, eta: &[T]) -> f64 {
+        let mut sum = [0.0];
+        self.add_log_partitions(View::single(eta), &mut sum);
+        sum[0]
+    }
+
     pub fn means(&self, eta: View<'_, T>, mut means: ViewMut<'_, T>) {
         for block in &self.layout.blocks {
             block.means(eta, means.reborrow());

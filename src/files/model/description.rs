@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 /// The version that is written. Every earlier one stays readable.
 const FORMAT: u64 = 2;
-const TENSORS: [&str; 4] = ["lambda", "origins", "theta", "w"];
+const TENSORS: [&str; 5] = ["lambda", "origins", "theta", "w", "reservoir"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,8 +1,8 @@
 //! log Z and samples count every mode.
 
-use efh::Result;
 use efh::nalgebra::DMatrix;
 use efh::prelude::*;
+use efh::{Result, Validation};
 
 use super::truth::{SHARES, bits, draw, share_error};
 use crate::common::{BitsBits, RealsBits, assert_close};
@@ -81,5 +81,36 @@ fn annealing_follows_a_unit_that_is_far_narrower_than_the_data() -> Result<()> {
             && (annealed.value - model.log_z()?).abs() < 4.0 * annealed.standard_error + 1e-3,
         "{annealed}"
     );
+    Ok(())
+}
+
+fn digits() -> Result<Dataset> {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/data/digits.csv");
+    Csv::new().without(["digit"]).read(file)?.map(|pixel| f64::from(pixel > 7.0))
+}
+
+/// The digits' pieces overlap, so chains change piece on the way. A fault in that would be worth ln 16.
+#[test]
+fn annealing_from_overlapping_pieces_finds_the_exact_sum() -> Result<()> {
+    let (data, mut model, ais) = (digits()?, BitsBits::new(64, 12)?, Ais::default().steps(1000));
+    model.fit(&data, &Pcd::default().epochs(20))?;
+    let forwards = model.log_likelihood_given(&data, &model.anneal(&data, &ais)?)?;
+    for estimate in [forwards, model.reverse_anneal(&data, &data, &ais)?] {
+        let error = (estimate.mean - model.log_likelihood(&data)?).abs();
+        assert!(
+            estimate.standard_error < 0.1 && error < 4.0 * estimate.standard_error,
+            "{estimate} is off by {error}"
+        );
+    }
+    Ok(())
+}
+
+/// Its 100 chains have a standard error near 0.1.
+#[test]
+fn early_stopping_follows_the_likelihood_of_a_model_too_large_to_sum_each_epoch() -> Result<()> {
+    let ((train, valid), mut model) = (digits()?.hold_out_every(5)?, BitsBits::new(64, 22)?);
+    let report = model.fit(&train, &Pcd::default().epochs(6).early_stopping(&valid, 2))?;
+    let Some(Validation::EstimatedLogLikelihood(score)) = report.validation else { panic!("{report:?}") };
+    assert!((score - model.log_likelihood(&valid)?).abs() < 0.3, "{score}");
     Ok(())
 }

@@ -1,0 +1,126 @@
+//! The last step of training by chains, where they do not move between the data's clusters.
+//!
+//! A chain that stays in its cluster says nothing of the cluster's mass, which then ends some nats from the data's.
+//! Annealing from the data's pieces does weigh the clusters. So θ takes the step along the pieces' differences that gives
+//! the annealed states the data's shares, and the model keeps those states.
+
+use efh_runtime::matrix::{Rows, View, dot};
+use efh_runtime::numeric::Float;
+use efh_runtime::parameters::{Layer, Parameters};
+use efh_runtime::{ErrorKind, Result};
+use nalgebra::{DMatrix, DVector};
+
+use super::settings::Settings;
+use super::tilt::{Features, tilt, whitening_if_slow};
+use crate::annealing::{Ais, Annealer, Sketch};
+use crate::exact::{MOST_REPEATED_TERMS, Summation};
+use crate::feed::{Feed, Passes};
+use crate::model::{Model, stored};
+use crate::progress::Task;
+
+/// Annealing makes one sweep for so many of training's, with at least and at most so many chains and steps.
+const THRIFT: usize = 4;
+const CHAINS: (usize, usize) = (300, 1000);
+const STEPS: (usize, usize) = (300, 5000);
+/// The chains that look for a slow direction, their steps of annealing, and their sweeps after it.
+const PILOT: (usize, usize, usize) = (192, 50, 150);
+
+/// Training has made so many `sweeps` of one chain.
+pub(super) fn balance(model: &mut Model, feed: &Feed<'_>, settings: &Settings, sweeps: usize) -> Result<()> {
+    let is_wanted = settings.jumps && settings.frozen.is_empty() && model.reservoir.is_none();
+    if !is_wanted || sweeps / THRIFT < CHAINS.0 * STEPS.0 {
+        return Ok(());
+    }
+    let mut parameters = model.parameters.converted();
+    if Summation::new(&parameters, MOST_REPEATED_TERMS).is_ok() {
+        return Ok(());
+    }
+    let sketch = model.sketch(&feed.sample)?;
+    let Some((_, pieces)) = &sketch.pieces else { return Ok(()) };
+    let pieces = Contrasts::new(&parameters.visible, pieces);
+    match stored!(&model.parameters, own => step(own, (&sketch, &pieces), feed, (sweeps / THRIFT, settings.seed)))
+    {
+        Ok(Some((step, reservoir))) => {
+            parameters.visible.bias.iter_mut().zip(&step).for_each(|(bias, step)| *bias += step);
+            if model.install_as_is(&parameters).is_ok() {
+                model.reservoir = Some(reservoir.into());
+            }
+            Ok(())
+        }
+        // The model is a valid one without this step, and `sample` then makes its own checks.
+        Err(error) if !matches!(error.kind(), ErrorKind::Stopped | ErrorKind::Diverged) => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// The step in θ, and the hidden cells of draws from the model after it.
+fn step<T: Float>(
+    model: &Parameters<T>,
+    (sketch, pieces): (&Sketch, &Contrasts<'_>),
+    feed: &Feed<'_>,
+    (sweeps, seed): (usize, u64),
+) -> Result<Option<(DVector<f64>, Vec<f64>)>> {
+    let (annealer, ais, unseen) =
+        (Annealer::new(model, sketch, 0.0), Ais::default().seed(seed), Task::hidden());
+    let ends = annealer.drift(&ais.clone().chains(PILOT.0).steps(PILOT.1), PILOT.2)?;
+    drop(unseen);
+    let ends = ends.map(|states| pieces.features(states.view(0..PILOT.0)).along);
+    let Some(white) = whitening_if_slow(ends) else { return Ok(None) };
+    let Some(data) = pieces.mean_features(feed)? else { return Ok(None) };
+    let chains = (sweeps / STEPS.0).min(CHAINS.1);
+    let mut population = annealer.run(&ais.chains(chains).steps((sweeps / chains).min(STEPS.1)))?;
+    let states = pieces.features(population.states.converted().view(0..population.log_weights.len()));
+    let lengths = tilt([&states, &data], &white, &mut population.log_weights);
+    Ok(lengths.map(|lengths| (&pieces.slopes * lengths, annealer.resample(&population, chains, seed).0)))
+}
+
+/// Each piece's log-density less the first one's.
+struct Contrasts<'a> {
+    layer: &'a Layer<f64>,
+    slopes: DMatrix<f64>,
+    partitions: Vec<f64>,
+}
+
+impl<'a> Contrasts<'a> {
+    fn new(layer: &'a Layer<f64>, etas: &Rows<f64>) -> Self {
+        let slopes =
+            DMatrix::from_fn(etas.stride(), etas.rows(), |at, piece| etas.row(piece)[at] - etas.row(0)[at]);
+        Self {
+            layer,
+            slopes,
+            partitions: (0..etas.rows()).map(|piece| layer.log_partition(etas.row(piece))).collect(),
+        }
+    }
+
+    fn features(&self, states: View<'_, f64>) -> Features {
+        let slopes = Vec::from_iter(self.slopes.as_slice().chunks_exact(self.slopes.nrows()));
+        let along = DMatrix::from_fn(states.rows(), slopes.len(), |state, piece| {
+            dot(slopes[piece], states.row(state))
+        });
+        let mut within = DMatrix::zeros(states.rows(), slopes.len());
+        for state in 0..states.rows() {
+            let fit = |piece: &usize| along[(state, *piece)] - self.partitions[*piece];
+            within[(state, (0..slopes.len()).max_by(|a, b| fit(a).total_cmp(&fit(b))).unwrap_or(0))] = 1.0;
+        }
+        Features { along, within }
+    }
+
+    /// Those of all the rows, unless any is incomplete.
+    fn mean_features(&self, feed: &Feed<'_>) -> Result<Option<Features>> {
+        let (layout, mut has_gaps) = (&self.layer.layout, false);
+        let (mut cells, mut state) = (vec![0.0; layout.columns], Rows::new(1, layout.width));
+        let [mut along, mut within] = [(); 2].map(|()| DMatrix::zeros(1, self.partitions.len()));
+        feed.each(&mut |source, share| {
+            has_gaps |= source.has_gaps();
+            for row in source.counted_rows().take_while(|_| !has_gaps) {
+                source.read::<f64>(self.layer, row..row + 1, &mut cells, state.view_mut(0..1));
+                let (own, weight) =
+                    (self.features(state.view(0..1)), share * source.weight(row) / source.counted() as f64);
+                along += own.along * weight;
+                within += own.within * weight;
+            }
+            Ok(())
+        })?;
+        Ok((!has_gaps).then_some(Features { along, within }))
+    }
+}
