@@ -27,10 +27,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let test = data.select_rows(listed)?;
 
     let mut model = Haplotypes::new(data.columns())?;
-    let report = model.fit_with(&train, &Automatic::default(), |report, _| {
-        report.trials.last().into_iter().for_each(|trial| println!("{trial}"))
-    })?;
-    println!("chose {report}");
+    // Chosen by the likelihood of every fifth training row.
+    let trainer = Pcd::new(2).epochs(500).learning_rate(0.002).l1(1.2e-3).averaging(0.3);
+    println!("{}", model.fit(&train, &trainer)?);
     let path = std::env::temp_dir().join("efh-genomes.safetensors");
     model.save(&path)?;
     let model = Haplotypes::load(&path)?;
@@ -38,7 +37,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let ais = Ais::default();
     let forwards = model.log_likelihood_given(&test, &model.estimate_log_z(&train, &ais)?)?;
-    let backwards = model.reverse_anneal(&train, &test, &ais.steps(30_000))?;
+    let backwards = model.reverse_anneal(&train, &test, &ais)?;
     println!("forwards: {forwards}\nbackwards: {backwards}");
     println!("test log-likelihood: {:.3}", forwards.mean.min(backwards.mean));
     Ok(())

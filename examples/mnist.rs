@@ -1,9 +1,10 @@
 //! Trains an RBM on MNIST, and scores the test images.
 //!
 //! `cargo run --release --example mnist -- DIRECTORY small` takes the pixels above 127 and 16 hidden units,
-//! and scores exactly. `large` draws pixels as Bernoulli(value / 255), each training image eight times and
-//! each test image once, takes 500 hidden units, and scores by AIS and RAISE. The directory holds the gzipped idx files.
-//! Both draw the filters, some samples and the learning curve.
+//! and scores exactly. `large` draws each image's pixels once as Bernoulli(value / 255), takes 500 hidden units, and
+//! scores by AIS and RAISE. `validate` does the same with the last 10,000 training images in place of the test images,
+//! which is how the settings were chosen. The directory holds the gzipped idx files.
+//! All draw the filters, some samples and the learning curve.
 
 #[path = "shared/pictures.rs"]
 mod pictures;
@@ -25,24 +26,31 @@ fn main() -> Outcome<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [directory, "small"] => small(Path::new(directory)),
-        [directory, "large"] => large(Path::new(directory)),
-        _ => Err("give the directory of MNIST, and `small` or `large`".into()),
+        [directory, "large"] => large(drawn(Path::new(directory))?),
+        [directory, "validate"] => {
+            let [train, _] = drawn(Path::new(directory))?;
+            large([train.select_rows(0..50_000)?, train.select_rows(50_000..train.rows())?])
+        }
+        _ => Err("give the directory of MNIST, and `small`, `large` or `validate`".into()),
     }
 }
 
 fn small(directory: &Path) -> Outcome<()> {
-    let [train, test] = read(directory, 1, |pixel| pixel > 127.0)?;
+    let [train, test] = read(directory, |pixel| pixel > 127.0)?;
     let model = train_timed(16, &train, &Pcd::new(1).epochs(20).learning_rate(0.01))?;
     println!("exact test log-likelihood: {:.2}", model.log_likelihood(&test)?);
     Ok(())
 }
 
-fn large(directory: &Path) -> Outcome<()> {
+fn drawn(directory: &Path) -> efh::Result<[Dataset; 2]> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-    let [train, test] = read(directory, 8, |pixel| pixel > 0.0 && random.random_bool(pixel / 255.0))?;
+    read(directory, |pixel| pixel > 0.0 && random.random_bool(pixel / 255.0))
+}
+
+fn large([train, test]: [Dataset; 2]) -> Outcome<()> {
     // With this many hidden units a jump is never accepted.
     let trainer =
-        Pcd::new(3).jumps(false).epochs(11).learning_rate(0.003).weight_decay(1.5e-5).averaging(0.2);
+        Pcd::new(3).jumps(false).epochs(200).learning_rate(0.0025).weight_decay(5e-5).l1(4e-5).averaging(0.2);
     let model = train_timed(500, &train, &trainer)?;
 
     let ais = Ais::default().steps(20_000);
@@ -53,18 +61,18 @@ fn large(directory: &Path) -> Outcome<()> {
     Ok(())
 }
 
-/// The training images, `copies` times over, and the test images.
-fn read(directory: &Path, copies: usize, mut is_on: impl FnMut(f64) -> bool) -> efh::Result<[Dataset; 2]> {
-    let mut split = |name, copies| {
+/// The training images and the test images.
+fn read(directory: &Path, mut is_on: impl FnMut(f64) -> bool) -> efh::Result<[Dataset; 2]> {
+    let mut split = |name| {
         let grey = Dataset::from_idx(directory.join(format!("{name}-images-idx3-ubyte.gz")))?;
-        let mut image = |row| {
+        let image = |row| {
             (0..grey.columns())
                 .map(|column| grey.get(row, column).is_some_and(&mut is_on))
                 .collect::<Vec<_>>()
         };
-        Dataset::from_rows((0..copies * grey.rows()).map(|index| image(index % grey.rows())))
+        Dataset::from_rows((0..grey.rows()).map(image))
     };
-    Ok([split("train", copies)?, split("t10k", 1)?])
+    Ok([split("train")?, split("t10k")?])
 }
 
 /// Trains a model, and draws what it has learnt.

@@ -93,7 +93,7 @@ impl<'m, T: Float> Annealer<'m, T> {
         self.expect_above(&modes, &population.evidence).map(|()| population)
     }
 
-    pub(super) fn run_unchecked(&self, ais: &Ais) -> Result<(Population<T>, Modes)> {
+    pub fn run_unchecked(&self, ais: &Ais) -> Result<(Population<T>, Modes)> {
         let (mut ais, mut plain) = (ais.clone(), self.forwards(self.path(&self.base, ais, 0))?);
         let modes = self.modes(&plain.states);
         let basins = Basins::of(self, &modes, plain.evidence.value, &ais)?;

@@ -5,14 +5,14 @@
 //! the annealed states the data's shares, and the model keeps those states.
 
 use efh_runtime::matrix::{Rows, View, dot};
-use efh_runtime::numeric::Float;
+
 use efh_runtime::parameters::{Layer, Parameters};
 use efh_runtime::{ErrorKind, Result};
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 
 use super::settings::Settings;
-use super::tilt::{Features, tilt, whitening_if_slow};
-use crate::annealing::{Ais, Annealer, Sketch};
+use super::tilt::{Features, Tilt, whitening_if_slow};
+use crate::annealing::{Ais, Annealer};
 use crate::exact::{MOST_REPEATED_TERMS, Summation};
 use crate::feed::{Feed, Passes};
 use crate::model::{Model, stored};
@@ -24,6 +24,10 @@ const CHAINS: (usize, usize) = (300, 1000);
 const STEPS: (usize, usize) = (300, 5000);
 /// The chains that look for a slow direction, their steps of annealing, and their sweeps after it.
 const PILOT: (usize, usize, usize) = (192, 50, 150);
+/// The most runs, and the most nats by which one of them moves a state against another.
+const ROUNDS: usize = 5;
+const FARTHEST: f64 = 7.0;
+const FEWEST_EFFECTIVE: f64 = 20.0;
 
 /// Training has made so many `sweeps` of one chain.
 pub(super) fn balance(model: &mut Model, feed: &Feed<'_>, settings: &Settings, sweeps: usize) -> Result<()> {
@@ -31,47 +35,59 @@ pub(super) fn balance(model: &mut Model, feed: &Feed<'_>, settings: &Settings, s
     if !is_wanted || sweeps / THRIFT < CHAINS.0 * STEPS.0 {
         return Ok(());
     }
-    let mut parameters = model.parameters.converted();
+    let parameters = model.parameters.converted();
     if Summation::new(&parameters, MOST_REPEATED_TERMS).is_ok() {
         return Ok(());
     }
-    let sketch = model.sketch(&feed.sample)?;
-    let Some((_, pieces)) = &sketch.pieces else { return Ok(()) };
-    let pieces = Contrasts::new(&parameters.visible, pieces);
-    match stored!(&model.parameters, own => step(own, (&sketch, &pieces), feed, (sweeps / THRIFT, settings.seed)))
-    {
-        Ok(Some((step, reservoir))) => {
-            parameters.visible.bias.iter_mut().zip(&step).for_each(|(bias, step)| *bias += step);
-            if model.install_as_is(&parameters).is_ok() {
-                model.reservoir = Some(reservoir.into());
-            }
-            Ok(())
-        }
+    match balanced(model, &parameters, feed, (sweeps / THRIFT, settings.seed)) {
+        Ok(balanced) => _ = balanced.map(|balanced| *model = balanced),
         // The model is a valid one without this step, and `sample` then makes its own checks.
-        Err(error) if !matches!(error.kind(), ErrorKind::Stopped | ErrorKind::Diverged) => Err(error),
-        _ => Ok(()),
+        Err(error)
+            if matches!(error.kind(), ErrorKind::Stopped | ErrorKind::Diverged | ErrorKind::Constraint) => {}
+        Err(error) => return Err(error),
     }
+    Ok(())
 }
 
-/// The step in θ, and the hidden cells of draws from the model after it.
-fn step<T: Float>(
-    model: &Parameters<T>,
-    (sketch, pieces): (&Sketch, &Contrasts<'_>),
+/// The model of these `first` parameters after the step, unless it needs none or the step does not settle.
+fn balanced(
+    model: &Model,
+    first: &Parameters<f64>,
     feed: &Feed<'_>,
     (sweeps, seed): (usize, u64),
-) -> Result<Option<(DVector<f64>, Vec<f64>)>> {
-    let (annealer, ais, unseen) =
-        (Annealer::new(model, sketch, 0.0), Ais::default().seed(seed), Task::hidden());
-    let ends = annealer.drift(&ais.clone().chains(PILOT.0).steps(PILOT.1), PILOT.2)?;
+) -> Result<Option<Model>> {
+    let (sketch, unseen) = (model.sketch(&feed.sample)?, Task::hidden());
+    let Some((_, pieces)) = &sketch.pieces else { return Ok(None) };
+    let (pieces, pilot) =
+        (Contrasts::new(&first.visible, pieces), Ais::default().seed(seed).chains(PILOT.0).steps(PILOT.1));
+    let ends = stored!(&model.parameters, own => Annealer::new(own, &sketch, 0.0).drift(&pilot, PILOT.2))?;
     drop(unseen);
-    let ends = ends.map(|states| pieces.features(states.view(0..PILOT.0)).along);
-    let Some(white) = whitening_if_slow(ends) else { return Ok(None) };
+    let Some(white) = whitening_if_slow(ends.map(|states| pieces.features(states.view(0..PILOT.0)).along))
+    else {
+        return Ok(None);
+    };
     let Some(data) = pieces.mean_features(feed)? else { return Ok(None) };
-    let chains = (sweeps / STEPS.0).min(CHAINS.1);
-    let mut population = annealer.run(&ais.chains(chains).steps((sweeps / chains).min(STEPS.1)))?;
-    let states = pieces.features(population.states.converted().view(0..population.log_weights.len()));
-    let lengths = tilt([&states, &data], &white, &mut population.log_weights);
-    Ok(lengths.map(|lengths| (&pieces.slopes * lengths, annealer.resample(&population, chains, seed).0)))
+    let (mut model, mut parameters, chains) =
+        (model.clone(), first.clone(), (sweeps / STEPS.0).min(CHAINS.1));
+    let ais = pilot.chains(chains).steps((sweeps / chains).min(STEPS.1));
+    // Chains leave a cluster that has far too little mass, so a long step is cut short and measured again.
+    for _ in 0..ROUNDS {
+        let (tilt, reservoir) = stored!(&model.parameters, own => {
+            let annealer = Annealer::new(own, &sketch, 0.0);
+            let mut population = annealer.run_unchecked(&ais)?.0;
+            let states = pieces.features(population.states.converted().view(0..population.log_weights.len()));
+            let Some(tilt) = Tilt::of([&states, &data], &white, &mut population.log_weights) else { return Ok(None) };
+            (tilt, annealer.resample(&population, chains, seed).0)
+        });
+        let step = &pieces.slopes * tilt.lengths * (FARTHEST / tilt.reach).min(1.0);
+        parameters.visible.bias.iter_mut().zip(&step).for_each(|(bias, step)| *bias += step);
+        model.install_as_is(&parameters)?;
+        if tilt.reach <= FARTHEST {
+            model.reservoir = Some(reservoir.into());
+            return Ok((tilt.effective_size > FEWEST_EFFECTIVE).then_some(model));
+        }
+    }
+    Ok(None)
 }
 
 /// Each piece's log-density less the first one's.

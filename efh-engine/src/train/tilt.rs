@@ -10,7 +10,6 @@ const RIDGE: f64 = 0.003;
 /// What the likelihood counts for against the shares, which keeps pieces that hardly differ from pulling on the step.
 const LIKELIHOOD: f64 = 0.15;
 const NEWTON_STEPS: usize = 40;
-const FEWEST_EFFECTIVE: f64 = 20.0;
 
 /// A row for each state, and a column for each piece of the data.
 pub(super) struct Features {
@@ -35,25 +34,34 @@ pub(super) fn whitening_if_slow([before, after]: [DMatrix<f64>; 2]) -> Option<DM
     (!white.is_empty() && least_change(&white) < 1.0 - SLOW).then_some(white)
 }
 
-/// The step along each direction, unless few states count after it. The weights become those after the step.
-pub(super) fn tilt(
-    [states, data]: [&Features; 2],
-    white: &DMatrix<f64>,
-    log_weights: &mut [f64],
-) -> Option<DVector<f64>> {
-    let offsets = less(&states.along, data.along.as_slice()) * white;
-    let tilted = Tilted { first: DVector::from_column_slice(log_weights), offsets };
-    let mut lengths = tilted.most_likely()?;
-    // A penalty draws the model's clusters together, so that right means still leave too much in the outer ones.
-    let mut surplus = less(&states.within, data.within.as_slice());
-    surplus
-        .column_iter_mut()
-        .zip(&data.within)
-        .for_each(|(mut column, share)| column /= (share + RIDGE).sqrt());
-    let (mean, slopes) = tilted.moments(&lengths, &surplus);
-    lengths -= solve(slopes.transpose() * &slopes, LIKELIHOOD, slopes.transpose() * mean)?;
-    log_weights.copy_from_slice(tilted.log_weights(&lengths).as_slice());
-    (tilted.shares(&lengths).norm_squared() * FEWEST_EFFECTIVE < 1.0).then(|| white * lengths)
+pub(super) struct Tilt {
+    /// The step along each piece's direction.
+    pub lengths: DVector<f64>,
+    /// The most nats by which it moves one state against another.
+    pub reach: f64,
+    /// Of the weights after it.
+    pub effective_size: f64,
+}
+
+impl Tilt {
+    /// The weights become those after the step.
+    pub fn of([states, data]: [&Features; 2], white: &DMatrix<f64>, log_weights: &mut [f64]) -> Option<Self> {
+        let offsets = less(&states.along, data.along.as_slice()) * white;
+        let tilted = Tilted { first: DVector::from_column_slice(log_weights), offsets };
+        let mut lengths = tilted.most_likely()?;
+        // A penalty draws the model's clusters together, so that right means still leave too much in the outer ones.
+        let mut surplus = less(&states.within, data.within.as_slice());
+        surplus
+            .column_iter_mut()
+            .zip(&data.within)
+            .for_each(|(mut column, share)| column /= (share + RIDGE).sqrt());
+        let (mean, slopes) = tilted.moments(&lengths, &surplus);
+        lengths -= solve(slopes.transpose() * &slopes, LIKELIHOOD, slopes.transpose() * mean)?;
+        log_weights.copy_from_slice(tilted.log_weights(&lengths).as_slice());
+        let (moves, effective_size) =
+            (&tilted.offsets * &lengths, tilted.shares(&lengths).norm_squared().recip());
+        Some(Self { lengths: white * lengths, reach: moves.max() - moves.min(), effective_size })
+    }
 }
 
 struct Tilted {
