@@ -30,7 +30,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         (best, model) = (report.chosen.validation, larger);
     }
 
-    let ais = Ais::default();
+    // A small model can afford more chains, and its score needs them, as it is compared to a hundredth of a nat.
+    let ais = Ais::default().chains((30_000_000 / model.w().len()).clamp(100, 1000));
     let forwards = model.log_likelihood_given(&test, &model.estimate_log_z(&train, &ais)?)?;
     let backwards =
         if forwards.is_exact { forwards.clone() } else { model.reverse_anneal(&train, &test, &ais)? };

@@ -37,9 +37,9 @@ fn main() -> Outcome<()> {
 
 fn small(directory: &Path) -> Outcome<()> {
     let [train, test] = read(directory, |pixel| pixel > 127.0)?;
-    let model = train_timed(16, &train, &Pcd::new(1).epochs(20).learning_rate(0.01))?;
+    let (model, curves) = train_timed(16, &train, &Pcd::new(1).epochs(20).learning_rate(0.01))?;
     println!("exact test log-likelihood: {:.2}", model.log_likelihood(&test)?);
-    Ok(())
+    draw(&model, &curves)
 }
 
 fn drawn(directory: &Path) -> efh::Result<[Dataset; 2]> {
@@ -51,14 +51,14 @@ fn large([train, test]: [Dataset; 2]) -> Outcome<()> {
     // With this many hidden units a jump is never accepted.
     let trainer =
         Pcd::new(3).jumps(false).epochs(200).learning_rate(0.0025).weight_decay(5e-5).l1(4e-5).averaging(0.2);
-    let model = train_timed(500, &train, &trainer)?;
+    let (model, curves) = train_timed(500, &train, &trainer)?;
 
     let ais = Ais::default().steps(20_000);
     let log_z = model.anneal(&train, &ais)?;
     println!("log Z: {log_z}");
     println!("test log-likelihood by AIS: {}", model.log_likelihood_given(&test, &log_z)?);
     println!("test log-likelihood by RAISE: {}", model.reverse_anneal(&train, &test, &ais)?);
-    Ok(())
+    draw(&model, &curves)
 }
 
 /// The training images and the test images.
@@ -75,18 +75,20 @@ fn read(directory: &Path, mut is_on: impl FnMut(f64) -> bool) -> efh::Result<[Da
     Ok([split("train")?, split("t10k")?])
 }
 
-/// Trains a model, and draws what it has learnt.
-fn train_timed(hidden: usize, data: &Dataset, trainer: &Pcd) -> Outcome<Model<Mnist>> {
+fn train_timed(hidden: usize, data: &Dataset, trainer: &Pcd) -> Outcome<(Model<Mnist>, Curves)> {
     let (mut model, started) = (Mnist::new(hidden)?, Instant::now());
     let mut curves = Curves::new().title("MNIST");
     model.fit_with(data, trainer, |report, _| {
         println!("{report}, after {:.0?}", started.elapsed());
         curves.push_report(report);
     })?;
+    Ok((model, curves))
+}
 
+fn draw(model: &Model<Mnist>, curves: &Curves) -> Outcome<()> {
     let samples = model.sample(100, &Sampling::default())?.visible;
-    ImageGrid::filters(&model, 28, 28).save(pictures::path("mnist-filters.png")?)?;
+    ImageGrid::filters(model, 28, 28).save(pictures::path("mnist-filters.png")?)?;
     ImageGrid::rows(&samples, 28, 28).save(pictures::path("mnist-samples.png")?)?;
     curves.save(pictures::path("mnist-learning.svg")?)?;
-    Ok(model)
+    Ok(())
 }

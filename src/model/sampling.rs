@@ -13,8 +13,8 @@ impl<H, T: Float> Model<H, T> {
     /// clamped cells they are exact if the free hidden states can be listed, or no visible cell is free.
     ///
     /// # Errors
-    /// A count is zero or past the limit, a clamp does not suit its column, or a drawn value is too large
-    /// for the model's precision.
+    /// A count is zero or past the limit, a clamp does not suit its column, a drawn value is too large
+    /// for the model's precision, or neither the chains nor annealing can give each mode its share.
     pub fn sample(&self, count: usize, sampling: &Sampling) -> Result<Samples> {
         self.engine.sample(count, sampling)
     }

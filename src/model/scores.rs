@@ -95,8 +95,8 @@ impl<H, T: Float> Model<H, T> {
         self.engine.couplings(data)
     }
 
-    /// Estimates log Z by annealed importance sampling, from independent units with the base rates of `train` and from
-    /// each of the model's modes. The estimate of Z is unbiased, so log Z tends to be low and a likelihood optimistic.
+    /// Estimates log Z by annealed importance sampling, from independent units for each part of `train` and for each of
+    /// the model's modes. log Z tends to be low, and a likelihood optimistic.
     ///
     /// # Errors
     /// The model is improper or lacks a total that it needs, a setting is out of range, the rows do not suit
@@ -105,8 +105,8 @@ impl<H, T: Float> Model<H, T> {
         self.engine.anneal(train, ais)
     }
 
-    /// Estimates the mean log-likelihood of `test` by reverse annealing, from evenly spaced test rows to the
-    /// base rates of `train`. It tends to be low where [`anneal`](Self::anneal) makes it high.
+    /// Estimates the mean log-likelihood of `test` by reverse annealing, from evenly spaced test rows to
+    /// the parts of `train`. It tends to be low where [`anneal`](Self::anneal) makes it high.
     ///
     /// The free energies of all the test rows are a control variate: the chains estimate only log Z. In a
     /// model that is conditional on a total, each chain keeps its row's.

@@ -15,7 +15,12 @@ fn letters(data: &Dataset) -> Vec<String> {
 #[test]
 fn fasta_gives_a_text_column_for_each_site() -> Result<()> {
     let clean = ">one\nMKV-L\n>>two, too\nMXVEL\n";
-    for bytes in [clean.into(), gzip(clean), "\u{feff}\r\n>one\r\nmkv\r\n.L \r\n\r\n>two\r\nMXVEL".into()] {
+    for bytes in [
+        clean.into(),
+        gzip(clean),
+        "#5\r;old\r>one\rMKV~L*\r>two\rMXVEL*\r".into(),
+        "\u{feff}\r\n>one\r\nmkv\r\n.L \r\n\r\n>two\r\nMXVEL".into(),
+    ] {
         let data = Dataset::from_fasta(file(bytes))?;
         assert_eq!(
             (letters(&data), data.category_counts()),
@@ -24,6 +29,11 @@ fn fasta_gives_a_text_column_for_each_site() -> Result<()> {
     }
     let bases = Dataset::from_fasta(file(format!(">a\n{}NR\n", "ACGT-".repeat(10))))?;
     assert_eq!((bases.labels(0).unwrap().concat(), bases.missing_cells()), ("-ACGT".into(), 2));
+    assert_eq!(letters(&Dataset::from_fasta(file(">a\nACGTXRY\n>b\nACGUNAA\n"))?), ["ACGT???", "ACGT?AA"]);
+    assert_eq!(
+        refusal(Dataset::from_fasta(file(">a\nACGTACGTACGTE\n")), ErrorKind::Value).column(),
+        Some(12)
+    );
 
     assert_eq!(refusal(Dataset::from_fasta(file(">a\nMKV\n>b\nMK\n")), ErrorKind::Shape).row(), Some(1));
     assert_eq!(refusal(Dataset::from_fasta(file(">a\nMKV\n>b\nM1V\n")), ErrorKind::Value).column(), Some(1));

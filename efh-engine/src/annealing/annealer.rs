@@ -2,7 +2,7 @@
 
 use efh_runtime::contract::Side;
 use efh_runtime::matrix::{Rows, View, ViewMut};
-use efh_runtime::numeric::{Draws, Float};
+use efh_runtime::numeric::{Draws, Float, log_sum_exp};
 use efh_runtime::parameters::Parameters;
 use efh_runtime::{Error, ErrorKind, Result};
 
@@ -11,9 +11,9 @@ use rand::seq::SliceRandom;
 use super::base::Base;
 use super::basins::Basins;
 use super::path::Path;
-use super::results::{Average, Evidence};
+use super::results::Evidence;
 use super::{Ais, Sketch, Warning};
-use crate::batch::{Pair, Purpose};
+use crate::batch::{Pair, Purpose, systematic};
 use crate::modes::Modes;
 
 /// Unless the program chose the steps, a standard error above this makes a run so many times as long, up to twice.
@@ -36,8 +36,7 @@ pub(crate) struct Population<T: Float> {
     pub log_weights: Vec<f64>,
     /// The basin that each lies in.
     pub(super) basins: Vec<usize>,
-    /// The piece of the base that each began in.
-    pub(super) pieces: Vec<usize>,
+
     pub(super) evidence: Evidence,
 }
 
@@ -65,11 +64,11 @@ impl<'m, T: Float> Annealer<'m, T> {
     }
 
     pub(super) fn forwards(&self, mut path: Path<'m, T>) -> Result<Population<T>> {
-        let (base, pieces) = (path.base_log_z(&self.wide, self.total) + self.offset, path.pieces.clone());
+        let base = path.base_log_z(&self.wide, self.total) + self.offset;
         let log_weights =
             Vec::from_iter(path.forwards(self.total, base)?.into_iter().map(|weight| base + weight));
-        let (states, basins) = (path.pair.visible.statistics, vec![0; pieces.len()]);
-        Ok(Population { states, basins, pieces, evidence: Evidence::of(&log_weights), log_weights })
+        let (states, basins) = (path.pair.visible.statistics, vec![0; log_weights.len()]);
+        Ok(Population { states, basins, evidence: Evidence::of(&log_weights), log_weights })
     }
 
     /// The search starts from the data's rows and from these visible `states` too.
@@ -96,11 +95,12 @@ impl<'m, T: Float> Annealer<'m, T> {
     pub fn run_unchecked(&self, ais: &Ais) -> Result<(Population<T>, Modes)> {
         let (mut ais, mut plain) = (ais.clone(), self.forwards(self.path(&self.base, ais, 0))?);
         let modes = self.modes(&plain.states);
-        let basins = Basins::of(self, &modes, plain.evidence.value, &ais)?;
+        let mut basins = Basins::of(self, &modes, plain.evidence.value, &ais)?;
         for _ in 0..if ais.is_automatic { 2 } else { 0 } {
             if basins.correct(&plain).evidence.standard_error > GOOD_ERROR {
                 ais.steps *= LONGER;
                 plain = self.forwards(self.path(&self.base, &ais, 0))?;
+                basins = Basins::of(self, &modes, plain.evidence.value, &ais)?;
             }
         }
         Ok((basins.correct(&plain), modes))
@@ -146,27 +146,15 @@ impl<T: Float> Population<T> {
         self.states.view(0..self.log_weights.len())
     }
 
-    /// Systematic resampling. Uneven weights would leave copies of a few states, so those that share a basin and a piece
-    /// then count alike.
+    pub fn has_few_effective_states(&self) -> bool {
+        self.evidence.warnings().contains(&Warning::FewEffectiveSamples)
+    }
+
+    /// Each basin gets its share to within one state.
     fn pick(&self, count: usize, phase: f64) -> Vec<usize> {
-        let place = |state: usize| (self.basins[state], self.pieces[state]);
-        let mut order =
-            Vec::from_iter((0..self.basins.len()).filter(|&state| self.log_weights[state].is_finite()));
-        order.sort_by_key(|&state| place(state));
-        let (mut shares, level) = (Vec::new(), Average::of(&self.log_weights).log_mean);
-        for group in order.chunk_by(|&a, &b| place(a) == place(b)) {
-            let own = Vec::from_iter(group.iter().map(|&state| self.log_weights[state] - level));
-            let Average { log_mean, effective_size } = Average::of(&own);
-            shares.extend(own.iter().map(|&weight| {
-                if 4.0 * effective_size < own.len() as f64 { log_mean } else { weight }.exp()
-            }));
-        }
-        let (step, mut reached, mut picked) = (shares.iter().sum::<f64>() / count as f64, 0.0, Vec::new());
-        for (&state, share) in order.iter().zip(shares) {
-            reached += share;
-            picked.resize(((reached / step + phase) as usize).clamp(picked.len(), count), state);
-        }
-        picked.resize(count, order[order.len() - 1]);
-        picked
+        let (mut order, log_sum) = (Vec::from_iter(0..self.basins.len()), log_sum_exp(&self.log_weights));
+        order.sort_by_key(|&state| self.basins[state]);
+        let shares = Vec::from_iter(order.iter().map(|&state| (self.log_weights[state] - log_sum).exp()));
+        systematic(&shares, count, phase).into_iter().map(|place| order[place]).collect()
     }
 }

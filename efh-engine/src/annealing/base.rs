@@ -11,7 +11,7 @@ use efh_runtime::parameters::Parameters;
 use efh_runtime::units::Segment;
 
 use super::Sketch;
-use crate::batch::{PairSlice, Shift};
+use crate::batch::{PairSlice, Shift, systematic};
 use crate::kernels::multiply;
 
 /// The share of the chains that is spread evenly over the pieces, as the model may weigh them otherwise than the data.
@@ -58,16 +58,13 @@ impl Base {
         Self { shares, biases: [visible.clone(), hidden] }
     }
 
-    /// A piece for each chain, in order and in proportion to their shares.
+    /// A piece for each chain.
     pub fn deal(&self, streams: &mut [Stream]) -> Vec<usize> {
-        let (mut pieces, mut reached) = (Vec::new(), 0.0);
-        let phase = if self.shares.len() > 1 { streams[0].uniform() } else { 0.0 };
-        for (piece, share) in self.shares.iter().enumerate() {
-            reached += share * streams.len() as f64;
-            pieces.resize((reached + phase) as usize, piece);
-        }
-        pieces.resize(streams.len(), self.shares.len() - 1);
-        pieces
+        systematic(
+            &self.shares,
+            streams.len(),
+            if self.shares.len() > 1 { streams[0].uniform() } else { 0.0 },
+        )
     }
 }
 

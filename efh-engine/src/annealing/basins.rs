@@ -18,7 +18,8 @@ use crate::progress::Task;
 /// A mode whose bound is so many nats below log Z is taken to have no mass of its own that matters.
 const DEPTH: f64 = 12.0;
 const MOST_CANDIDATES: usize = 24;
-const MOST_STEPS: usize = 300;
+/// A mode's chains take one step for so many of the run's, but at least these unless the run has fewer.
+const STEPS: (usize, usize) = (30, 300);
 /// A mode has a basin of its own if fewer than this share of its chains, and of others', cross the border.
 const LEAK: f64 = 0.1;
 
@@ -45,7 +46,11 @@ impl<T: Float> Basins<T> {
         let (candidates, _part_of_the_run) =
             (Self::candidates(modes, log_z - annealer.offset), Task::hidden());
         let mut this = Self { each: Vec::new(), is_complete: candidates.len() <= MOST_CANDIDATES };
-        let short = Ais { chains: ais.chains.div_ceil(3).max(16), steps: ais.steps.min(MOST_STEPS), ..*ais };
+        let short = Ais {
+            chains: ais.chains.div_ceil(3).max(16),
+            steps: (ais.steps / STEPS.0).max(ais.steps.min(STEPS.1)),
+            ..*ais
+        };
         let layer = &annealer.wide.visible;
         for (index, mode) in candidates.iter().take(MOST_CANDIDATES).enumerate() {
             let chains = annealer.forwards(annealer.path(
@@ -155,6 +160,6 @@ fn joined<T: Float>(parts: &[Part<'_, T>]) -> Population<T> {
         part.log_weights.iter().map(|weight| weight + (chains as f64 / part.basins.len() as f64).ln())
     });
     let basins = parts.iter().flat_map(|part| part.basins.iter().copied()).collect();
-    let pieces = parts.iter().flat_map(|part| part.chains.pieces.iter().copied()).collect();
-    Population { states, log_weights: log_weights.collect(), basins, pieces, evidence }
+
+    Population { states, log_weights: log_weights.collect(), basins, evidence }
 }

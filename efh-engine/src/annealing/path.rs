@@ -32,7 +32,7 @@ pub(super) struct Path<'m, T: Float> {
     /// The hidden parameters at the step that the chains leave.
     earlier: Rows<T>,
     /// The piece of the base that each chain is in, and room for its exponents in all of them.
-    pub pieces: Vec<usize>,
+    pieces: Vec<usize>,
     exponents: Rows<T>,
     pub streams: Vec<Stream>,
     log_weights: Vec<f64>,

@@ -54,7 +54,11 @@ impl Model {
             effective_size += average.effective_size;
             log_zs.push(path.base_log_z(&annealer.wide, total) - average.log_mean + annealer.offset);
         }
-        let (log_z, standard_error) = fitted_at(&totals, &log_zs, source.mean_total(&layer.layout));
+        let (log_z, standard_error) = match (&sketch.pieces, Evidence::of(&log_zs)) {
+            // A row's chains find its cluster's mass over the base's share of it, and those ratios average to Z.
+            (Some(_), Evidence { value, standard_error, .. }) => (value, standard_error),
+            _ => fitted_at(&totals, &log_zs, source.mean_total(&layer.layout)),
+        };
         // Each row has one effective sample however poor its weights, so only the others are evidence.
         let (chains, spare) = (ais.chains - rows.len(), effective_size - rows.len() as f64);
         let mut evidence = Evidence { value: log_z, standard_error, effective_size: spare, chains };
@@ -62,8 +66,10 @@ impl Model {
         let alike = Vec::from_iter(
             log_zs.iter().zip(&totals).filter(|(_, total)| **total == totals[0]).map(|own| *own.0),
         );
-        let mut bounded = Evidence { value: mean(&alike), ..evidence };
-        let basins = Basins::of(&annealer, &modes, bounded.value, ais)?;
+        let mut bounded =
+            Evidence { value: if alike.len() == log_zs.len() { log_z } else { mean(&alike) }, ..evidence };
+        // Their streams are not those of `anneal`, which this estimate is to check.
+        let basins = Basins::of(&annealer, &modes, bounded.value, &ais.clone().seed(!ais.seed))?;
         if let Some(own) = basins.evidence().filter(|_| alike.len() == log_zs.len()) {
             let noise = 2.0 * own.standard_error.hypot(standard_error);
             let is_close = own.value - log_z > -2.0 * noise;

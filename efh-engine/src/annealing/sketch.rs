@@ -27,10 +27,7 @@ impl Sketch {
     pub fn of<T: Float>(model: &Parameters<T>, data: &Source<'_>) -> Result<Self> {
         let mut independent = Baseline::of::<T>(model, data)?.independent;
         independent.move_origin(&model.visible.origin);
-        Self::about(independent, data)
-    }
 
-    fn about(independent: Parameters<f64>, data: &Source<'_>) -> Result<Self> {
         let (layer, mut cells) = (&independent.visible, vec![0.0; independent.visible.layout.columns]);
         let spaced = data.counted_rows().step_by(data.counted().div_ceil(CHUNK).max(1));
         let whole = Vec::from_iter(spaced.filter(|&row| !data.is_incomplete(row, &mut cells)));

@@ -6,6 +6,8 @@ use crate::source::Source;
 
 /// About how many cells of each chunk go into the hash of evenly spaced rows.
 const HASHED_CELLS: usize = 1 << 16;
+/// As many go into the test for a sorted stream, but at least these rows.
+const DRIFT_ROWS: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Census {
@@ -14,7 +16,7 @@ pub(crate) struct Census {
     pub weight: f64,
     /// The least weight that is not zero.
     lightest: Option<f64>,
-    chunks: usize,
+    pub chunks: usize,
     pub(super) largest_chunk: usize,
     pub(super) drift: Drift,
     /// A hash of each chunk's size and of evenly spaced rows, which is all that a checkpoint of format 1 holds.
@@ -37,6 +39,11 @@ impl Census {
         for row in (0..data.rows()).step_by(data.rows().div_ceil(HASHED_CELLS.div_ceil(columns))) {
             source.read_cells(row, &mut cells);
             cells.iter().chain([&source.weight(row)]).for_each(|&value| self.mix(value));
+        }
+        for row in
+            source.counted_rows().step_by((source.counted() / DRIFT_ROWS.max(HASHED_CELLS / columns)).max(1))
+        {
+            source.read_cells(row, &mut cells);
             self.drift.add_row(&cells);
         }
         self.drift.end_chunk();

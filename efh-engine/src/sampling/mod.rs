@@ -9,6 +9,7 @@ mod ladder;
 mod samples;
 mod settings;
 mod shared;
+mod starts;
 
 pub use chains::Chains;
 pub(crate) use ladder::Ladder;

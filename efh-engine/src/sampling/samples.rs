@@ -1,14 +1,14 @@
 //! `Model::sample`, which chooses between exact draws and chains.
 
-use efh_runtime::Result;
 use efh_runtime::contract::Side;
 use efh_runtime::error::require;
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
+use efh_runtime::{Error, ErrorKind, Result};
 use nalgebra::DMatrix;
-use rand::seq::SliceRandom;
 
 use super::clamp::{Clamp, Clamps};
+use super::starts::Starts;
 use super::{Chains, Sampling, conditional};
 use crate::annealing::{Ais, Annealer};
 use crate::batch::{CHUNK, Purpose};
@@ -49,12 +49,6 @@ impl Samples {
     }
 }
 
-/// Where some chains start: so many at random, or at these hidden cells, which lie in these basins.
-enum Start {
-    Random(usize),
-    Weighed(Vec<f64>, Vec<usize>),
-}
-
 /// The cells of each layer, row after row.
 #[derive(Default)]
 struct Drawn {
@@ -91,15 +85,25 @@ impl Model {
                 chains.start(side, cells)?;
                 drawn.keep(&chains);
             }
-        } else if let Some(reservoir) = self.reservoir.as_ref().filter(|_| sampling.held.is_empty()) {
-            drawn = self.run_from(reservoir, count, sampling)?;
         } else {
             // R̂ needs several chains to see a mode that one of them misses, even for a single sample.
-            let chains = sampling.chains.unwrap_or(CHAINS).min(count.max(8));
-            drawn = self.run_chains(count, sampling, Start::Random(chains))?;
-            if sampling.held.is_empty() {
-                drawn = stored!(&self.parameters, own => self.weigh_modes(own, drawn, (count, chains), sampling))?;
-            }
+            let chains = |usual: usize| sampling.chains.unwrap_or(usual).min(count.max(8));
+            drawn = match &self.reservoir {
+                _ if clamps.1.is_some() => self.run_chains(count, sampling, chains(CHAINS), None)?,
+                Some(cells) => {
+                    // They are draws already, and need not meet, so R̂ compares each only with itself.
+                    let basins = Vec::from_iter(0..cells.len() / self.columns(Side::Hidden));
+                    self.run_chains(
+                        count,
+                        sampling,
+                        chains(basins.len()),
+                        Some(Starts { cells: cells.to_vec(), basins }),
+                    )?
+                }
+                None => {
+                    stored!(&self.parameters, own => self.weigh_modes(own, (count, chains(CHAINS)), sampling))?
+                }
+            };
         }
         let Drawn { visible, hidden, r_hat, swap_rates } = drawn;
         let hidden_columns = self.columns(Side::Hidden);
@@ -121,19 +125,34 @@ impl Model {
         Ok(builder)
     }
 
-    fn run_chains(&self, count: usize, sampling: &Sampling, start: Start) -> Result<Drawn> {
-        let (cells, basins) = match start {
-            Start::Random(chains) => (None, vec![0; chains]),
-            Start::Weighed(cells, basins) => (Some(cells), basins),
-        };
-        let mut chains =
-            Chains::new(self, basins.len(), sampling.temperatures, self.clamps(sampling)?, sampling.seed)?;
+    /// So many `chains` start at random, or from some `starts` as far as those suit the clamps.
+    fn run_chains(
+        &self,
+        count: usize,
+        sampling: &Sampling,
+        chains: usize,
+        starts: Option<Starts>,
+    ) -> Result<Drawn> {
+        let (clamps, total) = (self.clamps(sampling)?, self.chosen_total()?);
+        let starts = starts.map(|starts| {
+            let weigh = |clamp| starts.log_weights(&self.parameters.converted(), clamp, total);
+            starts.pick(
+                &clamps.0.as_ref().map_or_else(|| vec![0.0; starts.basins.len()], weigh),
+                chains,
+                sampling.seed,
+            )
+        });
+        // Many chains that begin as draws need less of a burn-in.
+        let burn_in =
+            sampling.burn_in.div_ceil(if sampling.chains.is_none() && chains > CHAINS { 5 } else { 1 });
+        let (cells, basins) =
+            starts.map_or((None, vec![0; chains]), |starts| (Some(starts.cells), starts.basins));
+        let mut chains = Chains::new(self, chains, sampling.temperatures, clamps, sampling.seed)?;
         chains.start_at_random()?;
         cells.map_or(Ok(()), |cells| chains.start(Side::Hidden, &cells))?;
-        let (rounds, unwatched, mut drawn) =
-            (count.div_ceil(basins.len()), sampling.burn_in / 2, Drawn::default());
+        let (rounds, unwatched, mut drawn) = (count.div_ceil(basins.len()), burn_in / 2, Drawn::default());
         chains.sweeps(unwatched)?;
-        let first = sampling.burn_in - unwatched;
+        let first = burn_in - unwatched;
         chains.watch(sampling.thinning.saturating_mul(rounds - 1).saturating_add(first), &basins);
         for round in 0..rounds {
             chains.sweeps(if round == 0 { first } else { sampling.thinning })?;
@@ -143,44 +162,48 @@ impl Model {
         Ok(drawn)
     }
 
-    /// Chains stay in the modes that they start in. Unless those of a `pilot` run agree and there is one mode, they are
+    /// Chains stay in the modes that they start in. Unless those of a pilot run agree and there is one mode, they are
     /// run again from annealed states, which have each mode's share.
     fn weigh_modes<T: Float>(
         &self,
         parameters: &Parameters<T>,
-        pilot: Drawn,
         (count, chains): (usize, usize),
         sampling: &Sampling,
     ) -> Result<Drawn> {
+        let (is_clamped, free) =
+            (!sampling.held.is_empty(), Sampling { held: Vec::new(), ..sampling.clone() });
+        let pilot = self.run_chains(if is_clamped { chains } else { count }, &free, chains, None)?;
         let rows = self.table(&pilot.visible, MOST_CHAINS)?.finish()?;
         let sketch = self.sketch(&Source::for_training(&rows, &Schema::default(), &parameters.visible)?)?;
         let annealer = Annealer::new(parameters, &sketch, self.chosen_total()?);
         if pilot.agrees() && annealer.has_one_mode() {
-            return Ok(pilot);
+            return if is_clamped { self.run_chains(count, sampling, chains, None) } else { Ok(pilot) };
         }
         let _part_of_sampling = Task::hidden();
-        let anneal = |chains: usize, ais: Ais, sampling: &Sampling| {
-            let population = annealer.run(&ais.chains(chains.max(CHAINS)).seed(sampling.seed))?;
-            let (cells, basins) = annealer.resample(&population, chains, sampling.seed);
-            self.run_chains(count, sampling, Start::Weighed(cells, basins))
+        let ais = Ais::default().first_steps(ANNEALING_STEPS).seed(sampling.seed);
+        let anneal = |chains: usize| -> Result<_> {
+            let states = if is_clamped { chains.max(MOST_CHAINS / 2) } else { chains };
+            let population = annealer.run(&ais.clone().chains(states.max(CHAINS)))?;
+            let (cells, basins) = annealer.resample(&population, states, sampling.seed);
+            Ok((
+                self.run_chains(count, sampling, chains, Some(Starts { cells, basins }))?,
+                population.has_few_effective_states(),
+            ))
         };
-        let drawn = anneal(chains, Ais::default().first_steps(ANNEALING_STEPS), sampling)?;
-        if drawn.agrees() || sampling.chains.is_some() || count <= chains {
-            return Ok(drawn);
-        }
+        let (mut drawn, mut is_thin) = anneal(chains)?;
         // Each chain then keeps to a part of its basin, and only their number makes the parts' shares right.
-        anneal(count.min(MOST_CHAINS), Ais::default().steps(ANNEALING_STEPS), &for_many(sampling))
-    }
-
-    /// Its states are draws already, and chains need not meet, so R̂ compares each only with itself.
-    fn run_from(&self, reservoir: &[f64], count: usize, sampling: &Sampling) -> Result<Drawn> {
-        let mut states = Vec::from_iter(reservoir.chunks_exact(self.columns(Side::Hidden)));
-        states.shuffle(&mut Purpose::Resampling.stream(sampling.seed, 1, 0));
-        let chains = sampling.chains.unwrap_or(states.len()).min(count.max(8));
-        let cells = states.into_iter().cycle().take(chains).flatten().copied().collect();
-        let sampling =
-            if sampling.chains.is_none() && chains > CHAINS { &for_many(sampling) } else { sampling };
-        self.run_chains(count, sampling, Start::Weighed(cells, (0..chains).collect()))
+        if !drawn.agrees() && sampling.chains.is_none() && count > chains {
+            (drawn, is_thin) = anneal(count.min(MOST_CHAINS))?;
+        }
+        if is_thin && !drawn.agrees() {
+            let cause = "the chains do not mix, and annealing leaves too few of them with any weight to give each mode its share";
+            return Err(Error::new(
+                ErrorKind::Diverged,
+                cause,
+                "use more chains, temperatures or a longer burn-in",
+            ));
+        }
+        Ok(drawn)
     }
 
     /// Exact draws of one layer from its marginal, if either allows them.
@@ -198,9 +221,4 @@ impl Model {
         summation.draw(&parameters, &mut stream, &mut cells)?;
         Ok(Some((summation.side(), cells)))
     }
-}
-
-/// Many chains that begin as draws need less of a burn-in.
-fn for_many(sampling: &Sampling) -> Sampling {
-    sampling.clone().burn_in(sampling.burn_in.div_ceil(5))
 }

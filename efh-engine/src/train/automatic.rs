@@ -4,6 +4,7 @@ use std::fmt;
 
 use efh_runtime::contract::Side;
 use efh_runtime::error::require;
+use efh_runtime::numeric::Draws;
 use efh_runtime::{Error, ErrorKind, Result};
 use rand::seq::SliceRandom;
 
@@ -25,7 +26,8 @@ const PENALTIES: usize = 6;
 const RATIO: usize = 3;
 /// The share of the rows that is held out, and the most of them.
 const HELD_OUT: (f64, f64) = (0.2, 5000.0);
-const ANNEALING_STEPS: usize = 3000;
+/// The chains and the steps that estimate a trial's log Z.
+const ANNEALING: (usize, usize) = (300, 1500);
 
 /// Trains by [`Pcd`] with nothing to tune: it tries L1 penalties and then lengths of training, and keeps the best.
 ///
@@ -109,13 +111,23 @@ impl Automatic {
     }
 
     /// The rows of a chunk that are `held` out, or else the others, if there are any.
-    fn part(&self, (index, chunk): (usize, &Dataset), share: f64, held: bool) -> Option<Result<Dataset>> {
+    fn part(
+        &self,
+        (index, chunk): (Option<usize>, &Dataset),
+        share: f64,
+        held: bool,
+    ) -> Option<Result<Dataset>> {
         let mut rows = Vec::from_iter(
             (0..chunk.rows()).filter(|&row| chunk.weights().is_none_or(|weights| weights[row] > 0.0)),
         );
-        rows.shuffle(&mut Purpose::HoldOut.stream(self.seed, index, 0));
-        let count = (share * rows.len() as f64).ceil() as usize;
-        let rest = rows.split_off(count.min(rows.len().saturating_sub(1)));
+        let mut stream = Purpose::HoldOut.stream(self.seed, index.unwrap_or(0), 0);
+        rows.shuffle(&mut stream);
+        let wanted = share * rows.len() as f64;
+        // Chunks are rounded at random, so that small ones together give the share too.
+        let count = index.map_or((wanted.ceil() as usize).min(rows.len().saturating_sub(1)), |_| {
+            (wanted + stream.uniform()) as usize
+        });
+        let rest = rows.split_off(count);
         let mut rows = if held { rows } else { rest };
         rows.sort_unstable();
         (!rows.is_empty()).then(|| chunk.select_rows(rows))
@@ -123,7 +135,7 @@ impl Automatic {
 
     fn split<'a>(&'a self, supply: Supply<'a>, share: f64, held: bool) -> Result<Box<dyn Data + 'a>> {
         Ok(match supply {
-            Supply::Whole(data) => Box::new(self.part((0, data), share, held).ok_or_else(|| {
+            Supply::Whole(data) => Box::new(self.part((None, data), share, held).ok_or_else(|| {
                 Error::new(
                     ErrorKind::Shape,
                     "one row leaves none to hold out",
@@ -135,7 +147,7 @@ impl Automatic {
                 parts.filter_map(move |(index, chunk)| {
                     chunk.map_or_else(
                         |error| Some(Err(error)),
-                        |chunk| self.part((index, &chunk), share, held),
+                        |chunk| self.part((Some(index), &chunk), share, held),
                     )
                 })
             })),
@@ -160,7 +172,7 @@ impl Trainer for Automatic {
             return Err(Error::new(ErrorKind::Unavailable, cause, "call `fit`, or use `Pcd`"));
         }
         let (rows, mut fresh) = (feed.census.counted, model.clone());
-        let (epoch, runs) = (batches(rows), if self.validation.is_some() { 1 } else { 2 });
+        let (epoch, runs) = (batches(feed), if self.validation.is_some() { 1 } else { 2 });
         require(
             self.budget >= runs * epoch,
             "the budget",
@@ -196,14 +208,19 @@ impl Trainer for Automatic {
         let epochs = (self.budget / SHORT_RUNS / epoch).clamp(1, SHORT_EPOCHS);
         search.choose(Trial { l1: 0.05 / (rows as f64).sqrt(), pooling, epochs, validation: 0.0 })?;
         if rest.is_some() && !search.is_stopped {
-            *search.model = search.run(search.report.chosen, feed)?;
+            let refitted = search.run(search.report.chosen, feed)?;
+            if !search.is_stopped {
+                *search.model = refitted;
+            }
         }
         Ok(search.report)
     }
 }
 
-fn batches(rows: usize) -> usize {
-    rows.div_ceil(default_batch_size(rows))
+/// The most updates in an epoch. Each chunk may end with a short batch.
+fn batches(feed: &Feed<'_>) -> usize {
+    let rows = feed.census.counted;
+    (rows.div_ceil(default_batch_size(rows)) + feed.census.chunks - 1).min(rows)
 }
 
 /// The share that suits independent units best, which takes no training.
@@ -248,18 +265,20 @@ impl Search<'_, '_> {
                 && self.wins(Trial { l1: factor * self.report.chosen.l1, ..first })?
             {}
         }
+
         while self.wins(Trial { epochs: RATIO * self.report.chosen.epochs, ..self.report.chosen })? {}
         while self.wins(Trial { epochs: self.report.chosen.epochs.div_ceil(RATIO), ..self.report.chosen })? {}
-        Ok(())
+        // Two quadratic layers start from `Em`'s fit only without a penalty.
+        self.wins(Trial { l1: 0.0, ..first }).map(drop)
     }
 
     /// Whether the trial is new, within the budget, and the best so far.
     fn wins(&mut self, mut trial: Trial) -> Result<bool> {
         let AutomaticReport { chosen, trials, updates } = &self.report;
-        let is_known =
-            trials.iter().any(|own| own.epochs == trial.epochs && (own.l1 / trial.l1 - 1.0).abs() < 1e-9);
-        let cost =
-            trial.epochs * batches(self.train.census.counted) + self.refit * trial.epochs.max(chosen.epochs);
+        let is_known = trials
+            .iter()
+            .any(|own| own.epochs == trial.epochs && (own.l1 - trial.l1).abs() <= 1e-9 * trial.l1);
+        let cost = trial.epochs * batches(self.train) + self.refit * trial.epochs.max(chosen.epochs);
         if self.is_stopped || is_known || !trials.is_empty() && updates + cost > self.settings.budget {
             return Ok(false);
         }
@@ -288,7 +307,7 @@ impl Search<'_, '_> {
 
     fn score(&self, model: &Model) -> Result<f64> {
         let (ais, _part_of_training) =
-            (Ais::default().steps(ANNEALING_STEPS).seed(self.settings.seed), Task::hidden());
+            (Ais::default().chains(ANNEALING.0).steps(ANNEALING.1).seed(self.settings.seed), Task::hidden());
         let (layout, sample) = (model.layout(Side::Visible), &self.train.sample);
         if Summation::new(&model.parameters.converted(), MOST_REPEATED_TERMS / sample.distinct_totals(layout))
             .is_ok()

@@ -27,7 +27,7 @@ const PILOT: (usize, usize, usize) = (192, 50, 150);
 /// The most runs, and the most nats by which one of them moves a state against another.
 const ROUNDS: usize = 5;
 const FARTHEST: f64 = 7.0;
-const FEWEST_EFFECTIVE: f64 = 20.0;
+const FEWEST_EFFECTIVE: f64 = 50.0;
 
 /// Training has made so many `sweeps` of one chain.
 pub(super) fn balance(model: &mut Model, feed: &Feed<'_>, settings: &Settings, sweeps: usize) -> Result<()> {
@@ -43,7 +43,10 @@ pub(super) fn balance(model: &mut Model, feed: &Feed<'_>, settings: &Settings, s
         Ok(balanced) => _ = balanced.map(|balanced| *model = balanced),
         // The model is a valid one without this step, and `sample` then makes its own checks.
         Err(error)
-            if matches!(error.kind(), ErrorKind::Stopped | ErrorKind::Diverged | ErrorKind::Constraint) => {}
+            if matches!(
+                error.kind(),
+                ErrorKind::Stopped | ErrorKind::Diverged | ErrorKind::Constraint | ErrorKind::Value
+            ) => {}
         Err(error) => return Err(error),
     }
     Ok(())

@@ -213,7 +213,7 @@ macro_rules! shared_setters {
             /// Subtracts `cost` times the sum of the scaled weights' absolute values; 0 by default.
             l1(cost: f64) = cost;
             /// For each hidden statistic, subtracts `cost`/2 times the squared sum of its scaled weights' absolute values,
-            /// over their number; 0 by default. Unlike `l1`, it makes no unit go out altogether.
+            /// over their number; 0 by default. Unlike `l1`, it presses the weakest units least.
             squared_l1(cost: f64) = cost;
             /// Moves the mean that each unit of bits or counts is fitted to this share of the way to that of its whole
             /// block; 0 by default. It suits many like columns with few events in each.

@@ -66,11 +66,13 @@ impl Start {
             parameters = factors.unwrap_or(parameters);
         } else if is_free && settings.jumps && visible.total.is_none() && !Switch::all(&hidden).is_empty() {
             let mut islands = Islands::find(model, feed, &baseline.independent, settings.seed)?;
-            if if model.given.w {
+            let is_given = model.given.theta || model.given.w;
+            let are_apart = if is_given {
                 islands.shares().len() > 1
             } else {
                 embedding::embed(&mut islands, &mut parameters)
-            } {
+            };
+            if are_apart {
                 shape = Shape::Islands(islands.deviations(&parameters.visible));
             }
         }

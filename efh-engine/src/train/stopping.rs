@@ -10,7 +10,7 @@ use crate::exact::{MOST_REPEATED_TERMS, Summation};
 use crate::model::Model;
 use crate::source::{Input, Source};
 
-/// Annealing takes a step for so many training rows, which costs about as much as an epoch, within these bounds.
+/// Annealing takes a step for so many training rows, within these bounds. Between them it costs about an epoch.
 const ROWS_FOR_A_STEP: usize = 20;
 const STEPS: (usize, usize) = (300, 3000);
 

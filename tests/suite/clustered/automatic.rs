@@ -56,3 +56,14 @@ fn it_stops_when_asked_and_refuses_what_it_cannot_do() -> Result<()> {
     refusal(model.resume(&data, &trainer), ErrorKind::Unavailable);
     Ok(())
 }
+
+#[test]
+fn small_chunks_keep_the_budget() -> Result<()> {
+    let data = draw(&bits(&SHARES, 20, 0)?, 200, 0)?;
+    for rows in [1, 7] {
+        let report =
+            BitsBits::new(20, 2)?.fit(&in_chunks(&data, rows), &Automatic::default().budget(3000))?;
+        assert!(report.updates <= 3000, "{report}");
+    }
+    Ok(())
+}

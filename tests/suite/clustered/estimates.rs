@@ -114,3 +114,14 @@ fn early_stopping_follows_the_likelihood_of_a_model_too_large_to_sum_each_epoch(
     assert!((score - model.log_likelihood(&valid)?).abs() < 0.3, "{score}");
     Ok(())
 }
+
+/// At 4.1, one column adds 8 × 4.1 − 32 to the far cluster's log-odds. 100 of 500 states have a deviation of 0.05.
+#[test]
+fn clamped_samples_have_each_modes_posterior_share() -> Result<()> {
+    let samples = two_clusters(8.0, 40)?.sample(100, &Sampling::default().clamp(Side::Visible, 0, 4.1))?;
+    let odds = 3.0 / 7.0 * 0.8_f64.exp();
+    assert!((samples.hidden.column(0).mean() - odds / (1.0 + odds)).abs() < 0.1);
+    let samples = two_clusters(8.0, 40)?.sample(100, &Sampling::default().clamp(Side::Visible, 0, 7.0))?;
+    assert_eq!(samples.hidden.column(0).mean(), 1.0);
+    Ok(())
+}

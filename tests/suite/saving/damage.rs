@@ -185,6 +185,21 @@ fn assert_survives_edits<H: Harmonium>(model: Model<H>, data: &Dataset, trainer:
 }
 
 #[test]
+fn a_reservoir_must_hold_hidden_states() {
+    for (shape, values, is_valid) in [
+        (vec![1, 3], vec![0.0, 1.0, 1.0], true),
+        (vec![1, 3], vec![0.0, 0.5, 1.0], false),
+        (vec![1, 2], vec![0.0, 1.0], false),
+        (vec![0, 3], vec![], false),
+    ] {
+        let mut contents = Contents::of(&stopped(table(), &penguins(), &Pcd::default()));
+        contents.tensors.insert("reservoir".into(), (shape, values));
+        let message = load::<Table>(&contents.bytes()).err().map(|error| error.to_string());
+        assert_eq!(message.map(|message| message.contains("`reservoir`")), (!is_valid).then_some(true));
+    }
+}
+
+#[test]
 fn an_edited_file_never_panics_or_hangs() {
     let few = penguins().select_rows((0..344).step_by(6)).unwrap();
     assert_survives_edits(table(), &few, &Pcd::new(1).epochs(3).averaging(0.9).early_stopping(&few, 2));
