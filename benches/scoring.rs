@@ -1,10 +1,11 @@
-//! `cargo bench --bench scoring`: the time and memory of scoring sparse documents.
+//! `cargo bench --bench scoring`: the time and memory of scoring sparse documents, and of training on them.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
+use efh::Start;
 use efh::nalgebra::{DMatrix, DVector};
 use efh::prelude::*;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -18,6 +19,9 @@ struct Counts;
 
 #[harmonium(visible = Multinomial, hidden = Bernoulli)]
 struct Words;
+
+#[harmonium(visible = Multinomial, hidden = Mixture)]
+struct Classes;
 
 static HELD: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
@@ -74,6 +78,11 @@ fn at_random<H: Harmonium>(model: Model<H>, random: &mut Xoshiro256PlusPlus) -> 
     model.with_parameters(&DVector::from_element(visible, -5.0), &DVector::zeros(hidden), &w)
 }
 
+/// The least time between two calls, in seconds.
+fn shortest(times: &[Instant]) -> f64 {
+    times.windows(2).map(|pair| (pair[1] - pair[0]).as_secs_f64()).fold(f64::INFINITY, f64::min)
+}
+
 fn documents(words: usize, random: &mut Xoshiro256PlusPlus) -> efh::Result<()> {
     let counts = at_random(Counts::new(words, TOPICS)?, random)?;
     let totals = at_random(Words::new(words, TOPICS)?, random)?;
@@ -86,6 +95,20 @@ fn documents(words: usize, random: &mut Xoshiro256PlusPlus) -> efh::Result<()> {
         measure("Poisson features", || counts.transform(&data))?;
         measure("Poisson free energies", || counts.free_energies(&data))?;
         measure("multinomial free energies", || totals.free_energies(&data))?;
+        let mut classes = Classes::new(words, 16)?;
+        let mut times = Vec::new();
+        classes.fit_with(
+            &data,
+            &Em::default().start(Start::Random).iterations(6).tolerance(0.0),
+            |_, _| times.push(Instant::now()),
+        )?;
+        println!("  {:<26} {:7.3} s", "a step of EM, 16 classes", shortest(&times));
+        // With one chain and few updates, little is left but the data's side.
+        let (mut model, mut times) = (counts.clone(), Vec::new());
+        model.fit_with(&data, &Pcd::new(1).chains(1).jumps(false).batch_size(5000).epochs(4), |_, _| {
+            times.push(Instant::now())
+        })?;
+        println!("  {:<26} {:7.3} s", "an epoch with one chain", shortest(&times));
     }
     Ok(())
 }

@@ -157,6 +157,23 @@ def topics(data: Path, peer: str) -> Outcome:
     return seconds, explained_variance(test, *model, np.exp)
 
 
+def potts(data: Path, _: str) -> Outcome:
+    import jax
+    import jax.numpy as jnp
+    from scipy.special import softmax
+
+    def draw(key: Array, eta: Array) -> Array:
+        below = jnp.cumsum(jax.nn.softmax(eta.reshape(len(eta), -1, 21)), -1)[..., :-1]
+        letter = (below < jax.random.uniform(key, (*below.shape[:2], 1))).sum(-1)
+        return jax.nn.one_hot(letter, 21).reshape(eta.shape)
+
+    lines = gzip.decompress((data / "proteins" / "kunitz.fasta.gz").read_bytes()).decode().split()
+    codes = np.array([["ACDEFGHIKLMNPQRSTVWY-".index(letter) for letter in line] for line in lines if line[0] != ">"])
+    x = np.eye(21, dtype=np.float32)[codes].reshape(len(codes), -1)
+    seconds, model = jax_epoch(np.tile(x, (5, 1)), 100, 100, 0.05, np.log(x.mean(0) + 1e-4), draw, True)
+    return seconds, explained_variance(x, *model, lambda eta: softmax(eta.reshape(-1, 21), 1).reshape(eta.shape))
+
+
 def gibbs_small(data: Path, _: str) -> Outcome:
     import jax
 
@@ -259,17 +276,40 @@ def mixture(data: Path, peer: str, block: int, components: int, iterations: int)
     return seconds, float(score)
 
 
+def latent_class(data: Path, _: str) -> Outcome:
+    import jax
+    import jax.numpy as jnp
+
+    jax.config.update("jax_enable_x64", True)
+    x = np.loadtxt(data / "binary" / "baudio.train.csv.gz", delimiter=",")
+
+    def run(x: Array, p: Array) -> Array:
+        def log_joint(weights: Array, p: Array) -> Array:
+            return x @ (jnp.log(p) - jnp.log1p(-p)).T + jnp.log1p(-p).sum(1) + jnp.log(weights)
+
+        def em(_: int, model: State) -> State:
+            r = jax.nn.softmax(log_joint(*model))
+            return r.mean(0), jnp.clip(r.T @ x / r.sum(0)[:, None], 1e-12, 1 - 1e-12)
+
+        return jax.nn.logsumexp(log_joint(*jax.lax.fori_loop(0, 100, em, (jnp.full(16, 1 / 16), p))), 1).mean()
+
+    seconds, score = timed_jax(run, x, 0.2 * x[:16] + 0.8 * x.mean(0))
+    return seconds, float(score)
+
+
 # name: (run, peers, relative tolerance of the check value, the ratio to reach)
 WORKLOADS = {
-    "rbm": (lambda data, peer: rbm(data, peer, 60000, 500, 100, 0.05), ["sklearn", "jax"], 0.15, 3),
-    "rbm-small-batch": (lambda data, peer: rbm(data, peer, 20000, 256, 10, 0.02), ["sklearn", "jax"], 0.15, 3),
-    "gaussian-rbm": (gaussian_rbm, ["jax"], 0.1, 1.5),
-    "topics": (topics, ["numpy", "jax"], 0.25, 5),
-    "gibbs-small": (gibbs_small, ["jax"], 0.005, 6),
-    "exact-log-z": (exact_log_z, ["jax"], 1e-5, 15),
-    "ais": (ais, ["jax"], 0.007, 2.5),
-    "gmm-4d": (lambda data, peer: mixture(data, peer, 14, 8, 50), ["sklearn", "jax"], 1e-6, 15),
-    "gmm-49d": (lambda data, peer: mixture(data, peer, 4, 16, 5), ["sklearn", "jax"], 1e-6, 5),
+    "rbm": (lambda data, peer: rbm(data, peer, 60000, 500, 100, 0.05), ["sklearn", "jax"], 0.15, 5),
+    "rbm-small-batch": (lambda data, peer: rbm(data, peer, 20000, 256, 10, 0.02), ["sklearn", "jax"], 0.15, 4),
+    "gaussian-rbm": (gaussian_rbm, ["jax"], 0.1, 2),
+    "topics": (topics, ["numpy", "jax"], 0.25, 10),
+    "potts": (potts, ["jax"], 0.15, 7),
+    "gibbs-small": (gibbs_small, ["jax"], 0.005, 16),
+    "exact-log-z": (exact_log_z, ["jax"], 1e-5, 60),
+    "ais": (ais, ["jax"], 0.007, 4),
+    "gmm-4d": (lambda data, peer: mixture(data, peer, 14, 8, 50), ["sklearn", "jax"], 1e-6, 20),
+    "gmm-49d": (lambda data, peer: mixture(data, peer, 4, 16, 5), ["sklearn", "jax"], 1e-6, 10),
+    "latent-class": (latent_class, ["jax"], 1e-5, 5),
 }
 
 if __name__ == "__main__":

@@ -30,6 +30,8 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("gmm-49d", |data| mixtures::gaussian(data, 4, 16, 5)),
     ("gibbs-small", gibbs::small),
     ("topics", training::topics),
+    ("potts", training::potts),
+    ("latent-class", mixtures::latent_class),
     ("ais", annealing::ais),
     ("exact-log-z", exact::log_z),
 ];

@@ -1,4 +1,4 @@
-//! EM in f64 for a mixture of full-covariance Gaussians, on MNIST averaged over square blocks.
+//! EM in f64: full-covariance Gaussians on MNIST averaged over square blocks, and latent classes of bits.
 
 use std::path::Path;
 use std::time::Instant;
@@ -32,6 +32,29 @@ pub fn gaussian(data: &Path, block: usize, components: usize, steps: usize) -> e
     let check = model.log_likelihood(&train)?;
     let seconds = started.elapsed().as_secs_f64();
     assert_eq!((report.iterations, train.rows()), (steps, ROWS));
+    Ok(Outcome { seconds, check })
+}
+
+#[harmonium(visible = Bernoulli, hidden = Mixture)]
+struct Classes;
+
+/// Starts a fifth of the way from the data's mean to each of the first rows.
+pub fn latent_class(data: &Path) -> efh::Result<Outcome> {
+    let (classes, steps, rows) =
+        (16, 100, Dataset::from_csv(data.join("binary/baudio.train.csv.gz"))?.to_matrix());
+    let around =
+        |row| Component::new(1.0).term("probability", &(0.2 * rows.row(row) + 0.8 * rows.row_mean()));
+    let mut model = Model::<Classes, f64>::new(rows.ncols(), classes)?
+        .with_components(&Vec::from_iter((0..classes).map(around)))?;
+    let (em, values) =
+        (Em::default().start(Start::Given).iterations(steps).tolerance(0.0).smoothing(0.0), rows.transpose());
+
+    let started = Instant::now();
+    let train = Dataset::from_slice(values.as_slice(), rows.ncols())?;
+    let report = model.fit(&train, &em)?;
+    let check = model.log_likelihood(&train)?;
+    let seconds = started.elapsed().as_secs_f64();
+    assert_eq!(report.iterations, steps);
     Ok(Outcome { seconds, check })
 }
 

@@ -22,6 +22,10 @@ struct Grey;
 #[harmonium(visible = Poisson, hidden = Bernoulli)]
 struct Topics;
 
+#[harmonium(visible = Categorical, hidden = Bernoulli)]
+struct Potts;
+
+const LETTERS: usize = 21;
 const WORDS: usize = 2000;
 
 macro_rules! plain_epoch {
@@ -41,21 +45,19 @@ macro_rules! plain_epoch {
 pub fn rbm(data: &Path, rows: usize, hidden: usize, batch: usize, rate: f64) -> efh::Result<Outcome> {
     let read = |split, rows| mnist(data, split, rows, |pixel| u8::from(pixel > 127.0));
     let (train, test) = (read("train", rows), Dataset::from_slice(&read("t10k", 10_000), PIXELS)?);
-    let model = start(Binary::new(PIXELS, hidden)?, DVector::zeros(PIXELS))?;
-    time(
-        model,
-        || Dataset::from_slice(&train, PIXELS),
-        &plain_epoch!(Pcd::new(1).chains(batch).jumps(false), batch, rate),
-        batch,
-        &test,
-    )
+    let mut model = start(Binary::new(PIXELS, hidden)?, DVector::zeros(PIXELS))?;
+    let trainer = plain_epoch!(Pcd::new(1).chains(batch).jumps(false), batch, rate);
+    let seconds = time(&mut model, || Dataset::from_slice(&train, PIXELS), &trainer, batch)?;
+    Ok(Outcome { seconds, check: explained_variance(&model, &test)? })
 }
 
 pub fn gaussian_rbm(data: &Path) -> efh::Result<Outcome> {
     let read = |split, rows| mnist(data, split, rows, |pixel| pixel as f32 / 64.0);
     let (train, test) = (read("train", 60_000), Dataset::from_slice(&read("t10k", 10_000), PIXELS)?);
-    let model = start(Grey::new(PIXELS, 256)?, column_means(&train, PIXELS))?;
-    time(model, || Dataset::from_vec(train, PIXELS), &plain_epoch!(Cd::new(1), 100, 0.005), 100, &test)
+    let mut model = start(Grey::new(PIXELS, 256)?, column_means(&train, PIXELS))?;
+    let seconds =
+        time(&mut model, || Dataset::from_vec(train, PIXELS), &plain_epoch!(Cd::new(1), 100, 0.005), 100)?;
+    Ok(Outcome { seconds, check: explained_variance(&model, &test)? })
 }
 
 pub fn topics(data: &Path) -> efh::Result<Outcome> {
@@ -64,16 +66,49 @@ pub fn topics(data: &Path) -> efh::Result<Outcome> {
         Ok(counts.to_matrix().transpose().iter().map(|&count| count.min(5.0) as u8).collect())
     };
     let (train, test) = (read("train")?, Dataset::from_slice(&read("test")?, WORDS)?);
-    let model = start(Topics::new(WORDS, 128)?, column_means(&train, WORDS).map(|mean| (mean + 1e-4).ln()))?;
+    let mut model =
+        start(Topics::new(WORDS, 128)?, column_means(&train, WORDS).map(|mean| (mean + 1e-4).ln()))?;
     // The peers leave out the last, short batch.
     let whole_batches = train.len() - train.len() % (100 * WORDS);
-    time(
-        model,
+    let seconds = time(
+        &mut model,
         || Dataset::from_slice(&train[..whole_batches], WORDS),
         &plain_epoch!(Cd::new(1), 100, 0.05),
         100,
-        &test,
-    )
+    )?;
+    Ok(Outcome { seconds, check: explained_variance(&model, &test)? })
+}
+
+pub fn potts(data: &Path) -> efh::Result<Outcome> {
+    let alignment = Dataset::from_fasta(data.join("proteins/kunitz.fasta.gz"))?;
+    let (sites, codes) = (
+        alignment.columns(),
+        Vec::from_iter(alignment.to_matrix().transpose().iter().map(|&code| code as u8)),
+    );
+    let one_hot = Vec::from_iter(
+        codes.iter().flat_map(|&code| (0..LETTERS).map(move |letter| u8::from(letter == usize::from(code)))),
+    );
+    let theta = column_means(&one_hot, sites * LETTERS).map(|mean| (mean + 1e-4).ln());
+    let (mut model, copies) = (start(Potts::new(vec![LETTERS; sites], 100)?, theta)?, codes.repeat(5));
+    let whole_batches = &copies[..copies.len() - copies.len() % (100 * sites)];
+    let trainer = plain_epoch!(Pcd::new(1).chains(100).jumps(false), 100, 0.05);
+    let seconds = time(&mut model, || Dataset::from_slice(whole_batches, sites), &trainer, 100)?;
+
+    // `reconstruct` would give each site's likeliest letter, and the check needs its probabilities.
+    let given = DMatrix::from_row_slice(alignment.rows(), sites * LETTERS, &one_hot).map(f64::from);
+    let mut means =
+        model.w() * model.transform(&Dataset::from_slice(&codes, sites)?)?.cast::<f64>().transpose();
+    let theta = model.theta();
+    means.column_iter_mut().for_each(|mut eta| eta += &theta);
+    for site in means.as_mut_slice().chunks_mut(LETTERS) {
+        let sum: f64 = site.iter().map(|eta| eta.exp()).sum();
+        site.iter_mut().for_each(|eta| *eta = eta.exp() / sum);
+    }
+    Ok(Outcome {
+        seconds,
+        check: 1.0
+            - (means.transpose() - &given).norm_squared() / given.len() as f64 / given.row_variance().mean(),
+    })
 }
 
 fn column_means<V: Copy + Into<f64>>(values: &[V], columns: usize) -> DVector<f64> {
@@ -89,21 +124,19 @@ fn start<H: Harmonium>(model: Model<H>, theta: DVector<f64>) -> efh::Result<Mode
     model.with_parameters(&theta, &DVector::zeros(w.ncols()), &w)
 }
 
-/// `pack` makes the training set.
+/// The seconds of an epoch. `pack` makes the training set.
 fn time<H: Harmonium>(
-    mut model: Model<H>,
+    model: &mut Model<H>,
     pack: impl FnOnce() -> efh::Result<Dataset>,
     trainer: &impl Trainer<Report = Report>,
     batch: usize,
-    test: &Dataset,
-) -> efh::Result<Outcome> {
+) -> efh::Result<f64> {
     let started = Instant::now();
     let train = pack()?;
-
     let report = model.fit(&train, trainer)?;
     let seconds = started.elapsed().as_secs_f64();
     assert_eq!((report.updates, report.rows), (train.rows() / batch, train.rows()));
-    Ok(Outcome { seconds, check: explained_variance(&model, test)? })
+    Ok(seconds)
 }
 
 /// The share of the test set's variance that one mean-field reconstruction explains.

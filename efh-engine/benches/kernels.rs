@@ -5,23 +5,25 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use efh_engine::internals::{Operands, Outer, multiply, transpose};
-use efh_runtime::codegen::{Draws, Float, Kernel, Stream};
+use efh_engine::internals::{Operands, Outer, Rounded, multiply, transpose};
+use efh_runtime::contract::{Kernel, Side};
 use efh_runtime::matrix::{Panels, Rows};
+use efh_runtime::numeric::{Draws, Float, Level, Line, Registers, Stream, on_lines};
 use efh_runtime::units::Segment;
-use fearless_simd::{Level, SimdBase, SimdFloat, dispatch, f32x8};
 
 const VISIBLE: usize = 784;
 const HIDDEN: usize = 512;
 /// Inputs take turns, so that the branch predictor cannot learn one.
 const INPUTS: usize = 8;
 
-const CASES: [(&str, Kernel, f64); 6] = [
+const CASES: [(&str, Kernel, f64); 8] = [
     ("dense", Kernel::Dense, 1.0),
     ("counts, 4%", Kernel::Sparse, 0.04),
     ("counts, 20%", Kernel::Sparse, 0.2),
     ("0/1, 13%", Kernel::RowSums, 0.13),
     ("0/1, 50%", Kernel::RowSums, 0.5),
+    ("narrow, 13%", Kernel::RowSums, 0.13),
+    ("narrow, 50%", Kernel::RowSums, 0.5),
     ("±1, 13%", Kernel::Signs, 0.13),
 ];
 
@@ -40,24 +42,34 @@ fn products<T: Float>(rows: usize, peak: f64) {
     println!("{rows} × {VISIBLE} × {HIDDEN} in {}", T::NAME);
     let mut stream = Stream::new(0, [0; 3]);
     let mut w = Panels::<T>::new(VISIBLE, HIDDEN);
-    w.values_mut().fill_with(|| T::from_f64(stream.normal()));
+    w.values_mut().fill_with(|| T::from_f64(0.1 * stream.normal()));
+    let (level, mut rounded) = (Level::best(), Rounded::new([VISIBLE, HIDDEN]));
     let (right, weights) =
         (random(rows, HIDDEN, Kernel::Dense, 1.0, &mut stream), vec![T::from_f64(1e-3); rows]);
     for (name, kernel, density) in CASES {
+        let is_narrow = name.starts_with("narrow");
+        if is_narrow && !rounded.set(level, 1, &w) {
+            continue;
+        }
         let inputs = [(); INPUTS].map(|()| random::<T>(rows, VISIBLE, kernel, density, &mut stream));
         let (segments, mut out) = ([Segment { positions: 0..VISIBLE, kernel }], Rows::new(rows, HIDDEN));
-        let product =
-            best(|input| multiply(inputs[input].view(0..rows), &segments, &w, out.view_mut(0..rows)));
-        let mut outer = Outer::new(rows, &segments, VISIBLE, HIDDEN);
+        let product = best(|input| match (inputs[input].view(0..rows), out.view_mut(0..rows)) {
+            (input, out) if is_narrow => {
+                rounded.multiply(level, Side::Hidden, (input, 0..VISIBLE), (out, 0..HIDDEN))
+            }
+            (input, out) => multiply(input, &segments, &w, out),
+        });
+        let mut outer = Outer::new(rows, &segments, HIDDEN);
         let (mut theta, mut lambda) = (vec![T::ZERO; VISIBLE], vec![T::ZERO; HIDDEN]);
         let update = best(|input| {
             let left = inputs[input].view(0..rows);
             outer.prepare(
+                level,
                 1,
-                Operands { left, weights: &weights, right: right.view(0..rows) },
+                Operands { left, weights: &weights, right: right.view(0..rows), is_narrow },
                 [&mut theta, &mut lambda],
             );
-            w.tiles_mut().for_each(|tile| outer.add_to(left, tile));
+            w.tiles_mut().for_each(|tile| outer.add_to(level, left, tile));
         });
         let [product, update] = [product, update].map(|seconds| {
             let rate = 2e-9 * (rows * VISIBLE * HIDDEN) as f64 / seconds;
@@ -89,20 +101,21 @@ fn random<T: Float>(
 /// GFLOP/s of independent multiply–adds that stay in registers.
 fn peak() -> f64 {
     const STEPS: usize = 100_000;
-    const SUMS: usize = 12;
-    let seconds = best(|_| {
-        dispatch!(Level::new(), simd => {
-            let half = f32x8::splat(simd, black_box(0.5));
-            let mut sums = black_box([half; SUMS]);
-            for _ in 0..STEPS {
-                for sum in &mut sums {
-                    *sum = sum.mul_add(half, half);
-                }
+    #[inline(always)]
+    fn run<R: Registers>(registers: R) -> usize {
+        let (half, count) = (R::Single::splat(registers, black_box(0.5)), 12.min(3 * R::LINES / 4));
+        let mut sums = black_box([half; 12]);
+        for _ in 0..STEPS {
+            for sum in &mut sums[..count] {
+                *sum = sum.mul_add(half, half);
             }
-            black_box(sums);
-        })
-    });
-    2e-9 * (8 * SUMS * STEPS) as f64 / seconds
+        }
+        black_box(sums);
+        16 * count * STEPS
+    }
+    let mut products = 0;
+    let seconds = best(|_| products = on_lines!(Level::best(), registers => run(registers)));
+    2e-9 * products as f64 / seconds
 }
 
 /// The seconds of one call, in the best round of a tenth of a second.

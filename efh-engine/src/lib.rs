@@ -53,7 +53,7 @@ pub use trainer::Trainer;
 pub mod internals {
     pub use crate::checkpoint::{SavedRun, Tensor, Tensors, Values};
     pub use crate::data::{DatasetBuilder, Labels, folded, numbered_name, without_underscore};
-    pub use crate::kernels::{Operands, Outer, multiply, transpose};
+    pub use crate::kernels::{Operands, Outer, Rounded, multiply, transpose};
     pub use crate::model::{Evaluator, Model};
     pub use crate::progress::{Bar, Bars, draw_bars_with, suspend, unless_stopped};
     pub use crate::sampling::Chains;

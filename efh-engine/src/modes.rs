@@ -9,7 +9,8 @@ use efh_runtime::matrix::{View, dot};
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 
-use crate::batch::{CHUNK, PUSHES, Pair};
+use crate::batch::{CHUNK, PUSHES, Pair, row_work};
+use crate::threads;
 
 pub(crate) const MOST_MODES: usize = 47;
 const CLIMBS: usize = 20;
@@ -66,7 +67,8 @@ impl Modes {
         for (side, push) in Side::BOTH.into_iter().flat_map(|side| PUSHES.map(|push| (side, push))) {
             search.pair.start_at_extremes(parameters, side, push);
             if side == Side::Visible {
-                search.go_up(CHUNK);
+                search.pair.take_means(parameters, Side::Visible, 0..CHUNK);
+                search.pair.condition_on_means(parameters, Side::Hidden, 0..CHUNK);
             }
             search.climb(CHUNK, CLIMBS);
         }
@@ -107,22 +109,25 @@ impl Search<'_> {
         }
     }
 
-    fn go_up(&mut self, rows: usize) {
-        self.pair.take_means(self.parameters, Side::Visible, 0..rows);
-        self.pair.condition_on_means(self.parameters, Side::Hidden, 0..rows);
-    }
-
     /// Climbs from the hidden parameters in the first rows, and keeps the distinct ends.
     fn climb(&mut self, rows: usize, steps: usize) {
         let (parameters, mut terms) = (self.parameters, [[0.0; CHUNK]; 3]);
-        for step in 0..=steps {
-            if step > 0 {
-                self.go_up(rows);
+
+        let (threads, total) =
+            (threads::worth(row_work(parameters).saturating_mul(rows * steps)), self.total);
+        threads::for_each(threads, self.pair.slice(0..rows).split(rows.div_ceil(threads)), |mut own| {
+            for step in 0..=steps {
+                if step > 0 {
+                    own.take_means(parameters, Side::Visible);
+                    own.condition_on_means(parameters, Side::Hidden);
+                }
+                own.take_means(parameters, Side::Hidden);
+                if let Some(position) = parameters.hidden.layout.total {
+                    own.hidden.statistics.iter_mut().for_each(|means| means[position] = total);
+                }
+                own.condition_on_means(parameters, Side::Visible);
             }
-            self.pair.take_means(parameters, Side::Hidden, 0..rows);
-            self.pair.set_totals(parameters, 0..rows, self.total);
-            self.pair.condition_on_means(parameters, Side::Visible, 0..rows);
-        }
+        });
         let Pair { visible, hidden } = &self.pair;
         parameters.visible.add_log_partitions(visible.eta.view(0..rows), &mut terms[0][..rows]);
         parameters.hidden.add_log_partitions(hidden.eta.view(0..rows), &mut terms[1][..rows]);

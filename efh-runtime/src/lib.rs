@@ -50,7 +50,7 @@ pub mod codegen {
     pub use crate::__resume as resume;
     pub use crate::contract::*;
     pub use crate::matrix::with_scratch;
-    pub use crate::numeric::{Draws, Float, Real, Stream, Table};
+    pub use crate::numeric::{Draws, Float, RETRY, Real, Stream, Table};
     pub use crate::parameters::{Parameters, Sums};
     pub use crate::primitives::*;
     pub use crate::record::{CodeField, CountsField, LabelField, RealField, TwoValuedField, WholeField};

@@ -4,6 +4,7 @@ use std::io::BufReader;
 
 use efh_runtime::{Error, ErrorKind, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::memchr2;
 
 use super::bytes::{Input, Reader, unreadable};
 
@@ -44,7 +45,7 @@ impl Lines {
             let bytes = self.reader.fill_buf().map_err(unreadable)?;
             let count = match self.line.last() {
                 Some(b'\r') => usize::from(bytes.first() == Some(&b'\n')),
-                _ => bytes.iter().position(is_line_end).map_or(bytes.len(), |end| end + 1),
+                _ => memchr2(b'\r', b'\n', bytes).map_or(bytes.len(), |end| end + 1),
             };
             if count == 0 {
                 break;

@@ -19,6 +19,7 @@ mod imports;
 mod labels;
 mod missing;
 mod mixtures;
+mod narrow;
 mod options;
 mod own_families;
 mod pictures;

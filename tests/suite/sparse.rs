@@ -1,9 +1,9 @@
-//! Rows that are scored from their non-zeros, against the same rows as a dense slice.
+//! Rows that are scored and trained on from their non-zeros, against the same rows written out.
 
 #[allow(unused_macros, unused_imports)]
 use crate::common::{BitsBits, assert_close, noise, parameters, refusal, with_parameters};
-use efh::ErrorKind;
 use efh::prelude::*;
+use efh::{ErrorKind, Trainer};
 
 // A chunk of these rows has more non-zeros than are listed at a time.
 const COLUMNS: usize = 1003;
@@ -60,6 +60,54 @@ fn sparse_rows_score_as_dense_ones_do() {
     assert_matches_dense(Counts::new().unwrap(), 30.0);
     assert_matches_dense(Words::new().unwrap(), 30.0);
     assert_matches_dense(Ratings::new().unwrap(), 3.0);
+}
+
+/// The same counts as sparse rows and as bytes.
+fn documents(rows: usize, columns: usize) -> [Dataset; 2] {
+    let count = |row: usize, column: usize| {
+        if (row % 3 + column * (1 + row % 7)).is_multiple_of(4) { 1 + (row + column) % 3 } else { 0 }
+    };
+    let listed = (0..rows).map(|row| (0..columns).map(move |column| (column, count(row, column))));
+    let sparse = Dataset::from_sparse_rows(listed, columns).unwrap();
+    let dense = Dataset::from_matrix(&sparse.to_matrix()).unwrap();
+    assert!(format!("{sparse:?}").contains("Sparse") && format!("{dense:?}").contains("Bytes"));
+    [sparse, dense]
+}
+
+fn assert_fits_alike<H: Harmonium>(model: &Model<H, f64>, data: &[Dataset; 2], trainer: &impl Trainer) {
+    let [sparse, dense] = data.each_ref().map(|data| {
+        let mut model = model.clone();
+        model.fit(data, trainer).unwrap();
+        parameters(&model)
+    });
+    assert_close("the parameters", &sparse, &dense, 1e-8);
+}
+
+#[test]
+fn sparse_rows_train_as_dense_ones_do() {
+    #[harmonium(visible = Poisson, hidden = Bernoulli)]
+    struct Counts;
+    #[harmonium(visible = Multinomial, hidden = Bernoulli)]
+    struct Words;
+    #[harmonium(visible = Multinomial, hidden = Mixture)]
+    struct Topics;
+
+    // The first model is cut into shards, and the last batch is short.
+    let data = documents(130, COLUMNS);
+    assert_fits_alike(
+        &Model::<Counts, f64>::new(COLUMNS, 70).unwrap(),
+        &data,
+        &Pcd::new(1).epochs(2).batch_size(100),
+    );
+    assert_fits_alike(
+        &Model::<Words, f64>::new(COLUMNS, 40).unwrap(),
+        &data,
+        &Cd::new(1).epochs(1).batch_size(100),
+    );
+    let words = Model::<Words, f64>::new(COLUMNS, 3).unwrap();
+    assert_fits_alike(&words, &data, &Pcd::new(1).epochs(1).batch_size(50));
+    assert_fits_alike(&words, &data, &Exact::default().epochs(2));
+    assert_fits_alike(&Model::<Topics, f64>::new(COLUMNS, 3).unwrap(), &data, &Em::default().iterations(3));
 }
 
 #[test]

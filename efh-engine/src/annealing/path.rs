@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use efh_runtime::contract::Side;
 use efh_runtime::matrix::{Rows, ViewMut, add_scaled, dot};
-use efh_runtime::numeric::{Draws, Float, Stream, padded};
+use efh_runtime::numeric::{Draws, Float, Level, Stream, on_lines, padded};
 use efh_runtime::parameters::Parameters;
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::base::{Base, Pieces};
 use super::results::Average;
-use crate::batch::{Pair, PairSlice, Steering, row_work};
+use crate::batch::{Coupling, Pair, PairSlice, Steering, conditional, row_work};
 
-use crate::kernels::blend;
+use crate::kernels::{Rounded, blend};
 use crate::progress::{NamedScore, Task, Work};
 
 use crate::threads;
@@ -42,6 +42,8 @@ pub(super) struct Path<'m, T: Float> {
 /// The two ends.
 struct Line<'m, T: Float> {
     model: &'m Parameters<T>,
+    /// If there is one, the line ends at the model with this W, and a last weight leads from there to the true one.
+    rounded: Option<Rounded>,
     base: Pieces<T>,
     steps: usize,
     /// The model's θ less each piece's.
@@ -84,12 +86,14 @@ impl<'m, T: Float> Path<'m, T> {
             }
             gap.iter_mut().zip(&model.visible.bias).for_each(|(gap, &own)| *gap = own - *gap);
         }
+        let rounded = Rounded::suiting(model)
+            .and_then(|mut rounded| rounded.set(Level::best(), 1, model.w()).then_some(rounded));
         Self {
             pair: Pair::new(chains, model),
             earlier: Rows::new(chains, model.hidden.layout.width),
             pieces,
             exponents: Rows::new(chains, padded(base.count())),
-            line: Line { model, base, steps, bias_gaps, sharpening },
+            line: Line { model, rounded, base, steps, bias_gaps, sharpening },
             streams,
             log_weights: vec![0.0; chains],
             partitions: vec![0.0; chains],
@@ -114,14 +118,32 @@ impl<'m, T: Float> Path<'m, T> {
         }
         self.pair.take_draws(self.line.model, Side::Visible, rows, &mut self.streams);
 
-        self.walk(self.line.steps, &|step| [step, step + 1], &|log_mean| ("log Z", base + log_mean))
+        self.walk(self.line.steps, &|step| [step, step + 1], &|log_mean| ("log Z", base + log_mean))?;
+        self.unround(1.0);
+        Ok(self.log_weights.clone())
     }
 
     /// Anneals the present visible states from the model to the base, after one sweep at the model.
     pub fn backwards(&mut self) -> Result<Vec<f64>> {
         let steps = self.line.steps;
         let ends = |step: usize| [steps.min(steps + 1 - step), steps - step];
-        self.walk(steps + 1, &ends, &|log_mean| ("log weight", log_mean))
+        self.unround(-1.0);
+        self.walk(steps + 1, &ends, &|log_mean| ("log weight", log_mean))?;
+        Ok(self.log_weights.clone())
+    }
+
+    /// Weighs the visible states by a `power` of their true marginal over the rounded model's.
+    fn unround(&mut self, power: f64) {
+        let (parameters, rows) = (self.line.model, 0..self.streams.len());
+        let Some(rounded) = &self.line.rounded else { return };
+        for (rounded, sign) in [(Some(rounded), -power), (None, power)] {
+            self.pair.slice(rows.clone()).condition_by(Coupling { parameters, rounded }, Side::Hidden);
+            self.partitions.fill(0.0);
+            parameters
+                .hidden
+                .add_log_partitions(self.pair.hidden.eta.view(rows.clone()), &mut self.partitions);
+            add_scaled(&mut self.log_weights, sign, &self.partitions);
+        }
     }
 
     /// Makes `moves` moves, each between the two steps that `ends` gives for its number. `score` is given
@@ -131,7 +153,7 @@ impl<'m, T: Float> Path<'m, T> {
         moves: usize,
         ends: &(dyn Fn(usize) -> [usize; 2] + Sync),
         score: &(dyn Fn(f64) -> NamedScore + Sync),
-    ) -> Result<Vec<f64>> {
+    ) -> Result<()> {
         let work = row_work(self.line.model).saturating_mul(2 * self.streams.len()).saturating_mul(moves);
         // No thread waits for another on the way, since cores run at different speeds from moment to moment.
         let (threads, first_failure) = (threads::worth(work), AtomicUsize::new(moves));
@@ -174,8 +196,7 @@ impl<'m, T: Float> Path<'m, T> {
             let remedy = "rescale the data, make the parameters smaller, or use a model in f64";
             return Err(Error::new(ErrorKind::Value, cause, remedy));
         }
-        task.advance_or_fail(moves as u64, Some(score(&self.log_weights)))?;
-        Ok(self.log_weights.clone())
+        task.advance_or_fail(moves as u64, Some(score(&self.log_weights)))
     }
 }
 
@@ -250,7 +271,7 @@ impl<T: Float> Steering<T> for Step<'_, '_, T> {
         streams: &mut [Stream],
     ) {
         let (line, [from, to]) = (self.line, self.ends.map(|step| self.line.beta(step)));
-        rows.condition(model, side);
+        rows.condition_by(Coupling { parameters: model, rounded: line.rounded.as_ref() }, side);
         if side == Side::Visible {
             if line.base.count() > 1 {
                 self.choose_pieces(rows, streams);
@@ -261,13 +282,11 @@ impl<T: Float> Steering<T> for Step<'_, '_, T> {
         earlier.values.copy_from_slice(rows.hidden.eta.values);
         line.temper(earlier.reborrow(), side, pieces, from);
         line.temper(rows.hidden.eta.reborrow(), side, pieces, to);
-        for ((partition, states), &piece) in
-            partitions.iter_mut().zip(rows.visible.statistics.iter()).zip(&**pieces)
-        {
-            *partition = (from - to) * (dot(line.bias_gaps.row(piece), states) - line.base.constants[piece]);
-        }
-        model.hidden.add_log_partitions(earlier.as_view(), partitions);
-        model.hidden.add_log_partitions(rows.hidden.eta.as_view(), log_weights);
+        on_lines!(Level::best(), _ => for (row, &piece) in pieces.iter().enumerate() {
+            partitions[row] = (from - to) * (dot(line.bias_gaps.row(piece), rows.visible.statistics.row(row)) - line.base.constants[piece]);
+        });
+        conditional::add_log_partitions(&model.hidden, earlier.as_view(), partitions);
+        conditional::add_log_partitions(&model.hidden, rows.hidden.eta.as_view(), log_weights);
         add_scaled(log_weights, -1.0, partitions);
     }
 }

@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use efh_runtime::matrix::{Tile, View, add_scaled};
-use efh_runtime::numeric::Float;
+use efh_runtime::numeric::{Float, Level};
 use efh_runtime::parameters::Sums;
 use efh_runtime::units::{Layout, Segment};
 
-use crate::kernels::{Operands, Outer};
+use crate::kernels::{Operands, Outer, sum_columns};
 
 /// Moments kept as factors, whose product is formed one tile of W at a time.
 pub(crate) struct Factors<T: Float> {
@@ -20,6 +20,10 @@ pub(crate) struct Factors<T: Float> {
     pub hidden: Vec<T>,
     /// The positions of the total in a visible and a hidden row, and those of λ that it multiplies.
     totals: Option<(usize, usize, Range<usize>)>,
+    /// The visible positions that W does not cover, and whose sums are wanted.
+    pub uncoupled: Vec<Range<usize>>,
+    /// The visible rows are 0 or 1, and ⟨f gᵀ⟩ may be summed in 16 bits.
+    pub is_narrow: bool,
     weights: Vec<T>,
     outer: Outer<T>,
 }
@@ -27,6 +31,8 @@ pub(crate) struct Factors<T: Float> {
 impl<T: Float> Factors<T> {
     /// `segments` describe the visible rows that will be given.
     pub fn new(rows: usize, visible: &Layout, hidden: &Layout, segments: &[Segment]) -> Self {
+        let segments =
+            Vec::from_iter(segments.iter().filter_map(|segment| segment.within(&(0..visible.coupled))));
         Self {
             visible: vec![T::ZERO; visible.width],
             hidden: vec![T::ZERO; hidden.width],
@@ -34,21 +40,22 @@ impl<T: Float> Factors<T> {
                 .total
                 .zip(hidden.total)
                 .map(|(own, other)| (own, other, hidden.scaled_by_total())),
+            uncoupled: Vec::from_iter(std::iter::once(visible.coupled..visible.width)),
+            is_narrow: false,
             weights: Vec::with_capacity(rows),
-            outer: Outer::new(rows, segments, visible.width, hidden.coupled),
+            outer: Outer::new(rows, &segments, hidden.coupled),
         }
-    }
-
-    /// Leaves out the visible positions that lie far from all of `runs`.
-    pub fn restrict(&mut self, runs: impl Iterator<Item = Range<usize>>) {
-        self.outer.restrict(runs);
     }
 
     pub fn set(&mut self, threads: usize, visible: View<'_, T>, hidden: View<'_, T>, weights: &[f64]) {
         self.weights.clear();
         self.weights.extend(weights.iter().copied().map(T::from_f64));
-        let operands = Operands { left: visible, weights: &self.weights, right: hidden };
-        self.outer.prepare(threads, operands, [&mut self.visible, &mut self.hidden]);
+        let operands =
+            Operands { left: visible, weights: &self.weights, right: hidden, is_narrow: self.is_narrow };
+        self.outer.prepare(Level::best(), threads, operands, [&mut self.visible, &mut self.hidden]);
+        for run in &self.uncoupled {
+            sum_columns(Level::best(), visible, run.start, &self.weights, &mut self.visible[run.clone()]);
+        }
         if let Some((visible_total, hidden_total, scaled)) = &self.totals {
             for ((visible, hidden), &weight) in visible.iter().zip(hidden.iter()).zip(&self.weights) {
                 let more = weight * (visible[*visible_total] - T::ONE);
@@ -61,7 +68,7 @@ impl<T: Float> Factors<T> {
 
     /// Adds ⟨f gᵀ⟩ to a tile. `visible` is the one that was last set.
     pub fn add_cross(&self, visible: View<'_, T>, tile: Tile<'_, T>) {
-        self.outer.add_to(visible, tile);
+        self.outer.add_to(Level::best(), visible, tile);
     }
 }
 

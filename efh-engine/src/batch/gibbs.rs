@@ -5,7 +5,7 @@ use efh_runtime::matrix::ViewMut;
 use efh_runtime::numeric::{Float, Stream};
 use efh_runtime::parameters::Parameters;
 
-use super::PairSlice;
+use super::{PairSlice, conditional};
 
 /// What a sampler changes about a plain sweep.
 pub(crate) trait Steering<T: Float> {
@@ -70,7 +70,7 @@ impl<T: Float> PairSlice<'_, T> {
     ) {
         let (layer, own) = (parameters.layers(side).0, self.batch_mut(side));
         let wanted = (!cells.is_empty()).then_some(ViewMut { values: cells, stride: layer.layout.columns });
-        layer.draws(own.eta.as_view(), streams, own.statistics.reborrow(), wanted);
+        conditional::draws(layer, own.eta.as_view(), streams, own.statistics.reborrow(), wanted);
         steering.hold(self, parameters, side, streams, cells);
     }
 }

@@ -1,8 +1,10 @@
 //! Many rows of states, and the passes that take them from one layer to the other.
 
+pub(crate) mod conditional;
 mod extremes;
 mod factors;
 mod gibbs;
+mod listed;
 mod pair;
 mod resampling;
 mod shift;
@@ -17,9 +19,10 @@ use efh_runtime::units::Layout;
 pub(crate) use extremes::PUSHES;
 pub(crate) use factors::Factors;
 pub(crate) use gibbs::Steering;
+pub(crate) use listed::Listed;
 pub(crate) use pair::Pair;
 pub(crate) use resampling::systematic;
-pub(crate) use shift::Shift;
+pub(crate) use shift::{Coupling, Shift};
 pub(crate) use slice::{BatchSlice, PairSlice};
 pub(crate) use streams::{Purpose, streams};
 
@@ -32,6 +35,11 @@ pub(crate) const UNIT_WORK: usize = 16;
 /// About what a pass from one layer to the other costs for one row, in multiply–adds.
 pub(crate) fn row_work<T: Float>(parameters: &Parameters<T>) -> usize {
     parameters.weights() + UNIT_WORK * (parameters.visible.layout.width + parameters.hidden.layout.width)
+}
+
+/// The same for a row that is a list of so many `entries`.
+pub(crate) fn listed_work(entries: usize, hidden: &Layout) -> usize {
+    entries * hidden.width + UNIT_WORK * (entries + hidden.width)
 }
 
 /// About what a row's hybrid moments cost.

@@ -8,7 +8,7 @@ use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::Segment;
 
-use super::{Batch, Shift};
+use super::{Batch, Coupling, Shift};
 
 /// What a thread borrows of a [`Pair`](super::Pair). A row's results do not depend on the slice that it is in.
 pub(crate) struct PairSlice<'a, T> {
@@ -55,17 +55,18 @@ impl<'a, T: Float> PairSlice<'a, T> {
 
     /// Shifts the parameters of `side` by the other layer's states.
     pub fn condition(&mut self, parameters: &Parameters<T>, side: Side) {
-        self.shift(parameters, side, &parameters.layers(side).1.layout.segments);
+        self.condition_by(Coupling { parameters, rounded: None }, side);
+    }
+
+    pub fn condition_by(&mut self, coupling: Coupling<'_, T>, side: Side) {
+        let (own, other) = side.order(&mut self.visible, &mut self.hidden);
+        coupling.shift(side, other.statistics.as_view(), own.eta.reborrow());
     }
 
     /// The same when the other layer holds means, which have none of the states' structure.
     pub fn condition_on_means(&mut self, parameters: &Parameters<T>, side: Side) {
-        self.shift(parameters, side, Segment::ANY);
-    }
-
-    fn shift(&mut self, parameters: &Parameters<T>, side: Side, segments: &[Segment]) {
         let (own, other) = side.order(&mut self.visible, &mut self.hidden);
-        parameters.layers(side).0.shift(other.statistics.as_view(), segments, own.eta.reborrow());
+        parameters.layers(side).0.shift(other.statistics.as_view(), Segment::ANY, own.eta.reborrow());
     }
 
     /// Sets the statistics of `side` to their conditional means.

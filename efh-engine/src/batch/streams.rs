@@ -12,7 +12,7 @@ pub(crate) enum Purpose {
     Inference,
     Completion,
     Annealing,
-    SecondShard,
+    Shards,
     Reservoir,
     Resampling,
     Dealing,

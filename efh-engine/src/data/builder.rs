@@ -26,7 +26,8 @@ pub struct DatasetBuilder {
     columns: usize,
     storage: Storage,
     nonzeros: usize,
-    fits_f32: bool,
+    /// The smallest dense layout that holds every row so far.
+    dense: Layout,
     header: Header,
     /// The rows stay sparse however full they are.
     pub(super) keeps_sparse: bool,
@@ -51,7 +52,7 @@ impl DatasetBuilder {
             columns,
             storage: Storage::empty(Layout::Bits),
             nonzeros: 0,
-            fits_f32: true,
+            dense: Layout::Bytes,
             header,
             keeps_sparse: false,
         })
@@ -135,7 +136,7 @@ impl DatasetBuilder {
 
     /// Leaves `other` empty, with its room kept where the next rows are likely to need the same layout.
     fn take_rows_of(&mut self, other: &mut Self) {
-        (self.fits_f32, self.nonzeros) = (self.fits_f32 && other.fits_f32, self.nonzeros + other.nonzeros);
+        (self.dense, self.nonzeros) = (self.dense.max(other.dense), self.nonzeros + other.nonzeros);
         let layout = match (self.storage.layout(), other.storage.layout()) {
             (Layout::Bits, Layout::Bits) => Layout::Bits,
             _ => self.numeric_layout(self.rows + other.rows),
@@ -150,7 +151,7 @@ impl DatasetBuilder {
     /// Dense rows turn sparse only in `finish`, so that data near the threshold is not copied to and fro.
     fn numeric_layout(&self, rows: usize) -> Layout {
         let may_be_sparse = matches!(self.storage.layout(), Layout::Bits | Layout::Sparse);
-        if may_be_sparse && self.is_thin(rows) { Layout::Sparse } else { self.dense() }
+        if may_be_sparse && self.is_thin(rows) { Layout::Sparse } else { self.dense }
     }
 
     /// `is_gap` admits values that would be refused.
@@ -184,7 +185,11 @@ impl DatasetBuilder {
                 .at_row(self.rows)
                 .at_column(column, self.header.name(column)));
         }
-        self.fits_f32 &= count(V::fits_f32) + gaps == row.len();
+        if self.dense < Layout::Double && count(V::fits_f32) + gaps < row.len() {
+            self.dense = Layout::Double;
+        } else if self.dense == Layout::Bytes && count(V::fits_byte) < row.len() {
+            self.dense = Layout::Single;
+        }
         self.nonzeros += count(|value| value != V::ZERO);
 
         self.convert(self.numeric_layout(self.rows + 1));
@@ -236,10 +241,6 @@ impl DatasetBuilder {
 
     fn is_thin(&self, rows: usize) -> bool {
         self.keeps_sparse || self.nonzeros <= rows.saturating_mul(self.columns) / CELLS_PER_SPARSE_ENTRY
-    }
-
-    fn dense(&self) -> Layout {
-        if self.fits_f32 { Layout::Single } else { Layout::Double }
     }
 
     fn convert(&mut self, layout: Layout) {

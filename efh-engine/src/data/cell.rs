@@ -16,6 +16,18 @@ pub trait Sealed: Copy + PartialEq + Debug + Send + Sync + 'static {
     fn fits_f64(self) -> bool;
     /// Whether an `f32` holds the value exactly.
     fn fits_f32(self) -> bool;
+
+    /// Whether it is a whole number from 0 to 255. The first test is decided as it compiles for `u8`.
+    #[inline(always)]
+    fn fits_byte(self) -> bool {
+        size_of::<Self>() == 1 && self.narrowed() >= 0.0 || f32::from(self.low_byte()) == self.narrowed()
+    }
+
+    /// The value if it does. Unlike a cast, the sum vectorises.
+    #[inline(always)]
+    fn low_byte(self) -> u8 {
+        (self.narrowed() + (1 << 23) as f32).to_bits() as u8
+    }
 }
 
 macro_rules! cells {

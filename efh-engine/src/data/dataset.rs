@@ -16,7 +16,7 @@ use super::{Cell, ColumnKey, ColumnSummary, DatasetBuilder};
 /// A table with a row for each observation, and at least one row and one column. Each cell is a finite
 /// number, or is missing.
 ///
-/// The values are kept exactly, in the smallest of four layouts: bits, sparse rows, `f32` or `f64`.
+/// The values are kept exactly, in the smallest of five layouts: bits, sparse rows, bytes, `f32` or `f64`.
 /// A clone shares them.
 ///
 /// ```

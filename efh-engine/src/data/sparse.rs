@@ -4,7 +4,7 @@ use efh_runtime::error::counted;
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::builder::exactly;
-use super::storage::Layout;
+use super::storage::{Layout, Storage, WORD_BITS};
 use super::{Cell, Dataset, DatasetBuilder};
 
 impl Dataset {
@@ -30,6 +30,21 @@ impl Dataset {
             builder.push_sparse(&cells);
         }
         builder.finish()
+    }
+
+    /// A bound on the entries of any so many sparse `rows`, some of which may be the same.
+    pub(crate) fn most_nonzeros(&self, rows: usize) -> usize {
+        let Storage::Sparse(sparse) = &*self.storage else { return rows * self.columns };
+        rows * (0..self.rows).map(|row| sparse.row(row).len()).max().unwrap_or(0)
+    }
+
+    /// A row's words, if the data is kept as bits. Its first column is the lowest bit.
+    #[inline]
+    pub(crate) fn bits(&self, row: usize) -> Option<&[u64]> {
+        let (Storage::Bits(words), length) = (&*self.storage, self.columns.div_ceil(WORD_BITS)) else {
+            return None;
+        };
+        Some(&words[row * length..][..length])
     }
 
     /// A row's non-zeros are found without a look at each cell.

@@ -1,4 +1,4 @@
-//! The four layouts of a table's values, and the ways to write and read a row of each.
+//! The five layouts of a table's values, and the ways to write and read a row of each.
 
 use efh_runtime::numeric::Float;
 
@@ -6,10 +6,11 @@ use super::Cell;
 
 pub(super) const WORD_BITS: usize = u64::BITS as usize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Layout {
     Bits,
     Sparse,
+    Bytes,
     Single,
     Double,
 }
@@ -19,6 +20,8 @@ pub(super) enum Storage {
     /// Each row starts a new word, its first column in the lowest bit.
     Bits(Vec<u64>),
     Sparse(SparseRows),
+    /// Whole numbers from 0 to 255, such as codes and grey levels.
+    Bytes(Vec<u8>),
     Single(Vec<f32>),
     Double(Vec<f64>),
 }
@@ -32,7 +35,7 @@ pub(super) struct SparseRows {
 
 impl SparseRows {
     #[inline]
-    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+    pub(super) fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (usize, f64)> {
         let range = self.starts[row]..self.starts[row + 1];
         let columns = self.columns[range.clone()].iter().map(|&column| column as usize);
         columns.zip(self.values[range].iter().copied())
@@ -75,6 +78,7 @@ impl Storage {
         match layout {
             Layout::Bits => Self::Bits(Vec::new()),
             Layout::Sparse => Self::Sparse(SparseRows { starts: vec![0], columns: vec![], values: vec![] }),
+            Layout::Bytes => Self::Bytes(Vec::new()),
             Layout::Single => Self::Single(Vec::new()),
             Layout::Double => Self::Double(Vec::new()),
         }
@@ -92,6 +96,7 @@ impl Storage {
         match self {
             Self::Bits(_) => Layout::Bits,
             Self::Sparse(_) => Layout::Sparse,
+            Self::Bytes(_) => Layout::Bytes,
             Self::Single(_) => Layout::Single,
             Self::Double(_) => Layout::Double,
         }
@@ -102,6 +107,7 @@ impl Storage {
         match self {
             Self::Bits(words) => words.extend(row.chunks(WORD_BITS).map(|cells| pack(cells).0)),
             Self::Sparse(rows) => rows.push_dense(row),
+            Self::Bytes(values) => values.extend(row.iter().map(|value| value.low_byte())),
             // Adding zero drops the sign of −0, as the other layouts do.
             Self::Single(values) => values.extend(row.iter().map(|value| value.narrowed() + 0.0)),
             Self::Double(values) => values.extend(row.iter().map(|value| value.widened() + 0.0)),
@@ -112,6 +118,7 @@ impl Storage {
     pub(super) fn take_rows_of(&mut self, other: &mut Self) {
         match (self, other) {
             (Self::Bits(own), Self::Bits(other)) => own.append(other),
+            (Self::Bytes(own), Self::Bytes(other)) => own.append(other),
             (Self::Single(own), Self::Single(other)) => own.append(other),
             (Self::Double(own), Self::Double(other)) => own.append(other),
             (Self::Sparse(own), Self::Sparse(other)) => {
@@ -147,6 +154,7 @@ impl Storage {
                 rows.columns.shrink_to_fit();
                 rows.values.shrink_to_fit();
             }
+            Self::Bytes(values) => values.shrink_to_fit(),
             Self::Single(values) => values.shrink_to_fit(),
             Self::Double(values) => values.shrink_to_fit(),
         }
@@ -156,6 +164,7 @@ impl Storage {
         match self {
             Self::Bits(words) => f64::from(bit(row_of(words, row, columns.div_ceil(WORD_BITS)), column)),
             Self::Sparse(rows) => rows.get(row, column),
+            Self::Bytes(values) => f64::from(values[row * columns + column]),
             Self::Single(values) => f64::from(values[row * columns + column]),
             Self::Double(values) => values[row * columns + column],
         }
@@ -171,6 +180,7 @@ impl Storage {
                 out.fill(T::ZERO);
                 rows.row(row).for_each(|(column, value)| out[column] = T::from_f64(value));
             }
+            Self::Bytes(values) => cast(row_of(values, row, columns), out),
             Self::Single(values) => cast(row_of(values, row, columns), out),
             Self::Double(values) => cast(row_of(values, row, columns), out),
         }
@@ -189,6 +199,7 @@ impl Storage {
                 }
             }
             Self::Sparse(rows) => rows.row(row).for_each(|(column, value)| visit(column, value)),
+            Self::Bytes(values) => visit_nonzero(row_of(values, row, columns), visit),
             Self::Single(values) => visit_nonzero(row_of(values, row, columns), visit),
             Self::Double(values) => visit_nonzero(row_of(values, row, columns), visit),
         }

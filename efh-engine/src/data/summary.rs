@@ -1,7 +1,6 @@
 //! What each column's values have in common, so that a support is checked without a pass over the rows.
 
-use efh_runtime::numeric::{Float, on_lanes};
-use fearless_simd::Level;
+use efh_runtime::numeric::{Float, Level, on_lanes};
 
 use super::storage::{SparseRows, Storage, WORD_BITS, bit};
 use crate::threads;
@@ -21,6 +20,7 @@ pub(super) fn summarise(storage: &Storage, rows: usize, columns: usize) -> Vec<C
     match storage {
         Storage::Bits(words) => of_bits(words, columns),
         Storage::Sparse(sparse) => of_sparse(sparse, rows, columns),
+        Storage::Bytes(values) => of_bytes(values, columns),
         Storage::Single(values) => summarise_dense(values, columns),
         Storage::Double(values) => summarise_dense(values, columns),
     }
@@ -61,6 +61,22 @@ fn of_bits(words: &[u64], columns: usize) -> Vec<ColumnSummary> {
     (0..columns).map(summary).collect()
 }
 
+fn of_bytes(values: &[u8], columns: usize) -> Vec<ColumnSummary> {
+    let (mut min, mut max) = (vec![u8::MAX; columns], vec![0; columns]);
+    for row in values.chunks_exact(columns) {
+        for ((min, max), &value) in min.iter_mut().zip(&mut max).zip(row) {
+            (*min, *max) = (value.min(*min), value.max(*max));
+        }
+    }
+    let summary = |(min, max): (u8, u8)| ColumnSummary {
+        min: min.into(),
+        max: max.into(),
+        whole: true,
+        has_gaps: false,
+    };
+    min.into_iter().zip(max).map(summary).collect()
+}
+
 fn of_sparse(sparse: &SparseRows, rows: usize, columns: usize) -> Vec<ColumnSummary> {
     let mut summaries =
         vec![
@@ -68,9 +84,11 @@ fn of_sparse(sparse: &SparseRows, rows: usize, columns: usize) -> Vec<ColumnSumm
             columns
         ];
     let mut zeros = vec![rows; columns];
-    for (column, value) in (0..rows).flat_map(|row| sparse.row(row)) {
-        summaries[column].include(value);
-        zeros[column] -= 1;
+    for row in 0..rows {
+        for (column, value) in sparse.row(row) {
+            summaries[column].include(value);
+            zeros[column] -= 1;
+        }
     }
     for (summary, _) in summaries.iter_mut().zip(zeros).filter(|(_, zeros)| *zeros > 0) {
         summary.include(0.0);
@@ -80,8 +98,9 @@ fn of_sparse(sparse: &SparseRows, rows: usize, columns: usize) -> Vec<ColumnSumm
 
 impl ColumnSummary {
     fn include(&mut self, value: f64) {
-        self.min = self.min.min(value);
-        self.max = self.max.max(value);
+        // Comparisons pass over NaN, and unlike `min` and `max` are one instruction.
+        self.min = if value < self.min { value } else { self.min };
+        self.max = if value > self.max { value } else { self.max };
         // `fract` is a call on the baseline instruction set, so small whole numbers are recognised without it.
         self.whole &= f64::from(value as i32) == value || value.fract() == 0.0 || value.is_nan();
         self.has_gaps |= value.is_nan();
@@ -100,7 +119,7 @@ fn of_dense<T: Float>(values: &[T], columns: usize) -> Vec<ColumnSummary> {
     let larger = |a: T, b: T| if a > b { a } else { b };
     let (mut min, mut max) = (vec![infinity; columns], vec![-infinity; columns]);
     let mut seen = vec![0u32; columns];
-    on_lanes!(Level::new(), _ => for row in values.chunks_exact(columns) {
+    on_lanes!(Level::best(), _ => for row in values.chunks_exact(columns) {
         for (((min, max), seen), &value) in min.iter_mut().zip(&mut max).zip(&mut seen).zip(row) {
             *min = smaller(value, *min);
             *max = larger(value, *max);

@@ -49,9 +49,12 @@ fn bits_read_back_at_every_width() {
 #[test]
 fn the_layout_depends_on_the_values_and_not_on_their_order() {
     type Values = fn(usize, usize) -> f64;
-    let cases: [(Values, Layout); 5] = [
+    let cases: [(Values, Layout); 8] = [
+        (|row, column| (scramble(row, column) % 256) as f64, Layout::Bytes),
+        (|row, column| if (row, column) == (39, 3) { 256.0 } else { 7.0 }, Layout::Single),
+        (|row, column| if (row, column) == (39, 3) { -1.0 } else { 7.0 }, Layout::Single),
         (|row, column| if row == 0 || column == 1 { column as f64 - 3.5 } else { 0.0 }, Layout::Sparse),
-        (|row, column| if row == 0 { 2.0 } else { (scramble(row, column) % 2) as f64 }, Layout::Single),
+        (|row, column| if row == 0 { 2.0 } else { (scramble(row, column) % 2) as f64 }, Layout::Bytes),
         (|row, column| if row < 20 { 2.0 * f64::from(column == 0) } else { -0.25 }, Layout::Single),
         (|row, column| if (row, column) == (0, 69) { 0.1 } else { row as f64 }, Layout::Double),
         (|row, column| if row < 20 { 0.1 * f64::from(column == 0) } else { 3.0 }, Layout::Double),
@@ -168,7 +171,7 @@ fn sparse_rows_stay_sparse_until_a_zero_changes() -> Result<()> {
     for (data, layout, by_column) in [
         (data.select_rows([1, 0])?, Layout::Sparse, [0.0, 3.0, 2.0, 1.0]),
         (data.map(|x| x.min(1.0))?, Layout::Sparse, [1.0, 0.0, 1.0, 1.0]),
-        (data.map(|x| x + 1.0)?, Layout::Single, [4.0, 1.0, 2.0, 3.0]),
+        (data.map(|x| x + 1.0)?, Layout::Bytes, [4.0, 1.0, 2.0, 3.0]),
     ] {
         assert_eq!((data.storage.layout(), data.to_matrix().as_slice()), (layout, &by_column[..]));
     }

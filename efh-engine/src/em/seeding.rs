@@ -2,7 +2,7 @@
 
 use efh_runtime::contract::Support;
 use efh_runtime::matrix::{Rows, add_scaled, dot};
-use efh_runtime::numeric::{Draws, Stream, padded};
+use efh_runtime::numeric::{Draws, Level, Stream, on_lines, padded};
 use efh_runtime::parameters::Layer;
 
 use super::divergence::Shape;
@@ -153,8 +153,11 @@ impl<'a> Points<'a> {
             let partition = shape.locate(matcher, &mut self.spread(means), rows, &mut eta);
             let mut slopes = Vec::from_iter(self.positions.iter().map(|&position| eta[position]));
             slopes.resize(self.values.stride(), 0.0);
-            let each = members.iter().zip(&own_terms);
-            each.map(|(&(row, _), own)| partition - dot(&slopes, self.values.row(row)) - own).collect()
+            let mut surprises = own_terms.clone();
+            on_lines!(Level::best(), _ => for (index, own) in surprises.iter_mut().enumerate() {
+                *own = partition - dot(&slopes, self.values.row(members[index].0)) - *own;
+            });
+            surprises
         }
     }
 

@@ -13,8 +13,8 @@ use std::f64::consts::LN_2;
 use std::ops::Range;
 
 use efh_runtime::Result;
-use efh_runtime::numeric::{Float, LANES, Real, Vector, on_lanes, padded};
-use fearless_simd::{Level, Simd};
+use efh_runtime::numeric::{Float, LANES, Level, Line, Real, Registers, Vector, on_lanes, on_lines, padded};
+use fearless_simd::Simd;
 
 use super::scaled_sum::ScaledSum;
 use super::tally::Tally;
@@ -26,7 +26,7 @@ const MOST_LOW_BITS: usize = 7;
 /// The first high bits, whose states are the lanes of a vector. The rest number the blocks.
 const LANE_BITS: usize = LANES.ilog2() as usize;
 /// The states of the low bits whose products stay in registers.
-const TOGETHER: usize = 4;
+const TOGETHER: usize = 8;
 /// How far the logarithm of a product may stray from zero, inside the range of `f64`.
 const HEADROOM: f64 = 700.0;
 /// The same for one factor. An exponential that underflows is then lost in the rounding of the other.
@@ -158,41 +158,49 @@ impl BitSum {
     #[inline(never)]
     fn sum(&self, level: Level, blocks: Range<usize>) -> ScaledSum {
         let mut total = ScaledSum::ZERO;
-        on_lanes!(level, simd => for block in blocks {
-            total.add(self.sum_block(simd, block));
+        on_lines!(level, registers => for block in blocks {
+            total.add(self.sum_block(registers, block));
         });
         total
     }
 
     /// The sum over the low bits and the lane bits, with the rest as in `block`.
     #[inline(always)]
-    fn sum_block<S: Simd>(&self, simd: S, block: usize) -> ScaledSum {
+    fn sum_block<R: Registers>(&self, registers: R, block: usize) -> ScaledSum {
+        let simd = registers.simd();
         let (zero, one) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, 1.0));
         // Each product as a power of two and a mantissa.
         let mut products = [(zero, one); 1 << MOST_LOW_BITS];
         let products = &mut products[..1 << self.low_bits];
-        let (mut high, mut shared) = ([zero; LONGEST_RUN], [0.0; LONGEST_RUN]);
+        let (mut high, mut shared) = ([R::Double::splat(registers, 0.0); LONGEST_RUN], [0.0; LONGEST_RUN]);
         for run in &self.runs {
             self.write_block_exponents(block, run.clone(), &mut shared);
             exponentiate(simd, &mut shared[..padded(run.len())]);
             for ((high, &shared), lanes) in high.iter_mut().zip(&shared).zip(&self.lane_table[run.clone()]) {
-                *high = Lanes::load(simd, lanes) * shared;
+                *high = R::Double::load(registers, lanes) * R::Double::splat(registers, shared);
             }
             let groups = products.as_chunks_mut::<TOGETHER>().0;
             let tables = self.low_table[run.start * groups.len()..].chunks_exact(run.len());
             for (group, table) in groups.iter_mut().zip(tables) {
-                let mut running = [one; TOGETHER];
-                for (running, product) in running.iter_mut().zip(&*group) {
-                    *running = product.1;
-                }
-                for (&high, low) in high.iter().zip(table) {
-                    for (running, &low) in running.iter_mut().zip(low) {
-                        *running = *running * (high + low);
+                // As many at a time as take half the registers.
+                for first in (0..TOGETHER).step_by(TOGETHER.min(R::LINES / 2)) {
+                    let own = first..first + TOGETHER.min(R::LINES / 2);
+                    let mut running = [high[0]; TOGETHER];
+                    for index in 0..own.len() {
+                        running[index] = R::Double::load(registers, &group[first + index].1.to_array());
                     }
-                }
-                for (product, running) in group.iter_mut().zip(running) {
-                    let (power, mantissa) = running.split();
-                    *product = (product.0 + power, mantissa);
+                    for (&high, low) in high.iter().zip(table) {
+                        for index in 0..own.len() {
+                            running[index] =
+                                running[index] * (high + R::Double::splat(registers, low[first + index]));
+                        }
+                    }
+                    for (index, product) in group[own].iter_mut().enumerate() {
+                        let mut lanes = [0.0; LANES];
+                        running[index].store(&mut lanes);
+                        let (power, mantissa) = Lanes::load(simd, &lanes).split();
+                        *product = (product.0 + power, mantissa);
+                    }
                 }
             }
         }
@@ -315,7 +323,7 @@ mod tests {
         for weight in [700.0, -700.0, f64::INFINITY, f64::NAN] {
             let mut sum = BitSum::new(6, 3);
             sum.shifts[4] = weight;
-            assert_eq!(sum.ln(Level::new(), Tally::UNSEEN), None);
+            assert_eq!(sum.ln(Level::best(), Tally::UNSEEN), None);
         }
     }
 }

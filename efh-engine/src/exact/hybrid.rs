@@ -6,7 +6,7 @@ use efh_runtime::numeric::Float;
 use efh_runtime::parameters::{Parameters, Sums};
 
 use super::piece::{Piece, Task};
-use crate::batch::{CHUNK, moments_work};
+use crate::batch::{CHUNK, listed_work, moments_work};
 use crate::lanes::Exponents;
 use crate::missing::{Inference, Job, Route};
 use crate::source::{Picked, Source};
@@ -73,9 +73,19 @@ impl Hybrid {
         let Self { totals, exponents, workspaces, parts } = self;
         exponents.iter_mut().for_each(|exponents| exponents.set(parameters));
         let task = Task { parameters, exponents: exponents.as_ref(), source, rows, scale };
-        let shortest = if exponents.is_some() { SHORTEST_IN_LANES } else { 2 * CHUNK };
+        let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
+        let (work, shortest) = match source.lists(visible).then(|| source.entries_in_a_row(visible)) {
+            // Merging a piece costs about as much as an entry for every statistic.
+            Some(entries) => (
+                2 * listed_work(entries, hidden),
+                (8 * visible.width / entries.max(1)).max(SHORTEST_IN_LANES),
+            ),
+            None => {
+                (moments_work(parameters), if exponents.is_some() { SHORTEST_IN_LANES } else { 2 * CHUNK })
+            }
+        };
         let most_threads = if source.has_gaps() { Route::Finite.most_copies(parameters) } else { usize::MAX };
-        let pieces = Pieces::new(rows.places(source), moments_work(parameters), shortest)
+        let pieces = Pieces::new(rows.places(source), work, shortest)
             .limited(most_threads, size_of_val(sums.cross.values()));
         workspaces.iter_mut().for_each(|piece| (piece.filled, piece.is_prepared) = (0, false));
         totals.clear();

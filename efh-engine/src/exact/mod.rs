@@ -4,11 +4,13 @@
 //! all those of a finite layer, or a few points of a Gaussian one that give its low moments exactly.
 
 mod bit_sum;
+mod codes;
 mod difference;
 mod enumeration;
 
 mod gaussian;
 mod hybrid;
+mod lists;
 mod piece;
 mod scaled_sum;
 mod summation;

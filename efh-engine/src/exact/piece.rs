@@ -6,6 +6,8 @@ use efh_runtime::contract::Side;
 use efh_runtime::matrix::Rows;
 use efh_runtime::parameters::{Parameters, Sums};
 
+use super::codes::Codes;
+use super::lists::Lists;
 use crate::batch::{CHUNK, Factors, Pair};
 use crate::lanes::{Exponents, Pass};
 use crate::missing::StateSums;
@@ -23,17 +25,20 @@ pub(super) struct Task<'a> {
     pub scale: Option<f64>,
 }
 
-/// The workspace for rows without a missing cell.
-enum Complete {
-    Lanes(Box<Pass>),
-    Products(Box<Products>),
+/// The workspace for rows without a missing cell, by the way that they take. Each is made when it is first needed.
+#[derive(Default)]
+struct Complete {
+    lanes: Option<Box<Pass>>,
+    codes: Option<Box<Codes>>,
+    lists: Option<Box<Lists>>,
+    products: Option<Box<Products>>,
 }
 
 pub(super) struct Piece {
     /// The hidden means of the whole sum's last chunk, if that came here. It has `filled` rows.
     pub means: Rows<f64>,
     pub filled: usize,
-    /// The tables for incomplete rows are those of the present parameters.
+    /// The tables for codes or for incomplete rows are those of the present parameters.
     pub is_prepared: bool,
     rows: Vec<usize>,
     cells: Vec<f64>,
@@ -45,16 +50,10 @@ pub(super) struct Piece {
 impl Piece {
     pub fn new(parameters: &Parameters<f64>, exponents: Option<&Exponents>) -> Self {
         let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
-        let pass = exponents.map(|exponents| Pass::new(&exponents.features, visible, exponents.components()));
-        let chunk = pass.as_ref().map_or(CHUNK, Pass::capacity);
-        let complete = match pass {
-            Some(pass) => Complete::Lanes(Box::new(pass)),
-            None => Complete::Products(Box::new(Products {
-                pair: Pair::new(CHUNK, parameters),
-                factors: Factors::new(CHUNK, visible, hidden, &visible.segments),
-                values: vec![0.0; CHUNK],
-            })),
-        };
+        let pass = exponents
+            .map(|exponents| Box::new(Pass::new(&exponents.features, visible, exponents.components())));
+        let chunk = pass.as_ref().map_or(CHUNK, |pass| pass.capacity().max(CHUNK));
+        let complete = Complete { lanes: pass, ..Complete::default() };
         Self {
             means: Rows::new(chunk, hidden.width),
             filled: 0,
@@ -78,8 +77,15 @@ impl Piece {
         let (&Task { parameters, source, .. }, scale) = (task, task.scale.unwrap_or(0.0));
         let layout = &parameters.visible.layout;
         let scaling_total = layout.total.filter(|_| layout.total_scales_lambda);
-        let mut total = 0.0;
-        for chunk in runs(places, self.means.rows()) {
+        let (is_listed, mut total) = (source.lists(layout), 0.0);
+        let Complete { lanes, codes, lists, products } = &mut self.complete;
+        let mut codes = Codes::coding(parameters, source)
+            .map(|coding| codes.get_or_insert_with(|| Box::new(Codes::new(parameters, coding))));
+        if let Some(codes) = codes.as_mut().filter(|_| !std::mem::replace(&mut self.is_prepared, true)) {
+            codes.prepare(parameters);
+        }
+        let mut lanes = lanes.as_deref_mut().zip(task.exponents).filter(|_| !is_listed);
+        for chunk in runs(places, lanes.as_ref().map_or(CHUNK, |(pass, _)| pass.capacity())) {
             let is_last = chunk.end == task.rows.places(source);
             task.rows.list(source, chunk, &mut self.rows);
             if is_last {
@@ -107,9 +113,9 @@ impl Piece {
                 });
             }
             let rows = 0..self.rows.len();
-            match (&mut self.complete, task.exponents) {
+            match &mut lanes {
                 _ if rows.is_empty() => {}
-                (Complete::Lanes(pass), Some(exponents)) => {
+                Some((pass, exponents)) => {
                     pass.score(exponents, &parameters.visible, source, &self.rows);
                     total += pass.total();
                     if task.scale.is_some() {
@@ -119,8 +125,30 @@ impl Piece {
                         pass.write_responsibilities(self.means.view_mut(rows));
                     }
                 }
-                (Complete::Lanes(_), None) => unreachable!("a pass is made only for exponents"),
-                (Complete::Products(products), _) => {
+                None if let Some(codes) = &mut codes => {
+                    total += codes.add(task, &self.rows);
+                    if is_last {
+                        self.means
+                            .view_mut(rows.clone())
+                            .values
+                            .copy_from_slice(codes.means.view(rows).values);
+                    }
+                }
+                None if is_listed => {
+                    let lists = lists.get_or_insert_with(|| Box::new(Lists::new(parameters)));
+                    total += lists.add(task, &self.rows, sums);
+                    if scaling_total.is_some() {
+                        totals.extend(lists.listed.totals.into_iter().zip(lists.values).take(rows.len()));
+                    }
+                    if is_last {
+                        self.means
+                            .view_mut(rows.clone())
+                            .values
+                            .copy_from_slice(lists.listed.means.view(rows).values);
+                    }
+                }
+                None => {
+                    let products = products.get_or_insert_with(|| Box::new(Products::new(parameters)));
                     total += products.add(task, &self.rows, &mut self.cells, sums);
                     let Pair { visible, hidden } = &products.pair;
                     if let Some(position) = scaling_total {
@@ -134,10 +162,11 @@ impl Piece {
                 }
             }
         }
-        if let (Complete::Lanes(pass), Some(exponents), Some(scale)) =
-            (&mut self.complete, task.exponents, task.scale)
-        {
+        if let (Some((pass, exponents)), Some(scale)) = (lanes, task.scale) {
             pass.flush(&exponents.features, scale, sums);
+        }
+        if let (Some(codes), Some(scale)) = (codes, task.scale) {
+            codes.flush(parameters, scale, sums);
         }
         if let (Some(states), true) = (&mut self.incomplete, self.is_prepared) {
             states.flush(sums);
@@ -155,6 +184,14 @@ struct Products {
 }
 
 impl Products {
+    fn new(parameters: &Parameters<f64>) -> Self {
+        let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
+        Self {
+            pair: Pair::new(CHUNK, parameters),
+            factors: Factors::new(CHUNK, visible, hidden, &visible.segments),
+            values: vec![0.0; CHUNK],
+        }
+    }
     /// Returns the weighted sum of the log-marginals. `cells` is scratch for one row.
     fn add(&mut self, task: &Task<'_>, picked: &[usize], cells: &mut [f64], sums: &mut Sums) -> f64 {
         let (&Task { parameters, source, scale, .. }, rows) = (task, 0..picked.len());

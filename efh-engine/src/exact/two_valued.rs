@@ -4,9 +4,9 @@
 
 use efh_runtime::Result;
 use efh_runtime::contract::Side;
+use efh_runtime::numeric::Level;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::{Layout, Unit};
-use fearless_simd::Level;
 
 use super::bit_sum::BitSum;
 use super::tally::Tally;
@@ -65,7 +65,7 @@ impl TwoValued {
             constant += base + bias * g;
             *slope = base_step + bias * g_step;
         }
-        Some(sum.ln(Level::new(), tally.plus(constant))?.map(|ln| constant + ln))
+        Some(sum.ln(Level::best(), tally.plus(constant))?.map(|ln| constant + ln))
     }
 }
 

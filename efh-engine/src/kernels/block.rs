@@ -7,7 +7,7 @@
 use efh_runtime::contract::Kernel;
 use efh_runtime::matrix::{Panel, ViewMut};
 use efh_runtime::numeric::Float;
-use fearless_simd::Level;
+use efh_runtime::numeric::Level;
 
 use super::dense::{self, TILE_ROWS};
 use super::row_sums;
@@ -41,6 +41,7 @@ const REGISTER: usize = 32;
 /// Adds `block` times `panel` to the panel's columns of `out`.
 pub fn add_product<T: Float>(level: Level, block: Block<T>, panel: Panel<T>, out: ViewMut<T>) {
     let (registers, depth) = (panel.width * size_of::<T>() / REGISTER, panel.values.len() / panel.width);
+    let registers = if level.is_wide() { registers.div_ceil(2) } else { registers };
     // In quarters of a cycle. A lone row waits for each addition, and each list ends in a wrong guess.
     let dense_cost =
         block.rows * depth * if block.rows < TILE_ROWS { 16.max(2 * registers) } else { 2 * registers };

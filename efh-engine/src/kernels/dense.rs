@@ -1,13 +1,12 @@
 //! The dense product, in register tiles.
 
 use efh_runtime::matrix::{Panel, ViewMut};
-use efh_runtime::numeric::{Float, LANES, on_lanes};
-use fearless_simd::{Level, Simd};
+use efh_runtime::numeric::{Float, LANES, Level, Registers, on_lines};
 
 use super::block::Block;
 use super::sums::{Sums, with_width};
 
-/// The rows of a tile. At 64 bytes a row, its sums take twelve of AVX2's sixteen registers.
+/// The rows of a tile. Their sums take three quarters of the registers, at one line a row or, with AVX-512, four.
 pub const TILE_ROWS: usize = 6;
 
 /// Adds `block` times `panel` to the panel's columns of `out`.
@@ -19,15 +18,15 @@ pub fn add_product<T: Float>(level: Level, block: Block<T>, panel: Panel<T>, mut
         let out = ViewMut { values: &mut out.values[first * out.stride..], stride: out.stride };
         if step_stride == 1 {
             let factors = ByRow(std::array::from_fn(|row| &values[row * row_stride..][..depth]));
-            on_lanes!(level, simd => add_tiles(simd, factors, depth, panel, out));
+            on_lines!(level, registers => add_tiles(registers, factors, depth, panel, out));
         } else {
-            on_lanes!(level, simd => add_tiles(simd, ByStep(values, step_stride), depth, panel, out));
+            on_lines!(level, registers => add_tiles(registers, ByStep(values, step_stride), depth, panel, out));
         }
     }
     for row in tiled..block.rows {
         let (factors, out) = (&block.values[row * row_stride..], &mut out.row_mut(row)[panel.first_column..]);
         with_width!(T, panel, N => {
-            on_lanes!(level, simd => add_row::<_, T, N>(simd, factors, step_stride, panel.values, out))
+            on_lines!(level, registers => add_row::<_, T, N>(registers, factors, step_stride, panel.values, out))
         });
     }
 }
@@ -78,44 +77,46 @@ impl<T: Copy> Factors<T> for ByStep<'_, T> {
 }
 
 #[inline(always)]
-fn add_row<S: Simd, T: Float, const N: usize>(
-    simd: S,
+fn add_row<R: Registers, T: Float, const N: usize>(
+    registers: R,
     factors: &[T],
     stride: usize,
     weights: &[T],
     out: &mut [T],
 ) {
-    let mut sums = Sums::<S, T, N>::load(simd, out);
+    let mut sums = Sums::<R, T, N>::load(registers, out);
     for (step, weights) in weights.chunks_exact(N * LANES).enumerate() {
-        sums.add_multiple(simd, factors[step * stride], &Sums::load(simd, weights));
+        sums.add_multiple(registers, factors[step * stride], &Sums::load(registers, weights));
     }
     sums.store(out);
 }
 
 #[inline(always)]
-fn add_tiles<S: Simd, T: Float>(
-    simd: S,
+fn add_tiles<R: Registers, T: Float>(
+    registers: R,
     factors: impl Factors<T>,
     depth: usize,
     panel: Panel<T>,
     mut out: ViewMut<T>,
 ) {
     let mut column = 0;
-    if const { size_of::<T>() == 4 } {
-        while column + 2 * LANES <= panel.width {
-            add_tile::<S, T, 2>(simd, factors, depth, panel, column, out.reborrow());
-            column += 2 * LANES;
-        }
+    // The widest tiles that the registers hold come first.
+    macro_rules! tiles {
+        ($($vectors:literal)*) => {$(
+            if const { 8 * Sums::<R, T, $vectors>::LINES <= R::LINES } {
+                while column + $vectors * LANES <= panel.width {
+                    add_tile::<R, T, $vectors>(registers, factors, depth, panel, column, out.reborrow());
+                    column += $vectors * LANES;
+                }
+            }
+        )*};
     }
-    while column < panel.width {
-        add_tile::<S, T, 1>(simd, factors, depth, panel, column, out.reborrow());
-        column += LANES;
-    }
+    tiles!(8 4 2 1);
 }
 
 #[inline(always)]
-fn add_tile<S: Simd, T: Float, const N: usize>(
-    simd: S,
+fn add_tile<R: Registers, T: Float, const N: usize>(
+    registers: R,
     factors: impl Factors<T>,
     depth: usize,
     panel: Panel<T>,
@@ -123,16 +124,16 @@ fn add_tile<S: Simd, T: Float, const N: usize>(
     out: ViewMut<T>,
 ) {
     let (factors, corner) = (factors.trimmed(depth), &mut out.values[panel.first_column + column..]);
-    let mut tile = [Sums::<S, T, N>::zeros(simd); TILE_ROWS];
+    let mut tile = [Sums::<R, T, N>::zeros(registers); TILE_ROWS];
     for (row, sums) in tile.iter_mut().enumerate() {
-        *sums = Sums::load(simd, &corner[row * out.stride..]);
+        *sums = Sums::load(registers, &corner[row * out.stride..]);
     }
     let mut rest = panel.values;
     for step in 0..depth {
         let Some((weights, later)) = rest.split_at_checked(panel.width) else { break };
-        let weights = Sums::load(simd, &weights[column..]);
+        let weights = Sums::load(registers, &weights[column..]);
         for (sums, &factor) in tile.iter_mut().zip(factors.at(step)) {
-            sums.add_multiple(simd, factor, &weights);
+            sums.add_multiple(registers, factor, &weights);
         }
         rest = later;
     }

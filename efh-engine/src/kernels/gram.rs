@@ -1,15 +1,12 @@
 //! Weighted sums of x xᵀ over chosen rows, in `f64`.
 
 use efh_runtime::matrix::{Rows, View};
-use efh_runtime::numeric::{Float, LANES, Vector, on_lanes, padded};
-use fearless_simd::Level;
+use efh_runtime::numeric::{LANES, Level, Line, Registers, on_lines, padded};
 
-type Lanes<S> = <f64 as Float>::Lanes<S>;
+use super::strips::is_roomy;
 
 /// The rows that are packed at a time, so that they stay in the first-level cache.
 const DEPTH: usize = 56;
-/// The rows of a tile of sums. Taller tiles would waste more work across the diagonal.
-const TILE_ROWS: usize = 4;
 
 /// The workspace for vectors of one length.
 pub struct Gram {
@@ -37,7 +34,7 @@ impl Gram {
         for chosen in chosen.chunks(depth) {
             let packed = &mut self.packed.values_mut()[..chosen.len() * stride];
             // With √w in both factors, one copy serves as either.
-            on_lanes!(level, _ => for (packed, &(row, weight)) in packed.chunks_exact_mut(stride).zip(chosen) {
+            on_lines!(level, _ => for (packed, &(row, weight)) in packed.chunks_exact_mut(stride).zip(chosen) {
                 let root = weight.sqrt();
                 for ((packed, cell), origin) in packed.iter_mut().zip(&cells.row(row)[first..]).zip(origin) {
                     *packed = root * (cell - origin);
@@ -49,24 +46,42 @@ impl Gram {
 }
 
 fn add_tiles(level: Level, packed: View<f64>, length: usize, sums: &mut [f64]) {
-    let (rows, stride) = (packed.rows(), packed.stride);
-    on_lanes!(level, simd => for top in (0..length).step_by(TILE_ROWS) {
-        let sums = sums[top * stride..][..TILE_ROWS * stride].as_chunks_mut::<LANES>().0;
-        for vector in 0..=top / LANES {
-            let (mut tile, mut rest) = ([Lanes::splat(simd, 0.0); TILE_ROWS], packed.values);
-            for _ in 0..rows {
-                let values;
-                (values, rest) = rest.split_at(stride);
-                let right = Lanes::load(simd, &values.as_chunks().0[vector]);
-                let left = &values[top..][..TILE_ROWS];
-                for row in 0..TILE_ROWS {
-                    tile[row] = right.mul_add(Lanes::splat(simd, left[row]), tile[row]);
-                }
-            }
-            for row in 0..TILE_ROWS {
-                let sum = &mut sums[row * (stride / LANES) + vector];
-                (Lanes::load(simd, sum) + tile[row]).store(sum);
-            }
+    on_lines!(level, registers => {
+        let mut top = 0;
+        // Taller tiles waste more work across the diagonal, but four lines cannot keep wide registers busy.
+        while top < length {
+            top += match is_roomy(registers) && top + 4 < length {
+                true => add_band::<_, 8>(registers, packed, top, sums),
+                false => add_band::<_, 4>(registers, packed, top, sums),
+            };
         }
     });
+}
+
+/// Adds to `N` rows of the sums from the `top`, and returns `N`.
+#[inline(always)]
+fn add_band<R: Registers, const N: usize>(
+    registers: R,
+    packed: View<f64>,
+    top: usize,
+    sums: &mut [f64],
+) -> usize {
+    let stride = packed.stride;
+    let sums = sums[top * stride..][..N * stride].as_chunks_mut::<LANES>().0;
+    for vector in 0..=top / LANES {
+        let (mut tile, mut rest) = ([R::Double::splat(registers, 0.0); N], packed.values);
+        while let Some((values, later)) = rest.split_at_checked(stride) {
+            let (right, left) =
+                (R::Double::load(registers, &values.as_chunks::<LANES>().0[vector]), &values[top..][..N]);
+            for row in 0..N {
+                tile[row] = right.mul_add(R::Double::splat(registers, left[row]), tile[row]);
+            }
+            rest = later;
+        }
+        for row in 0..N {
+            let sum = &mut sums[row * (stride / LANES) + vector];
+            (R::Double::load(registers, sum) + tile[row]).store(sum);
+        }
+    }
+    N
 }

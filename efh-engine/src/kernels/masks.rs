@@ -2,9 +2,8 @@
 
 use efh_runtime::contract::Kernel;
 use efh_runtime::matrix::View;
-use efh_runtime::numeric::{Float, LANES, Real, Vector, on_lanes, padded};
+use efh_runtime::numeric::{Float, Level, Line, Registers, line_length, on_lanes, on_lines, padded};
 use efh_runtime::units::Segment;
-use fearless_simd::{Level, Simd};
 
 use super::segments::DEPTH;
 
@@ -20,23 +19,27 @@ pub fn scan<T: Float>(level: Level, rows: View<T>, slice: &Segment, masks: &mut 
     let (start, length) = (slice.positions.start, slice.positions.len());
 
     let zero = if slice.kernel == Kernel::Signs { -T::ONE } else { T::ZERO };
-    on_lanes!(level, simd => for (row, mask) in rows.iter().zip(masks) {
-        let entries = &row[start..][..padded(length)];
-        *mask = match entries.first_chunk::<DEPTH>() {
-            Some(whole) => differing(simd, whole, zero),
-            None => differing(simd, entries, zero),
-        } & all(length);
+    on_lines!(level, registers => for (row, mask) in rows.iter().zip(masks) {
+        *mask = differing(registers, &row[start..][..padded(length)], zero) & all(length);
     });
 }
 
+/// A bit for each of up to [`DEPTH`] entries that is not `from`.
 #[inline(always)]
-fn differing<S: Simd, T: Float>(simd: S, entries: &[T], from: T) -> u64 {
-    let mut equal = 0;
-    for (index, entries) in entries.as_chunks().0.iter().enumerate() {
-        let lanes = T::Lanes::load(simd, entries).equals(T::Lanes::splat(simd, from));
-        equal |= u64::from(T::Lanes::<S>::bitmask(lanes)) << (index * LANES);
+pub fn differing<R: Registers, T: Float>(registers: R, entries: &[T], from: T) -> u64 {
+    let (from, length, mut mask) = (T::Line::splat(registers, from), line_length::<T>(), 0);
+    // With a constant length, the loop is unrolled.
+    if let Some(whole) = entries.first_chunk::<DEPTH>() {
+        for line in 0..DEPTH / length {
+            mask |=
+                u64::from(T::Line::load(registers, &whole[line * length..]).differs(from)) << (line * length);
+        }
+        return mask;
     }
-    !equal
+    for (line, entries) in entries.chunks(length).enumerate() {
+        mask |= u64::from(T::Line::load(registers, entries).differs(from)) << (line * length);
+    }
+    mask
 }
 
 /// The lowest `count` bits, of which there is at least one.
@@ -61,7 +64,7 @@ pub fn transpose(level: Level, square: &mut [u64; DEPTH]) {
             }
         }
     }
-    on_lanes!(level, _ => {
+    on_lines!(level, _ => {
         swap_quarters::<32>(square);
         swap_quarters::<16>(square);
         swap_quarters::<8>(square);

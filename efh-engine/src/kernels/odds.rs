@@ -4,8 +4,7 @@
 //! a table holds that factor for each of their patterns. The unit is 1 when u (1 + e^−η) < 1.
 
 use efh_runtime::matrix::{Aligned, Panels};
-use efh_runtime::numeric::{Draws, Float, LANES, Real, Stream, Vector, on_lanes};
-use fearless_simd::{Level, Simd};
+use efh_runtime::numeric::{Float, LANES, Level, Line, LineDraws, Registers, Stream, line_length, on_lines};
 
 use super::small::{MOST_BYTES, MOST_INPUTS, PATTERNS};
 
@@ -14,7 +13,7 @@ pub const MOST_SWEEPS: usize = 1 << 24;
 
 /// The odds against each unit of a layer, given the other.
 pub struct Odds<T: Float> {
-    /// For each vector of units and each of inputs, the factor of every pattern.
+    /// For each line of units and each vector of inputs, the factor of every pattern.
     factors: Aligned<T>,
     /// The odds when every input is 0. They are infinite in the padding.
     base: Vec<T>,
@@ -43,76 +42,103 @@ impl<T: Float> Odds<T> {
             return None;
         }
         let height = weights.rows() / LANES * 2 * PATTERNS;
-        let mut factors = Aligned::zeros(height * weights.columns());
+        let (length, columns) = (line_length::<T>(), weights.columns().next_multiple_of(line_length::<T>()));
+        let mut factors = Aligned::zeros(height * columns);
         for (place, factor) in factors.iter_mut().enumerate() {
-            let (entry, column) = (place / LANES % height, place / LANES / height * LANES + place % LANES);
-            *factor = T::from_f64((-super::small::pattern_sum(weights, entry, column)).exp());
+            let (entry, column) =
+                (place / length % height, place / length / height * length + place % length);
+            let sum =
+                if column < bias.len() { super::small::pattern_sum(weights, entry, column) } else { 0.0 };
+            *factor = T::from_f64((-sum).exp());
         }
-        let base =
-            (0..weights.columns()).map(|unit| bias.get(unit).map_or(f64::INFINITY, |bias| (-bias).exp()));
+        let base = (0..columns).map(|unit| bias.get(unit).map_or(f64::INFINITY, |bias| (-bias).exp()));
         Some(Self { factors, base: base.map(T::from_f64).collect() })
     }
 
     /// Draws the visible layer and then the hidden one, up to [`MOST_SWEEPS`] times.
     #[inline]
     pub fn sweep(odds: &[Self; 2], chain: BitChain<'_, T>, sweeps: usize) {
-        sweep(Level::new(), odds, chain, sweeps);
+        sweep(Level::best(), odds, chain, sweeps);
     }
 }
 
 pub fn sweep<T: Float>(level: Level, odds: &[Odds<T>; 2], chain: BitChain<'_, T>, sweeps: usize) {
-    on_lanes!(level, simd => sweep_with(simd, odds, chain, sweeps));
+    on_lines!(level, registers => sweep_with(registers, odds, chain, sweeps));
 }
 
 #[inline(always)]
-fn sweep_with<S: Simd, T: Float>(simd: S, odds: &[Odds<T>; 2], chain: BitChain<'_, T>, sweeps: usize) {
-    let (visible, hidden) = (chain.visible.as_chunks_mut().0, chain.hidden.as_chunks_mut().0);
-    let (mut visible_ones, mut hidden_ones) = ([0; MOST_INPUTS], [0; MOST_INPUTS]);
-    let (visible_ones, hidden_ones) = (&mut visible_ones[..visible.len()], &mut hidden_ones[..hidden.len()]);
-    for (ones, states) in hidden_ones.iter_mut().zip(&*hidden) {
-        *ones = T::Lanes::<S>::bitmask(T::Lanes::splat(simd, T::ZERO).below(T::Lanes::load(simd, states)));
+fn sweep_with<R: Registers, T: Float>(
+    registers: R,
+    odds: &[Odds<T>; 2],
+    chain: BitChain<'_, T>,
+    sweeps: usize,
+) {
+    let (BitChain { visible, hidden, counts, stream }, length) = (chain, line_length::<T>());
+    // A byte for each vector of units, and a spare one for the rest of a line.
+    let [mut visible_ones, mut hidden_ones] = [[0; MOST_INPUTS + 1]; 2];
+    for (unit, _) in hidden.iter().enumerate().filter(|(_, state)| **state > T::ZERO) {
+        hidden_ones[unit / LANES] |= 1 << (unit % LANES);
     }
     let [to_visible, to_hidden] = odds.each_ref().map(|odds| (&odds.factors[..], &odds.base[..]));
-    let (counts, mut draws) = (chain.counts.as_chunks_mut().0, T::Lanes::draws(simd, chain.stream));
+    let mut draws = LineDraws::new(registers, stream);
     for _ in 0..sweeps {
-        draw(simd, to_visible, hidden_ones, &mut draws, visible_ones, visible);
-        draw(simd, to_hidden, visible_ones, &mut draws, hidden_ones, hidden);
-        for (counts, states) in counts.iter_mut().zip(&*visible) {
-            (T::Lanes::load(simd, counts) + T::Lanes::load(simd, states)).store(counts);
+        draw(
+            registers,
+            to_visible,
+            &hidden_ones[..hidden.len() / LANES],
+            &mut draws,
+            &mut visible_ones,
+            visible,
+        );
+        draw(
+            registers,
+            to_hidden,
+            &visible_ones[..visible.len() / LANES],
+            &mut draws,
+            &mut hidden_ones,
+            hidden,
+        );
+        for line in 0..visible.len().div_ceil(length) {
+            let counts = &mut counts[line * length..visible.len()];
+            (T::Line::load(registers, counts) + T::Line::load(registers, &visible[line * length..]))
+                .store(counts);
         }
     }
+    draws.finish(stream);
 }
 
 #[inline(always)]
-fn draw<S: Simd, T: Float>(
-    simd: S,
-    (factors, base): (&[T], &[T]),
+fn draw<R: Registers, T: Float>(
+    registers: R,
+    (mut factors, base): (&[T], &[T]),
     inputs: &[u8],
-    draws: &mut impl Draws<T::Lanes<S>>,
-    ones: &mut [u8],
-    states: &mut [[T; LANES]],
+    draws: &mut LineDraws<R>,
+    ones: &mut [u8; MOST_INPUTS + 1],
+    states: &mut [T],
 ) {
-    let (zero, one) = (T::Lanes::splat(simd, T::ZERO), T::Lanes::splat(simd, T::ONE));
-    let mut tables = factors.as_chunks::<LANES>().0.as_chunks::<{ 2 * PATTERNS }>().0;
-    for ((ones, states), base) in ones.iter_mut().zip(states).zip(base.as_chunks().0) {
-        // A loop that cannot unwind keeps the generator in registers.
-        let Some((own, later)) = tables.split_at_checked(inputs.len()) else { break };
-        let (uniform, mut odds) = (draws.uniform(), T::Lanes::load(simd, base));
-        for (table, &input) in own.iter().zip(inputs) {
+    let (zero, one, length) =
+        (T::Line::splat(registers, T::ZERO), T::Line::splat(registers, T::ONE), line_length::<T>());
+    for (line, base) in base.chunks_exact(length).enumerate() {
+        let (uniform, tables);
+        (uniform, (tables, factors)) =
+            (draws.uniform::<T>(registers), factors.split_at(2 * PATTERNS * length * inputs.len()));
+        let mut odds = T::Line::load(registers, base);
+        for (table, &input) in tables.chunks_exact(2 * PATTERNS * length).zip(inputs) {
             let (low, high) = (usize::from(input) % PATTERNS, PATTERNS + usize::from(input) / PATTERNS);
-            odds = odds * (T::Lanes::load(simd, &table[low]) * T::Lanes::load(simd, &table[high]));
+            odds = odds
+                * (T::Line::load(registers, &table[low * length..])
+                    * T::Line::load(registers, &table[high * length..]));
         }
-        let is_one = uniform.mul_add(odds, uniform).below(one);
-        *ones = T::Lanes::<S>::bitmask(is_one);
-        Real::select(is_one, one, zero).store(states);
-        tables = later;
+        let drawn = uniform.mul_add(odds, uniform).below(one);
+        ones[line * length / LANES..][..2].copy_from_slice(&drawn.differs(zero).to_le_bytes());
+        drawn.store(&mut states[line * length..]);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use efh_runtime::numeric::{levels, padded};
+    use efh_runtime::numeric::{Draws, levels, padded};
 
     /// Replays the chain's uniform draws against scalar sigmoids.
     fn check<T: Float>(level: Level, sizes: [usize; 2]) {
@@ -140,9 +166,12 @@ mod tests {
             for (side, given, drawn) in [(0, &before, &visible), (1, &visible, &hidden)] {
                 let mut uniforms = Vec::new();
                 while uniforms.len() < drawn.len() {
-                    uniforms.extend(
-                        on_lanes!(level, simd => T::Lanes::draws(simd, &mut replay).uniform().to_array()),
-                    );
+                    on_lines!(level, registers => {
+                        let (mut draws, mut line) = (LineDraws::new(registers, &replay), vec![T::ZERO; line_length::<T>()]);
+                        draws.uniform::<T>(registers).store(&mut line);
+                        draws.finish(&mut replay);
+                        uniforms.extend(line);
+                    });
                 }
                 for (unit, (drawn, uniform)) in drawn.iter().zip(uniforms).enumerate() {
                     let terms =

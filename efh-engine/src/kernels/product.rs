@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use efh_runtime::matrix::{Panel, Panels, View, ViewMut};
 use efh_runtime::numeric::Float;
+use efh_runtime::numeric::Level;
 use efh_runtime::units::Segment;
-use fearless_simd::Level;
 
 use super::block::{self, Block, is_worth_scanning};
 use super::segments::slices;
@@ -24,7 +24,7 @@ pub fn multiply<T: Float>(input: View<T>, segments: &[Segment], weights: &Panels
     multiply_columns(input, segments, weights, 0..weights.columns(), out);
 }
 
-/// [`multiply`] for the panels that start among `columns`.
+/// [`multiply`] for the panels that hold any of `columns`.
 #[inline]
 pub fn multiply_columns<T: Float>(
     input: View<T>,
@@ -33,13 +33,13 @@ pub fn multiply_columns<T: Float>(
     columns: Range<usize>,
     out: ViewMut<T>,
 ) {
-    of_rows(Level::new(), input, segments, weights, columns, out);
+    of_rows(Level::best(), input, segments, weights, columns, out);
 }
 
 /// [`multiply`] for rows whose non-zeros are already listed.
 #[inline]
 pub fn multiply_sparse<T: Float>(input: &Nonzeros<T>, weights: &Panels<T>, out: ViewMut<T>) {
-    of_lists(Level::new(), input, weights, out);
+    of_lists(Level::best(), input, weights, out);
 }
 
 pub(super) fn of_rows<T: Float>(
@@ -79,7 +79,9 @@ fn of_band<T: Float, const ROWS: usize>(
                 masks::count(level, &masks[..rows])
             });
         }
-        for panel in weights.panels().filter(|panel| columns.contains(&panel.first_column)) {
+        for panel in weights.panels().filter(|panel| {
+            panel.first_column < columns.end && columns.start < panel.first_column + panel.width
+        }) {
             for ((masks, marked), Segment { positions, kernel }) in
                 masks.iter().zip(marked).zip(group.clone())
             {

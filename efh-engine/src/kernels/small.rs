@@ -5,8 +5,8 @@
 
 use efh_runtime::contract::Kernel;
 use efh_runtime::matrix::{Aligned, Panels, View, ViewMut};
-use efh_runtime::numeric::{Float, LANES, Real, Vector, on_lanes};
-use fearless_simd::{Level, Simd};
+use efh_runtime::numeric::{Float, LANES, Level, Real, Vector, on_lanes};
+use fearless_simd::Simd;
 
 /// The largest W, in bytes. Its table of sums is four times as large, and stays in the second-level cache.
 pub(super) const MOST_BYTES: usize = 32 << 10;
@@ -62,7 +62,7 @@ impl<T: Float> SmallProduct<T> {
     /// Sets each row of `out` to the bias plus the row of `input` times W.
     #[inline]
     pub fn write(&self, input: View<T>, out: ViewMut<T>) {
-        write(Level::new(), self, input, out);
+        write(Level::best(), self, input, out);
     }
 
     #[inline(always)]

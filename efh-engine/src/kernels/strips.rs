@@ -6,20 +6,16 @@
 use std::ops::Range;
 
 use efh_runtime::matrix::{View, ViewMut};
-use efh_runtime::numeric::{Float, LANES, Real, Vector, decays, on_lanes};
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, f64x4};
+use efh_runtime::numeric::{Float, LANES, Level, Line, Real, Registers, Vector, decays, on_lines};
 
 type Lanes<S> = <f64 as Float>::Lanes<S>;
 
-/// The polynomials of a tile, whose sums take twelve of AVX2's sixteen registers.
+/// The polynomials of a tile, whose sums take three quarters of the registers: for one strip or, with AVX-512, for four.
 const GROUP: usize = 6;
 /// The strips that meet a term's coefficients while those are in the first-level cache.
-const BAND: usize = 6;
+const BAND: usize = 8;
 /// The strips that take each step of a softmax together.
 const RUN: usize = 16;
-/// The features of a tile of dot products.
-const DOTTED: usize = 3;
 
 /// One feature times a linear combination of a run of features.
 #[derive(Clone, Debug)]
@@ -72,44 +68,80 @@ fn add_group<const N: usize>(
     out: ViewMut<f64>,
     first: usize,
 ) {
-    on_lanes!(level, simd => {
+    on_lines!(level, registers => {
         let (strips, mut rest) = (input.rows(), coefficients.as_chunks::<N>().0);
         // Copies, which unlike captured variables stay in registers.
         let (input, stride, out) = (input, out.stride, &mut out.values[first * LANES..]);
-        for Term { factor, features: run } in terms.iter().cloned() {
-            let own;
-            (own, rest) = rest.split_at(run.len());
-            for strip in 0..strips {
-                let features = input.row(strip).as_chunks::<LANES>().0;
-                let mut sums = [Lanes::splat(simd, 0.0); N];
-                for (feature, row) in features[run.clone()].iter().zip(own) {
-                    let feature = Lanes::load(simd, feature);
-                    for index in 0..N {
-                        sums[index] = feature.mul_add(Lanes::splat(simd, row[index]), sums[index]);
-                    }
-                }
-                let factor = Lanes::load(simd, &features[factor]);
-                let out = out[strip * stride..][..N * LANES].as_chunks_mut().0;
-                for index in 0..N {
-                    sums[index].mul_add(factor, Lanes::load(simd, &out[index])).store(&mut out[index]);
-                }
+        for term in terms {
+            let (own, mut strip);
+            ((own, rest), strip) = (rest.split_at(term.features.len()), 0);
+            while is_roomy(registers) && strip + 4 <= strips {
+                add_term::<_, N, 4>(registers, (term, own), input, strip, (out, stride));
+                strip += 4;
+            }
+            for strip in strip..strips {
+                add_term::<_, N, 1>(registers, (term, own), input, strip, (out, stride));
             }
         }
     });
 }
 
+#[inline(always)]
+pub(super) fn is_roomy<R: Registers>(_: R) -> bool {
+    R::LINES >= 32
+}
+
+/// Adds one term of `N` polynomials, for `M` strips from the `first`.
+#[inline(always)]
+fn add_term<R: Registers, const N: usize, const M: usize>(
+    registers: R,
+    (term, coefficients): (&Term, &[[f64; N]]),
+    input: View<f64>,
+    first: usize,
+    (out, stride): (&mut [f64], usize),
+) {
+    let (zero, mut features) = (R::Double::splat(registers, 0.0), [&[][..]; M]);
+    for strip in 0..M {
+        features[strip] =
+            &input.row(first + strip).as_chunks::<LANES>().0[term.features.start..][..coefficients.len()];
+    }
+    let mut sums = [[zero; N]; M];
+    for step in 0..coefficients.len() {
+        let mut values = [zero; M];
+        for strip in 0..M {
+            values[strip] = R::Double::load(registers, &features[strip][step]);
+        }
+        for index in 0..N {
+            let coefficient = R::Double::splat(registers, coefficients[step][index]);
+            for strip in 0..M {
+                sums[strip][index] = values[strip].mul_add(coefficient, sums[strip][index]);
+            }
+        }
+    }
+    for strip in 0..M {
+        let factor =
+            R::Double::load(registers, &input.row(first + strip).as_chunks::<LANES>().0[term.factor]);
+        let out = out[(first + strip) * stride..][..N * LANES].as_chunks_mut::<LANES>().0;
+        for index in 0..N {
+            sums[strip][index]
+                .mul_add(factor, R::Double::load(registers, &out[index]))
+                .store(&mut out[index]);
+        }
+    }
+}
+
 /// Sets feature `[2]` of every strip to the product of features `[0]` and `[1]`, for each of `products`.
 pub fn set_products(level: Level, products: &[[usize; 3]], strips: ViewMut<f64>) {
-    let (count, stride) = (strips.rows(), strips.stride / LANES);
-    on_lanes!(level, simd => for &[left, right, product] in products {
-        let mut rest = strips.values.as_chunks_mut::<LANES>().0;
-        for _ in 0..count {
-            let features;
-            (features, rest) = rest.split_at_mut(stride);
-            let value = Lanes::load(simd, &features[left]) * Lanes::load(simd, &features[right]);
-            value.store(&mut features[product]);
+    on_lines!(level, registers => for features in strips.values.as_chunks_mut::<LANES>().0.chunks_exact_mut(strips.stride / LANES) {
+        for &[left, right, product] in products {
+            (load(registers, &features[left]) * load(registers, &features[right])).store(&mut features[product]);
         }
     });
+}
+
+#[inline(always)]
+pub(super) fn load<R: Registers>(registers: R, values: &[f64; LANES]) -> R::Double {
+    R::Double::load(registers, values)
 }
 
 /// Adds the log-sum-exp of each row's exponents to its score, and replaces them with shares of its weight.
@@ -118,42 +150,39 @@ pub fn share_out(level: Level, exponents: ViewMut<f64>, weights: &[f64], scores:
     let count = exponents.stride / LANES;
     // Each step is a loop of its own, so that the processor overlaps the strips' long chains of operations.
     let runs = exponents.values.chunks_mut(RUN * exponents.stride).zip(weights.chunks(RUN));
-    for ((exponents, weights), scores) in runs.zip(scores.chunks_mut(RUN)) {
+    on_lines!(level, registers => for ((exponents, weights), scores) in runs.zip(scores.chunks_mut(RUN)) {
         let mut sums = [[0.0; LANES]; RUN];
-        on_lanes!(level, simd => for (strip, scores) in exponents.as_chunks_mut().0.chunks_exact_mut(count).zip(&mut *scores) {
-            let mut largest = Lanes::load(simd, &strip[0]);
+        for (strip, scores) in exponents.as_chunks_mut().0.chunks_exact_mut(count).zip(&mut *scores) {
+            let mut largest = load(registers, &strip[0]);
             for exponent in &strip[1..] {
-                let exponent = Lanes::load(simd, exponent);
-                largest = Lanes::select(largest.below(exponent), exponent, largest);
+                largest = load(registers, exponent).max(largest);
             }
             for exponent in strip {
-                (Lanes::load(simd, exponent) - largest).store(exponent);
+                (load(registers, exponent) - largest).store(exponent);
             }
-            (Lanes::load(simd, scores) + largest).store(scores);
-        });
-        decays(level, exponents);
-        on_lanes!(level, simd => {
-            let strips = exponents.as_chunks_mut().0.chunks_exact_mut(count);
-            for ((strip, weights), sums) in strips.zip(weights).zip(&mut sums) {
-                let mut sum = Lanes::load(simd, &strip[0]);
-                for power in &strip[1..] {
-                    sum = sum + Lanes::load(simd, power);
-                }
-                sum.store(sums);
-                let scale = Lanes::load(simd, weights) / sum;
-                for power in strip {
-                    (Lanes::load(simd, power) * scale).store(power);
-                }
+            (load(registers, scores) + largest).store(scores);
+        }
+        decays(registers, exponents);
+        let strips = exponents.as_chunks_mut().0.chunks_exact_mut(count);
+        for ((strip, weights), sums) in strips.zip(weights).zip(&mut sums) {
+            let mut sum = load(registers, &strip[0]);
+            for power in &strip[1..] {
+                sum = sum + load(registers, power);
             }
-            for (scores, sums) in scores.iter_mut().zip(&sums) {
-                (Lanes::load(simd, scores) + Lanes::load(simd, sums).ln()).store(scores);
+            sum.store(sums);
+            let scale = load(registers, weights) / sum;
+            for power in strip {
+                (load(registers, power) * scale).store(power);
             }
-        });
-    }
+        }
+        for (scores, sums) in scores.iter_mut().zip(&sums) {
+            (Lanes::load(registers.simd(), scores) + Lanes::load(registers.simd(), sums).ln()).store(scores);
+        }
+    });
 }
 
-/// Adds Σ feature × weight over the rows to `sums`, which has a row for each of `features`, and a column for
-/// each vector of `weights`.
+/// Adds feature × weight to `sums`, which has a row for each of `features`, and in it a vector for each vector of
+/// `weights`. The lanes of those add up to the sum over the rows.
 pub fn add_dots(
     level: Level,
     input: View<f64>,
@@ -161,62 +190,53 @@ pub fn add_dots(
     weights: View<f64>,
     sums: &mut [f64],
 ) {
-    let count = weights.stride / LANES;
-    for first in (0..count).step_by(4) {
+    let (count, mut first) = (weights.stride / LANES, 0);
+    while first < count {
         let add = match count - first {
-            1 => add_dot_tiles::<1>,
-            2 => add_dot_tiles::<2>,
-            3 => add_dot_tiles::<3>,
-            _ => add_dot_tiles::<4>,
+            4.. if level.is_wide() => add_dot_tiles::<5, 4>,
+            2.. => add_dot_tiles::<3, 2>,
+            _ => add_dot_tiles::<6, 1>,
         };
-        add(level, input, features.clone(), weights, first, sums);
+        first += add(level, input, features.clone(), weights, first, sums);
     }
 }
 
-// Layer vectors, so that a tile of 3 × 4 fits in the registers.
-fn add_dot_tiles<const N: usize>(
+/// Takes `N` weightings from the `first`, for `M` features at a time, and returns `N`.
+fn add_dot_tiles<const M: usize, const N: usize>(
     level: Level,
     input: View<f64>,
     features: Range<usize>,
     weights: View<f64>,
     first: usize,
     sums: &mut [f64],
-) {
-    on_lanes!(level, simd => {
+) -> usize {
+    on_lines!(level, registers => {
         // Copies, which unlike captured variables stay in registers.
-        let (count, first, end) = (weights.stride / LANES, first, features.end);
-        let strips = input.values.as_chunks::<4>().0.chunks_exact(input.stride / 4);
-        let strips = strips.zip(weights.values.as_chunks::<4>().0.chunks_exact(2 * count));
-        for (start, sums) in features.step_by(DOTTED).zip(sums.chunks_mut(DOTTED * count)) {
+        let (count, first, end, zero) = (weights.stride / LANES, first, features.end, load(registers, &[0.0; LANES]));
+        let strips = input.values.as_chunks::<LANES>().0.chunks_exact(input.stride / LANES);
+        let strips = strips.zip(weights.values.as_chunks::<LANES>().0.chunks_exact(count));
+        for (start, sums) in features.step_by(M).zip(sums.as_chunks_mut::<LANES>().0.chunks_mut(M * count)) {
             // The last tile repeats a feature where it has too few.
-            let picked: [usize; DOTTED] = std::array::from_fn(|row| (start + row).min(end - 1));
-            let mut tile = [[f64x4::splat(simd, 0.0); N]; DOTTED];
+            let picked: [usize; M] = std::array::from_fn(|row| (start + row).min(end - 1));
+            let mut tile = [[zero; N]; M];
             for (values, weights) in strips.clone() {
-                let weights = &weights[2 * first..][..2 * N];
-                for half in 0..2 {
-                    let mut left = [f64x4::splat(simd, 0.0); DOTTED];
-                    for row in 0..DOTTED {
-                        left[row] = f64x4::load_array_ref(simd, &values[2 * picked[row] + half]);
-                    }
+                let weights = &weights[first..][..N];
+                for row in 0..M {
+                    let left = load(registers, &values[picked[row]]);
                     for column in 0..N {
-                        let right = f64x4::load_array_ref(simd, &weights[2 * column + half]);
-                        for row in 0..DOTTED {
-                            tile[row][column] = left[row].mul_add(right, tile[row][column]);
-                        }
+                        tile[row][column] = left.mul_add(load(registers, &weights[column]), tile[row][column]);
                     }
                 }
             }
-            let mut totals = [[0.0; N]; DOTTED];
-            for row in 0..DOTTED {
-                for column in 0..N {
-                    totals[row][column] = tile[row][column].reduce_sum();
+            for row in 0..M {
+                for column in (0..N).filter(|_| start + row < end) {
+                    let sum = &mut sums[row * count + first + column];
+                    (load(registers, sum) + tile[row][column]).store(sum);
                 }
-            }
-            for (row, totals) in totals.into_iter().enumerate().take(end - start) {
-                sums[row * count + first..][..N].iter_mut().zip(totals).for_each(|(sum, total)| *sum += total);
             }
         }
     });
+    N
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! A row of a panel, held in registers.
 
-use efh_runtime::numeric::{Float, LANES, Vector};
-use fearless_simd::Simd;
+use efh_runtime::numeric::{Float, LANES, Line, Registers, line_length};
 
 /// Evaluates `$body` with the constant `$vectors` set to the vectors in a row of `$panel`.
 macro_rules! with_width {
@@ -20,22 +19,24 @@ macro_rules! with_width {
 }
 pub(super) use with_width;
 
-/// `N` adjacent vectors of one row of the result.
+/// `N` adjacent vectors of one row of the result. Lines past them are never stored, and so take no register.
 #[derive(Clone, Copy)]
-pub struct Sums<S: Simd, T: Float, const N: usize>([T::Lanes<S>; N]);
+pub struct Sums<R: Registers, T: Float, const N: usize>([T::Line<R>; 4]);
 
-impl<S: Simd, T: Float, const N: usize> Sums<S, T, N> {
+impl<R: Registers, T: Float, const N: usize> Sums<R, T, N> {
+    pub const LINES: usize = (N * LANES).div_ceil(line_length::<T>());
+
     #[inline(always)]
-    pub fn zeros(simd: S) -> Self {
-        Self([T::Lanes::splat(simd, T::ZERO); N])
+    pub fn zeros(registers: R) -> Self {
+        Self([T::Line::splat(registers, T::ZERO); 4])
     }
 
     /// Reads the start of `values`.
     #[inline(always)]
-    pub fn load(simd: S, values: &[T]) -> Self {
-        let mut sums = Self::zeros(simd);
-        for (sum, values) in sums.0.iter_mut().zip(values[..N * LANES].as_chunks().0) {
-            *sum = T::Lanes::load(simd, values);
+    pub fn load(registers: R, values: &[T]) -> Self {
+        let (mut sums, values) = (Self::zeros(registers), &values[..N * LANES]);
+        for line in 0..Self::LINES {
+            sums.0[line] = T::Line::load(registers, &values[line * line_length::<T>()..]);
         }
         sums
     }
@@ -43,23 +44,24 @@ impl<S: Simd, T: Float, const N: usize> Sums<S, T, N> {
     /// Writes the start of `values`.
     #[inline(always)]
     pub fn store(&self, values: &mut [T]) {
-        for (sum, values) in self.0.iter().zip(values[..N * LANES].as_chunks_mut().0) {
-            sum.store(values);
+        let values = &mut values[..N * LANES];
+        for line in 0..Self::LINES {
+            self.0[line].store(&mut values[line * line_length::<T>()..]);
         }
     }
 
     #[inline(always)]
     pub fn add(&mut self, terms: &Self) {
-        for (sum, &term) in self.0.iter_mut().zip(&terms.0) {
-            *sum = *sum + term;
+        for line in 0..Self::LINES {
+            self.0[line] = self.0[line] + terms.0[line];
         }
     }
 
     #[inline(always)]
-    pub fn add_multiple(&mut self, simd: S, factor: T, terms: &Self) {
-        let factor = T::Lanes::splat(simd, factor);
-        for (sum, &term) in self.0.iter_mut().zip(&terms.0) {
-            *sum = factor.mul_add(term, *sum);
+    pub fn add_multiple(&mut self, registers: R, factor: T, terms: &Self) {
+        let factor = T::Line::splat(registers, factor);
+        for line in 0..Self::LINES {
+            self.0[line] = factor.mul_add(terms.0[line], self.0[line]);
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use efh_runtime::contract::Kernel;
 use efh_runtime::matrix::definite::*;
-use efh_runtime::matrix::{Panels, Rows};
-use efh_runtime::numeric::{Draws, Float, LANES, Stream, levels, padded};
+use efh_runtime::matrix::{Panels, Rows, View};
+use efh_runtime::numeric::{
+    Draws, Float, LANES, Level, Line, LineDraws, Real, Stream, levels, line_length, on_lines, padded,
+};
 use efh_runtime::units::Segment;
-use fearless_simd::Level;
 use nalgebra::{DMatrix, DVector};
 
 use super::*;
@@ -24,7 +25,12 @@ const INPUTS: [(Kernel, f64); 10] = [
     (Kernel::Dense, 1.0),
 ];
 
-fn random_rows<T: Float>(rows: usize, stride: usize, (kernel, density): (Kernel, f64), seed: u64) -> Rows<T> {
+pub(super) fn random_rows<T: Float>(
+    rows: usize,
+    stride: usize,
+    (kernel, density): (Kernel, f64),
+    seed: u64,
+) -> Rows<T> {
     let mut stream = Stream::new(seed, [rows as u64, stride as u64, 0]);
     let mut matrix = Rows::new(rows, stride);
     for value in matrix.values_mut() {
@@ -38,7 +44,7 @@ fn random_rows<T: Float>(rows: usize, stride: usize, (kernel, density): (Kernel,
     matrix
 }
 
-fn random_panels<T: Float>(rows: usize, columns: usize) -> Panels<T> {
+pub(super) fn random_panels<T: Float>(rows: usize, columns: usize) -> Panels<T> {
     let mut stream = Stream::new(0, [rows as u64, columns as u64, 1]);
     let mut matrix = Panels::new(rows, columns);
     matrix.values_mut().fill_with(|| T::from_f64(stream.normal()));
@@ -132,7 +138,7 @@ fn each_segment_of_a_mixed_row_takes_its_own_kernel() {
         for (r, j) in (0..rows).flat_map(|r| (0..72).map(move |j| (r, j))) {
             assert_sum(out.row(r)[j], 0.0, (0..176).map(|i| (input.row(r)[i], weights.get(i, j))));
         }
-        check_outer_of(level, &mut Outer::new(rows, &segments, 176, 72), &input, 176, 72);
+        check_outer_of(level, &mut Outer::new(rows, &segments, 72), &input, 176, 72);
     }
 }
 
@@ -147,6 +153,18 @@ fn check_lists<T: Float>(level: Level, entries: (Kernel, f64)) {
     for (r, j) in (0..5).flat_map(|r| (0..72).map(move |j| (r, j))) {
         assert_sum(out.row(r)[j], T::ZERO, (0..37).map(|i| (input.row(r)[i], weights.get(i, j))));
     }
+    let mut sums = weights.clone();
+    for tile in sums.tiles_mut() {
+        scatter(
+            level,
+            lists.entries(),
+            View { values: &out.values()[tile.first_column..], stride: 72 },
+            tile,
+        );
+    }
+    for (i, j) in (0..37).flat_map(|i| (0..72).map(move |j| (i, j))) {
+        assert_sum(sums.get(i, j), weights.get(i, j), (0..5).map(|r| (input.row(r)[i], out.row(r)[j])));
+    }
 }
 
 #[test]
@@ -157,9 +175,120 @@ fn products_of_listed_rows_are_right() {
     }
 }
 
+#[test]
+fn codes_pick_their_rows_of_a_table() {
+    for (level, columns) in
+        levels().into_iter().flat_map(|level| [8, 16, 24, 72].map(|columns| (level, columns)))
+    {
+        let (table, codes) =
+            (random_panels::<f64>(24, columns), Vec::from_iter((0..15_u32).map(|place| place * place % 23)));
+        let (bias, mut out, mut sums) =
+            (random_rows(1, columns, (Kernel::Dense, 1.0), 3), Rows::new(5, columns), table.clone());
+        let weights = [1.0, -0.5, 2.0, 0.0, 4.0];
+        add_coded(level, (&codes, 3), (&table, bias.row(0)), out.view_mut(0..5));
+        scatter_coded(level, (&codes, 3), (out.view(0..5), &weights), &mut sums);
+        for j in 0..columns {
+            for (r, codes) in codes.chunks(3).enumerate() {
+                assert_sum(
+                    out.row(r)[j],
+                    bias.row(0)[j],
+                    codes.iter().map(|&code| (1.0, table.get(code as usize, j))),
+                );
+            }
+            for i in 0..24 {
+                let rows = (0..15).filter(|&place| codes[place] as usize == i).map(|place| place / 3);
+                assert_sum(sums.get(i, j), table.get(i, j), rows.map(|r| (weights[r], out.row(r)[j])));
+            }
+        }
+    }
+}
+
+#[test]
+fn each_row_gets_its_softmax() {
+    for (level, count) in levels().into_iter().flat_map(|level| [1, 5, 8, 16, 27].map(|count| (level, count)))
+    {
+        let mut exponents = random_rows::<f64>(19, padded(count) + LANES, (Kernel::Dense, 1.0), 9);
+        exponents.values_mut().iter_mut().for_each(|exponent| *exponent = 5.0 * *exponent - 900.0);
+        let (mut shares, mut scores) = (exponents.clone(), [900.0; 19]);
+        softmax_rows(level, (exponents.view(0..19), count), shares.view_mut(0..19), &mut scores);
+        for (r, score) in scores.into_iter().enumerate() {
+            let powers =
+                Vec::from_iter(exponents.row(r)[..count].iter().map(|exponent| (exponent + 900.0).exp()));
+            let sum: f64 = powers.iter().sum();
+            assert!(
+                (score - sum.ln()).abs() < 1e-13 && shares.row(r)[count..].iter().all(|&share| share == 0.0)
+            );
+            assert!(
+                powers
+                    .iter()
+                    .zip(shares.row(r))
+                    .all(|(power, share)| (share * sum / power - 1.0).abs() < 1e-14)
+            );
+        }
+    }
+}
+
+#[test]
+fn bits_have_the_means_the_log_partition_and_the_draws_of_their_definition() {
+    for (level, units) in levels().into_iter().flat_map(|level| [3, 16, 72, 2101].map(|units| (level, units)))
+    {
+        let (mut stream, mut eta) = (Stream::new(0, [units as u64; 3]), vec![0.0_f32; padded(units)]);
+        eta[..units].fill_with(|| (stream.normal() * stream.normal().exp()) as f32);
+        eta[..2].copy_from_slice(&[300.0, -300.0]);
+        let (mut means, mut drawn, mut uniforms) =
+            (eta.clone(), eta.clone(), vec![0.0; units.next_multiple_of(16)]);
+        let found = on_lines!(level, registers => {
+            let mut replay = LineDraws::new(registers, &stream);
+            uniforms.chunks_mut(16).for_each(|line| replay.uniform::<f32>(registers).store(line));
+            bits::means(registers, &eta, &mut means);
+            bits::draw(registers, &eta, &mut stream, &mut drawn);
+            bits::log_partition(registers, &eta, units)
+        });
+        let (exact, epsilon) =
+            (eta[..units].iter().map(|&eta| f64::from(eta).softplus()).sum::<f64>(), f64::from(f32::EPSILON));
+        // A lane adds or multiplies up to 120 terms, whose rounding is as good as random.
+        assert!((found - exact).abs() < 8.0 * epsilon * (exact + 16.0), "{found}, not {exact}");
+        for unit in 0..units {
+            let (mean, uniform) = (f64::from(eta[unit]).sigmoid(), f64::from(uniforms[unit]));
+            assert!((f64::from(means[unit]) - mean).abs() <= 4.0 * epsilon * mean + 1e-34);
+            assert!(
+                drawn[unit] == f32::from(uniform < mean) || (uniform - mean).abs() < 4.0 * epsilon * mean
+            );
+        }
+    }
+}
+
+/// By Dvoretzky, Kiefer and Wolfowitz's inequality, a uniform sample strays so far with a chance of 2e⁻¹⁸.
+fn check_uniforms<T: Float>(level: Level) -> Vec<f64> {
+    let mut values = vec![T::ZERO; 1 << 16];
+    on_lines!(level, registers => {
+        let mut draws = LineDraws::new(registers, &Stream::new(2, [0; 3]));
+        values.chunks_mut(line_length::<T>()).for_each(|line| draws.uniform::<T>(registers).store(line));
+    });
+    let mut values = Vec::from_iter(values.into_iter().map(T::to_f64));
+    values.sort_by(f64::total_cmp);
+    assert!(values[0] > 0.0 && values[values.len() - 1] < 1.0);
+    assert!(
+        values.iter().enumerate().all(|(rank, value)| (value - rank as f64 / 65536.0).abs() < 3.0 / 256.0)
+    );
+    values
+}
+
+#[test]
+fn uniforms_in_lines_are_uniform_and_alike_at_every_level() {
+    for (check, epsilon) in
+        [(check_uniforms::<f32> as fn(_) -> _, f32::EPSILON.into()), (check_uniforms::<f64>, 0.0)]
+    {
+        let best = check(Level::best());
+        assert!(levels().into_iter().all(|level| {
+            check(level).iter().zip(&best).all(|(own, best)| (own - best).abs() <= epsilon * best)
+        }));
+    }
+}
+
 fn check_outer<T: Float>(level: Level, [left_columns, columns]: [usize; 2], entries: (Kernel, f64)) {
     let stride = padded(left_columns) + LANES;
-    let mut outer = Outer::<T>::new(101, &whole(left_columns, entries.0), stride, columns);
+    let mut outer = Outer::<T>::new(101, &whole(left_columns, entries.0), columns);
     // Shorter batches follow longer ones, whose remains must not leak in.
     for rows in [101, 16, 3, 0] {
         check_outer_of(level, &mut outer, &random_rows::<T>(rows, stride, entries, 4), left_columns, columns);
@@ -180,9 +309,10 @@ fn check_outer_of<T: Float>(
     let start = random_panels::<T>(padded(left_columns), columns);
     let (mut sum, mut left_sums, mut right_sums) =
         (start.clone(), vec![T::ONE; left.stride], vec![T::ONE; columns + LANES]);
-    let operands = Operands { left, weights: &weights, right: right.view(0..rows) };
-    outer::prepare(level, outer, 2, operands, [&mut left_sums, &mut right_sums]);
-    sum.tiles_mut().for_each(|tile| outer::add(level, outer, left, tile));
+    let operands = Operands { left, weights: &weights, right: right.view(0..rows), is_narrow: false };
+    outer.prepare(level, 2, operands, [&mut left_sums, &mut right_sums]);
+    sum_columns(level, left, padded(left_columns), &weights, &mut left_sums[padded(left_columns)..]);
+    sum.tiles_mut().for_each(|tile| outer.add_to(level, left, tile));
     for (i, j) in (0..sum.rows()).flat_map(|i| (0..columns).map(move |j| (i, j))) {
         let terms =
             (0..rows).filter(|_| i < left_columns).map(|r| (left.row(r)[i], weights[r] * right.row(r)[j]));

@@ -2,9 +2,9 @@
 
 use efh_runtime::contract::Kernel;
 use efh_runtime::matrix::{View, ViewMut};
+use efh_runtime::numeric::Level;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::Layout;
-use fearless_simd::Level;
 
 use super::features::{Features, Part};
 use crate::kernels::strips;
@@ -91,7 +91,7 @@ impl Polynomials {
 
     pub fn add_values(&self, features: View<'_, f64>, out: ViewMut<'_, f64>) {
         if !self.terms.is_empty() {
-            strips::add_polynomials(Level::new(), &self.terms, &self.coefficients, features, out);
+            strips::add_polynomials(Level::best(), &self.terms, &self.coefficients, features, out);
         }
     }
 }

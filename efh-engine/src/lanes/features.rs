@@ -5,9 +5,9 @@ use std::ops::Range;
 use efh_runtime::contract::{Form, Support};
 use efh_runtime::matrix::{View, ViewMut};
 use efh_runtime::numeric::LANES;
+use efh_runtime::numeric::Level;
 use efh_runtime::parameters::Layer;
 use efh_runtime::units::{Block, Layout};
-use fearless_simd::Level;
 
 use crate::kernels::strips;
 
@@ -118,7 +118,7 @@ impl Features {
                 }
             }
         }
-        strips::set_products(Level::new(), &self.products, out);
+        strips::set_products(Level::best(), &self.products, out);
     }
 }
 

@@ -1,10 +1,9 @@
 //! One thread's way through rows of complete data, a chunk at a time.
 
 use efh_runtime::matrix::{Rows, View, ViewMut, dot};
-use efh_runtime::numeric::{LANES, padded};
+use efh_runtime::numeric::{LANES, Level, padded};
 use efh_runtime::parameters::{Layer, Sums};
 use efh_runtime::units::Layout;
-use fearless_simd::Level;
 
 use super::exponents::Exponents;
 use super::features::Features;
@@ -83,7 +82,7 @@ impl Pass {
         layer.layout.blocks.iter().for_each(|block| block.add_log_bases(cells, scores.values));
         exponents.shared.add_values(self.features.view(strips.clone()), scores.reborrow());
         exponents.own.add_values(self.features.view(strips), shares.reborrow());
-        strips::share_out(Level::new(), shares, self.weights.values(), scores.values);
+        strips::share_out(Level::best(), shares, self.weights.values(), scores.values);
         &scores.values[..rows.len()]
     }
 

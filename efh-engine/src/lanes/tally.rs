@@ -2,16 +2,15 @@
 
 use efh_runtime::contract::Form;
 use efh_runtime::matrix::{Rows, View};
-use efh_runtime::numeric::{LANES, padded};
-use fearless_simd::Level;
+use efh_runtime::numeric::{LANES, Level, padded};
 
 use super::features::{Features, Part};
 use crate::kernels::{Gram, strips};
 
 pub(super) struct Tally {
     weightings: usize,
-    /// A row for each feature, and a column for each weighting.
-    features: Vec<f64>,
+    /// A row for each feature, and in it a vector for each weighting, whose lanes add up to the sum.
+    features: Rows<f64>,
     /// For each x xᵀ that is not among the features, a matrix for each weighting.
     squares: Vec<(Gram, Rows<f64>)>,
     chosen: Vec<(usize, f64)>,
@@ -23,7 +22,7 @@ impl Tally {
         let lengths = part.squares.iter().map(|square| square.columns.len());
         Self {
             weightings,
-            features: vec![0.0; part.features.len() * weightings],
+            features: Rows::new(part.features.len(), weightings * LANES),
             squares: lengths.map(|n| (Gram::new(n), Rows::new(weightings, padded(n).pow(2)))).collect(),
             gathered: vec![0.0; weightings],
             chosen: vec![(0, 0.0); if part.squares.is_empty() { 0 } else { most_rows }],
@@ -38,8 +37,8 @@ impl Tally {
         weights: View<'_, f64>,
         (cells, origin): (View<'_, f64>, &[f64]),
     ) {
-        let level = Level::new();
-        strips::add_dots(level, features, part.features.clone(), weights, &mut self.features);
+        let level = Level::best();
+        strips::add_dots(level, features, part.features.clone(), weights, self.features.values_mut());
         for weighting in (0..self.weightings).filter(|_| !part.squares.is_empty()) {
             let count = choose(weights, weighting, &mut self.chosen);
             for (square, (gram, sums)) in part.squares.iter().zip(&mut self.squares) {
@@ -52,10 +51,14 @@ impl Tally {
     /// Visits each statistic's position, unless it is the constant, and its sums, and then clears those.
     pub fn drain(&mut self, features: &Features, part: &Part, mut visit: impl FnMut(Option<usize>, &[f64])) {
         let positions = &features.positions[part.features.clone()];
-        for (&position, sums) in positions.iter().zip(self.features.chunks_exact(self.weightings)) {
-            visit(position, sums);
+        for (&position, sums) in positions.iter().zip(self.features.view(0..positions.len()).iter()) {
+            self.gathered
+                .iter_mut()
+                .zip(sums.as_chunks::<LANES>().0)
+                .for_each(|(sum, lanes)| *sum = lanes.iter().sum());
+            visit(position, &self.gathered);
         }
-        self.features.fill(0.0);
+        self.features.values_mut().fill(0.0);
         for (square, (_, sums)) in part.squares.iter().zip(&mut self.squares) {
             let stride = padded(square.columns.len());
             Form::Outer.products(square.columns.len(), |entry, i, j| {

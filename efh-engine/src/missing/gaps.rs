@@ -8,6 +8,8 @@ use efh_runtime::numeric::{Draws, Stream};
 use efh_runtime::parameters::Layer;
 use efh_runtime::units::{Layout, Unit};
 
+use super::factorisations::{Factorisation, with_factorisation};
+
 #[derive(Clone)]
 pub(crate) struct Gaps {
     /// The row, with NaN in each missing cell.
@@ -23,6 +25,8 @@ pub(crate) struct Gaps {
     /// The units with some cells observed. Only a Gaussian vector can be one.
     pub partial: Vec<usize>,
     filled: Vec<f64>,
+    /// The missing columns, in order.
+    absent: Vec<usize>,
 }
 
 impl Gaps {
@@ -35,6 +39,7 @@ impl Gaps {
             missing: Vec::with_capacity(layout.units.len()),
             partial: Vec::with_capacity(layout.blocks.len()),
             filled: vec![0.0; layout.columns],
+            absent: Vec::with_capacity(layout.columns),
         }
     }
 
@@ -44,6 +49,8 @@ impl Gaps {
             *filled = if cell.is_nan() { origin } else { cell };
         }
         layer.encode(&self.filled, &mut self.observed);
+        self.absent.clear();
+        self.absent.extend((0..cells.len()).filter(|&column| cells[column].is_nan()));
         self.known.fill(true);
         self.missing.clear();
         self.partial.clear();
@@ -66,16 +73,18 @@ impl Gaps {
     }
 
     /// The unit's missing columns, counted from its first.
-    pub fn absent(&self, unit: &Unit) -> impl Iterator<Item = usize> + Clone {
-        self.cells[unit.columns.clone()].iter().enumerate().filter(|(_, x)| x.is_nan()).map(|(i, _)| i)
+    pub fn absent(&self, unit: &Unit) -> impl ExactSizeIterator<Item = usize> + Clone {
+        let [start, end] = [unit.columns.start, unit.columns.end]
+            .map(|at| self.absent.partition_point(|&column| column < at));
+        self.absent[start..end].iter().map(|column| column - unit.columns.start)
     }
 
     /// What the missing cells add to the exponent. `partitions` holds each missing unit's A(θ̂).
     pub fn log_partition(&self, layout: &Layout, eta: &[f64], partitions: &[f64]) -> f64 {
         let partial = self.partial.iter().map(|&index| {
-            self.with_conditional(&layout.units[index], eta, |factor, whitened| {
+            self.with_conditional(&layout.units[index], eta, |precision, whitened| {
                 let (count, square) = (whitened.len(), whitened.iter().map(|z| z * z).sum::<f64>());
-                (square + count as f64 * TAU.ln() - definite::ln_det(factor, count)) / 2.0
+                (square + count as f64 * TAU.ln() - precision.ln_det) / 2.0
             })
         });
         self.missing.iter().map(|&index| partitions[index]).chain(partial).sum()
@@ -87,58 +96,52 @@ impl Gaps {
             *statistic = if known { observed } else { *statistic };
         }
         for unit in self.partial.iter().map(|&index| &layout.units[index]) {
-            self.with_conditional(unit, eta, |factor, values| {
-                let (count, columns, x) = (values.len(), unit.columns.len(), unit.parts[0].start);
+            self.with_conditional(unit, eta, |precision, values| {
+                let (count, x, absent) = (values.len(), unit.parts[0].start, self.absent(unit));
                 if let Some(stream) = &mut stream {
                     values.iter_mut().for_each(|value| *value += stream.normal());
                 }
-                definite::solve_upper(factor, count, values);
-                self.absent(unit).zip(&*values).for_each(|(i, &value)| row[x + i] = value);
-                with_scratch(columns * columns + count * count, |scratch| {
-                    let (covariance, inverse) = scratch.split_at_mut(columns * columns);
-                    if stream.is_none() {
-                        definite::invert(factor, count, inverse);
-                        self.pairs(unit).zip(&*inverse).for_each(|(at, &entry)| covariance[at] = entry);
+                definite::solve_upper(precision.factor, count, values);
+                absent.clone().zip(&*values).for_each(|(i, &value)| row[x + i] = value);
+                row[unit.parts[1].clone()].fill(0.0);
+                unit.products(|at, i, j| row[at] += row[x + i] * row[x + j]);
+                for (i, covariances) in
+                    absent.clone().zip(precision.covariance.chunks_exact(count)).filter(|_| stream.is_none())
+                {
+                    for (j, covariance) in absent.clone().zip(covariances).filter(|(j, _)| i <= *j) {
+                        unit.product(i, j).into_iter().for_each(|at| row[at] += covariance);
                     }
-                    row[unit.parts[1].clone()].fill(0.0);
-                    unit.products(|at, i, j| {
-                        row[at] += row[x + i] * row[x + j] + covariance[i * columns + j]
-                    });
-                });
+                }
             });
         }
     }
 
-    /// Lends the distribution of a normal unit's missing cells: L, where L Lᵀ is their precision, and Lᵀ
+    /// Lends the distribution of a normal unit's missing cells: their precision L Lᵀ, and Lᵀ
     /// times their mean.
     pub fn with_conditional<R>(
         &self,
         unit: &Unit,
         eta: &[f64],
-        work: impl FnOnce(&[f64], &mut [f64]) -> R,
+        work: impl FnOnce(Factorisation<'_>, &mut [f64]) -> R,
     ) -> R {
-        let (columns, count) = (unit.columns.len(), self.absent(unit).count());
-        with_scratch(columns * columns + count * count + count, |scratch| {
-            let (precision, rest) = scratch.split_at_mut(columns * columns);
-            let (factor, slopes) = rest.split_at_mut(count * count);
-            unit.precision(|position| eta[position], precision);
-            factor.iter_mut().zip(self.pairs(unit)).for_each(|(entry, at)| *entry = precision[at]);
-            if let Some((x, _)) = unit.part(Form::Identity) {
-                for (slope, i) in slopes.iter_mut().zip(self.absent(unit)) {
-                    let pulls = precision[i * columns..].iter().zip(&self.observed[x.clone()]);
-                    *slope = eta[x.start + i] - pulls.map(|(entry, x)| entry * x).sum::<f64>();
+        let (columns, absent, x) =
+            (unit.columns.len(), self.absent(unit), unit.part(Form::Identity).map(|(x, _)| x));
+        let count = absent.len();
+        with_scratch(columns + count * count + count, |scratch| {
+            let (row, rest) = scratch.split_at_mut(columns);
+            let (precision, slopes) = rest.split_at_mut(count * count);
+            for ((i, own), slope) in absent.clone().zip(precision.chunks_exact_mut(count)).zip(&mut *slopes) {
+                unit.precision_row(eta, i, row);
+                own.iter_mut().zip(absent.clone()).for_each(|(entry, j)| *entry = row[j]);
+                if let Some(x) = &x {
+                    *slope = eta[x.start + i]
+                        - row.iter().zip(&self.observed[x.clone()]).map(|(entry, x)| entry * x).sum::<f64>();
                 }
             }
-            if !definite::cholesky(factor, count) {
-                factor.fill(f64::NAN);
-            }
-            definite::solve_lower(factor, count, slopes);
-            work(factor, slopes)
+            with_factorisation(precision, count, |precision| {
+                definite::solve_lower(precision.factor, count, slopes);
+                work(precision, slopes)
+            })
         })
-    }
-
-    /// Where each pair of missing columns lies in a matrix over all of the unit's columns.
-    fn pairs(&self, unit: &Unit) -> impl Iterator<Item = usize> {
-        self.absent(unit).flat_map(move |i| self.absent(unit).map(move |j| i * unit.columns.len() + j))
     }
 }

@@ -6,6 +6,7 @@
 
 mod clamped;
 mod completer;
+mod factorisations;
 mod gaps;
 
 mod moments;

@@ -19,9 +19,7 @@ impl Model {
     /// The log-probability of each visible row.
     pub(crate) fn visible_log_probabilities(&self, source: &Source<'_>) -> Result<DVector<f64>> {
         let (visible, mut found) = (self.layout(Side::Visible), DVector::zeros(source.rows()));
-        if Exponents::suit(visible, self.layout(Side::Hidden))
-            && !source.has_gaps()
-            && source.listed(visible).is_none_or(|data| !data.is_sparse())
+        if Exponents::suit(visible, self.layout(Side::Hidden)) && !source.has_gaps() && !source.lists(visible)
         {
             return scores(&self.parameters.converted(), source, self.log_z_about_origins(0.0)?);
         }

@@ -9,7 +9,7 @@ mod gradient;
 
 mod impute;
 mod incomplete;
-mod listed;
+
 mod mixture_scores;
 mod moments;
 mod natural;

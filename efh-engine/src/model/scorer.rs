@@ -12,9 +12,9 @@ use efh_runtime::{Error, ErrorKind, Result};
 use super::Model;
 use super::alone::{Alone, gather_features};
 use super::incomplete::Incomplete;
-use super::listed::Listed;
 use super::workers::{Out, Worker, fill};
-use crate::batch::{CHUNK, UNIT_WORK, row_work};
+use crate::batch::Listed;
+use crate::batch::{CHUNK, listed_work, row_work};
 use crate::missing::{Inference, Job, Route};
 use crate::source::{Presentation, Raw, Source};
 use crate::threads;
@@ -37,6 +37,12 @@ pub(super) enum Pass {
     Listed,
     /// In dense chunks, with about this many products with W for each.
     Dense(usize),
+}
+
+impl Pass {
+    fn of(is_listed: bool) -> Self {
+        if is_listed { Self::Listed } else { Self::Dense(1) }
+    }
 }
 
 impl<'m, T: Float> Scorer<'m, T> {
@@ -136,13 +142,12 @@ impl<'m, T: Float> Scorer<'m, T> {
 
     pub(super) fn write_features<V: Float>(&mut self, source: &Source<'_>, out: Out<'_, V>) -> Result<()> {
         let (parameters, width) = (self.parameters, self.model.feature_count());
-        let (layout, data) = (&parameters.hidden.layout, source.listed(&parameters.visible.layout));
-        let (workers, _) =
-            self.plan(source, self.model.inference, data.map_or(Pass::Dense(1), |_| Pass::Listed))?;
+        let (layout, pass) = (&parameters.hidden.layout, Pass::of(source.lists(&parameters.visible.layout)));
+        let (workers, _) = self.plan(source, self.model.inference, pass)?;
         fill(workers, source.rows(), width, out, &|worker, rows, features| {
             let places = 0..rows.len();
-            let means = if let (Some(data), Some(listed)) = (data, &mut worker.listed) {
-                listed.condition(parameters, data, rows, None);
+            let means = if let (Pass::Listed, Some(listed)) = (pass, &mut worker.listed) {
+                listed.condition(parameters, source, rows, None);
                 parameters
                     .hidden
                     .means(listed.eta.view(places.clone()), listed.means.view_mut(places.clone()));
@@ -234,10 +239,8 @@ impl<'m, T: Float> Scorer<'m, T> {
         if normalised && side == Side::Visible {
             model.expect_affordable_totals(source)?;
         }
-        let data = source
-            .listed(layout)
-            .filter(|_| side == Side::Visible && layout.blocks[0].family.listed_log_base(&[], 0).is_some());
-        let (workers, route) = self.plan(source, inference, data.map_or(Pass::Dense(1), |_| Pass::Listed))?;
+        let pass = Pass::of(side == Side::Visible && source.lists(layout));
+        let (workers, route) = self.plan(source, inference, pass)?;
         let has_own_totals = side == Side::Visible && layout.total.is_some();
         let constant = match normalised {
             false => offset,
@@ -245,8 +248,8 @@ impl<'m, T: Float> Scorer<'m, T> {
             true => -model.log_z_about_origins(total)?,
         };
         fill(workers, source.rows(), 1, Out::RowMajor(scores), &|worker, rows, scores| {
-            if let (Some(data), Some(listed)) = (data, &mut worker.listed) {
-                listed.condition(parameters, data, rows.clone(), Some(scores));
+            if let (Pass::Listed, Some(listed)) = (pass, &mut worker.listed) {
+                listed.condition(parameters, source, rows.clone(), Some(scores));
                 parameters.hidden.add_log_partitions(listed.eta.view(0..rows.len()), scores);
             } else {
                 let places = worker.load(parameters, side, source, rows.clone());
@@ -310,7 +313,10 @@ impl<'m, T: Float> Scorer<'m, T> {
             if source.has_gaps() { Job::of(parameters, source, None).route(inference)? } else { None };
         let mut count = match pass {
             _ if source.rows() <= CHUNK => 1,
-            Pass::Listed => threads::worth(source.listed_work(parameters.hidden.layout.width, UNIT_WORK)),
+            Pass::Listed => threads::worth(source.rows().saturating_mul(listed_work(
+                source.entries_in_a_row(&parameters.visible.layout),
+                &parameters.hidden.layout,
+            ))),
             Pass::Dense(products) => {
                 let products = products + route.map_or(0, |_| Incomplete::PRODUCTS);
                 threads::worth(row_work(parameters).saturating_mul(source.rows()).saturating_mul(products))

@@ -12,8 +12,8 @@ use efh_runtime::row_functions::{Output, RowTable};
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::incomplete::Incomplete;
-use super::listed::Listed;
 use super::pseudo_likelihood::Alternatives;
+use crate::batch::Listed;
 use crate::batch::{CHUNK, Pair};
 use crate::source::Source;
 use crate::threads;

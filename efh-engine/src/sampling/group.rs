@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use efh_runtime::contract::{Kernel, Side};
-use efh_runtime::matrix::are_finite;
+use efh_runtime::matrix::{View, ViewMut, are_finite};
 use efh_runtime::numeric::{Float, Stream, Vector, on_lanes};
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::{Block, Layout};
@@ -11,7 +11,7 @@ use efh_runtime::units::{Block, Layout};
 use super::Ladder;
 use super::convergence::Convergence;
 use super::shared::{MANY_ROWS, Shared, Steered};
-use crate::batch::{Pair, Purpose};
+use crate::batch::{Pair, Purpose, conditional};
 use crate::kernels::{BitChain, MOST_SWEEPS, Odds, SmallProduct};
 use crate::threads::runs;
 
@@ -227,7 +227,15 @@ impl<T: Float> Group<T> {
 #[inline(always)]
 fn draw<T: Float>(blocks: &[Block], eta: &[T], stream: &mut Stream, statistics: &mut [T]) {
     for block in blocks {
-        block.draw_row(eta, stream, statistics, &mut []);
+        match conditional::is_of_bits::<T>(block) {
+            true => conditional::draw(
+                block,
+                View::single(eta),
+                std::slice::from_mut(stream),
+                ViewMut::single(statistics),
+            ),
+            false => block.draw_row(eta, stream, statistics, &mut []),
+        }
     }
 }
 

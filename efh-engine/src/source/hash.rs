@@ -1,5 +1,7 @@
 //! Hashes of rows as a model reads them, whatever their layout. Checkpoints hold them.
 
+use efh_runtime::numeric::{Level, on_lines};
+
 use super::{Raw, Source};
 use crate::threads::Pieces;
 
@@ -40,9 +42,16 @@ impl Source<'_> {
 
 /// A sum to which zeros add nothing, so that sparse rows need not be written out.
 pub(crate) fn hash_cells(cells: &[f64]) -> u64 {
-    cells.iter().enumerate().map(|(column, &cell)| term(column, cell)).fold(0, u64::wrapping_add)
+    on_lines!(Level::best(), _ => {
+        let mut hash = 0_u64;
+        for (column, &cell) in cells.iter().enumerate() {
+            hash = hash.wrapping_add(term(column, cell));
+        }
+        hash
+    })
 }
 
+#[inline(always)]
 fn term(place: usize, value: f64) -> u64 {
     // Adding zero turns −0 into 0.
     let bits = if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
@@ -50,6 +59,7 @@ fn term(place: usize, value: f64) -> u64 {
 }
 
 /// A one-to-one mixing of the bits that keeps zero.
+#[inline(always)]
 fn scrambled(bits: u64) -> u64 {
     let product = (bits ^ bits >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     product ^ product >> 32

@@ -3,8 +3,10 @@
 mod accepted;
 mod arrangement;
 mod binding;
+mod codes;
 mod hash;
 mod input;
+mod lists;
 mod odd;
 mod picked;
 mod presentation;
@@ -15,15 +17,16 @@ mod translation;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use efh_runtime::contract::{Interval, Support};
+use efh_runtime::contract::Interval;
 use efh_runtime::error::{counted, shown};
 use efh_runtime::matrix::{ViewMut, cast};
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Layer;
-use efh_runtime::units::{LARGEST_TOTAL, Layout, check_row_total};
+use efh_runtime::units::{Block, LARGEST_TOTAL, Layout, check_row_total};
 use efh_runtime::{Error, ErrorKind, Result};
 
 pub(crate) use accepted::Accepted;
+pub(crate) use codes::{Coding, SPARE};
 pub(crate) use hash::hash_cells;
 pub use input::Input;
 pub(crate) use input::Raw;
@@ -36,9 +39,6 @@ pub(crate) use translation::opposite;
 use self::accepted::takes_all;
 use self::binding::Binding;
 use crate::data::Dataset;
-
-/// The rows whose non-zeros are counted to size a job.
-const SURVEYED_ROWS: usize = 16;
 
 pub(crate) struct Source<'a> {
     raw: Raw<'a>,
@@ -356,6 +356,17 @@ impl<'a> Source<'a> {
         layer: &Layer<T>,
         rows: impl Iterator<Item = usize>,
         cells: &mut [f64],
+        statistics: ViewMut<'_, T>,
+    ) {
+        self.read_blocks((layer, &layer.layout.blocks), rows, cells, statistics);
+    }
+
+    /// The same where only those of some blocks are needed.
+    pub fn read_blocks<T: Float>(
+        &self,
+        (layer, blocks): (&Layer<T>, &[Block]),
+        rows: impl Iterator<Item = usize>,
+        cells: &mut [f64],
         mut statistics: ViewMut<'_, T>,
     ) {
         let plain = self.binding.is_identity() && layer.layout.is_plain() && self.odd_cells.is_empty();
@@ -366,26 +377,10 @@ impl<'a> Source<'a> {
                 Raw::Double(values) if plain => cast(&values[row * cells.len()..][..cells.len()], statistics),
                 _ => {
                     self.read_cells(row, cells);
-                    layer.encode(cells, statistics);
+                    blocks.iter().for_each(|block| block.encode(cells, &layer.origin, statistics));
                 }
             }
         }
-    }
-
-    /// The data, if its stored non-zeros are the layer's statistics as they stand.
-    pub fn listed(&self, layout: &Layout) -> Option<&'a Dataset> {
-        let Raw::Table(data) = self.raw else { return None };
-        (data.lists_nonzeros() && layout.is_linear() && self.binding.is_identity() && !self.has_gaps)
-            .then_some(data)
-    }
-
-    /// About the multiply–adds of taking listed rows to `width` statistics, judged from a few rows.
-    pub fn listed_work(&self, width: usize, work_of_a_statistic: usize) -> usize {
-        let (Raw::Table(data), mut entries) = (self.raw, 0) else { return 0 };
-        (0..SURVEYED_ROWS)
-            .for_each(|index| data.for_each_nonzero(index * self.rows / SURVEYED_ROWS, |_, _| entries += 1));
-        let each = entries / SURVEYED_ROWS;
-        self.rows.saturating_mul(each * width + work_of_a_statistic * (each + width))
     }
 
     /// Writes ln r(x) of `rows`.
@@ -396,10 +391,7 @@ impl<'a> Source<'a> {
         cells: &mut [f64],
         log_bases: &mut [f64],
     ) {
-        let is_flat = layer.layout.blocks.iter().all(|block| {
-            matches!(block.family.support, Support::List(values) if values.iter().all(|&x| block.family.log_base(&[x]) == 0.0))
-        });
-        if is_flat && !self.has_gaps {
+        if layer.layout.has_flat_base() && !self.has_gaps {
             return rows.zip(log_bases).for_each(|(_, log_base)| *log_base = 0.0);
         }
         for (row, log_base) in rows.zip(log_bases) {

@@ -67,6 +67,8 @@ pub(super) struct Ascent<T: Float> {
     weight_step: Option<WeightStep<T>>,
     threads: usize,
     updates: usize,
+    /// The transposed W is behind.
+    is_stale: bool,
 }
 
 impl<T: Float> Ascent<T> {
@@ -109,6 +111,7 @@ impl<T: Float> Ascent<T> {
             weight_step,
             threads,
             updates: 0,
+            is_stale: false,
         };
         if let Some(baseline) = baseline {
             ascent.measure(&baseline.independent.converted());
@@ -183,6 +186,7 @@ impl<T: Float> Ascent<T> {
         self.settle(parameters);
     }
 
+    /// The transposed W may be behind until [`mirror`](Self::mirror) is called.
     pub fn step(&mut self, parameters: &mut Parameters<T>, slope: &dyn Slope<T>, rate: f64) {
         let is_plain = self.weight_step.is_none();
         if !(is_plain && self.projection.is_idle()) {
@@ -197,6 +201,7 @@ impl<T: Float> Ascent<T> {
             parameters.hidden.bias.iter_mut().zip(lambda).for_each(|(bias, &step)| *bias += step);
         } else {
             if self.updates.is_multiple_of(MEASURE_EVERY) {
+                self.mirror(parameters);
                 self.measure(parameters);
             }
             self.updates += 1;
@@ -206,8 +211,17 @@ impl<T: Float> Ascent<T> {
                 self.settings.optimiser.rule(self.updates, rate, self.settings.scaled),
             );
         }
-        mirror_w(parameters, self.threads);
-        self.settle(parameters);
+        self.is_stale = true;
+        if !self.projection.is_idle() || self.freezer.is_some() || parameters.mixed_counts().is_some() {
+            self.mirror(parameters);
+            self.settle(parameters);
+        }
+    }
+
+    pub fn mirror(&mut self, parameters: &mut Parameters<T>) {
+        if std::mem::take(&mut self.is_stale) {
+            mirror_w(parameters, self.threads);
+        }
     }
 
     fn settle(&mut self, parameters: &mut Parameters<T>) {

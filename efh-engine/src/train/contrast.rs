@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use efh_runtime::contract::Kernel;
 use efh_runtime::error::damaged;
-use efh_runtime::matrix::{Rows, Tile, View};
-use efh_runtime::numeric::{Draws, Float};
+use efh_runtime::matrix::{Rows, Tile, View, add_scaled};
+use efh_runtime::numeric::{Draws, Float, Level, on_lines};
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::{LARGEST_TOTAL, Layout};
 use efh_runtime::{ErrorKind, Result};
@@ -18,8 +18,10 @@ use super::epochs::Estimator;
 use super::jumps::{Jumps, Posteriors};
 use super::replicas::Replicas;
 use super::shard::Shard;
-use crate::batch::{Batch, Purpose, row_work};
+use super::sparse::SparseBatch;
+use crate::batch::{Batch, Coupling, Purpose, conditional, row_work};
 use crate::checkpoint::{Archive, Places};
+use crate::kernels::Rounded;
 use crate::missing::Route;
 use crate::source::Source;
 use crate::threads;
@@ -27,6 +29,9 @@ use crate::threads::runs;
 
 /// Threads that share a shard each need all its weights, which fewer passes of a row than this do not repay.
 const FEWEST_PASSES: usize = 48;
+
+/// Rounding W after each update takes about as long as it saves in this many.
+const ROUNDING_PASSES: usize = 80;
 
 /// The chains of a run.
 #[derive(Clone, Copy)]
@@ -46,6 +51,10 @@ pub(super) struct Contrast<T: Float> {
     route: Option<Route>,
     threads: usize,
     shards: Vec<Shard<T>>,
+    /// W in 16 bits if the model suits that, and whether it holds the present weights.
+    rounded: Option<(Rounded, bool)>,
+    /// The batch's rows, while the data is sparse. The shards then hold only the chains.
+    sparse: Option<SparseBatch<T>>,
     /// Each row's posterior.
     hidden: Batch<T>,
     /// The hidden states that the chains' next sweep starts from. Like the streams, they have spare places
@@ -104,6 +113,12 @@ impl<T: Float> Contrast<T> {
             route,
             threads,
             shards: windows.into_iter().map(|window| Shard::new(parameters, window, sizes, route)).collect(),
+            // A ladder and the completion of rows read the transposed W.
+            rounded: (route.is_none() && temperatures == 1 && passes >= ROUNDING_PASSES)
+                .then(|| Rounded::suiting(parameters))
+                .flatten()
+                .map(|rounded| (rounded, false)),
+            sparse: None,
             hidden: Batch::new(rows, hidden),
             states: Rows::new(chains.max(batch_size), hidden.width),
             movers: (share, runs(0..chains, share).map(mover).collect()),
@@ -118,29 +133,38 @@ impl<T: Float> Contrast<T> {
 
     /// Makes these rows of the data the first rows.
     fn observe(&mut self, parameters: &Parameters<T>, source: &Source<'_>, rows: &[usize], wanted: Wanted) {
-        let (round, readings) =
-            ((self.chaining.seed, self.round), self.shards.iter_mut().flat_map(|shard| shard.readings(rows)));
+        if let Some((sparse, data)) = self.sparse.as_mut().zip(source.sparse(&parameters.visible.layout)) {
+            sparse.read(
+                self.threads,
+                &parameters.hidden,
+                (data, rows),
+                self.hidden.eta.view_mut(0..rows.len()),
+            );
+            return self.infer(parameters, (0..rows.len(), 0), wanted);
+        }
+        let (round, coupling) = ((self.chaining.seed, self.round), coupling(parameters, &self.rounded));
+        let readings = self.shards.iter_mut().flat_map(|shard| shard.readings(rows));
         threads::for_each(self.threads, readings, |((mut piece, rows), reader)| {
-            piece.read(parameters, (source, rows), reader, round);
+            piece.read(coupling, (source, rows), reader, round);
         });
-        self.infer(parameters, 0..rows.len(), wanted);
+        self.infer(parameters, (0..rows.len(), self.shards.len()), wanted);
     }
 
     /// Sweeps the chains, which have these rows.
     fn sweep(&mut self, parameters: &Parameters<T>, rows: Range<usize>, wanted: Wanted) {
-        let states = self.states.view(0..rows.len());
+        let (states, coupling) = (self.states.view(0..rows.len()), coupling(parameters, &self.rounded));
         let sweepings = self.shards.iter_mut().flat_map(|shard| shard.sweepings(rows.clone(), states));
         threads::for_each(self.threads, sweepings, |((mut piece, states), streams)| {
-            piece.sweep(parameters, states, streams);
+            piece.sweep(coupling, states, streams);
         });
-        self.infer(parameters, rows, wanted);
+        self.infer(parameters, (rows, self.shards.len()), wanted);
     }
 
-    /// Adds up the shards' terms of λ̂.
-    fn infer(&mut self, parameters: &Parameters<T>, rows: Range<usize>, wanted: Wanted) {
+    /// Finds the posteriors of some rows, whose λ̂ is the sum of so many shards' terms, or else is there already.
+    fn infer(&mut self, parameters: &Parameters<T>, (rows, shards): (Range<usize>, usize), wanted: Wanted) {
         let (layer, size) = (&parameters.hidden, rows.len().div_ceil(self.threads));
         let mut streams = std::mem::take(&mut self.shards[0].streams);
-        let (first, second) = (&self.shards[0], self.shards.get(1));
+        let shards = &self.shards[..shards];
         let posteriors = self.hidden.eta.view_mut(rows.clone()).bands(size);
         let posteriors = posteriors.zip(self.hidden.statistics.view_mut(rows.clone()).bands(size));
         let draws = self.states.view_mut(0..rows.len()).bands(size).zip(streams.chunks_mut(size));
@@ -149,22 +173,17 @@ impl<T: Float> Contrast<T> {
             posteriors.zip(draws).enumerate(),
             |(band, ((eta, means), (states, streams)))| {
                 let own = rows.start + band * size..rows.start + band * size + eta.rows();
-                let terms = first.terms(own.clone()).values;
-                match second {
-                    Some(second) => {
-                        let terms = terms.iter().zip(second.terms(own).values);
-                        eta.values
-                            .iter_mut()
-                            .zip(terms)
-                            .for_each(|(eta, (&first, &second))| *eta = first + second);
-                    }
-                    None => eta.values.copy_from_slice(terms),
+                if let [first, later @ ..] = shards {
+                    eta.values.copy_from_slice(first.terms(own.clone()).values);
+                    on_lines!(Level::best(), _ => for shard in later {
+                        add_scaled(eta.values, T::ONE, shard.terms(own.clone()).values);
+                    });
                 }
                 if wanted.means {
-                    layer.means(eta.as_view(), means);
+                    conditional::means(layer, eta.as_view(), means);
                 }
                 if wanted.states {
-                    layer.draws(eta.as_view(), streams, states, None);
+                    conditional::draws(layer, eta.as_view(), streams, states, None);
                 }
             },
         );
@@ -174,6 +193,7 @@ impl<T: Float> Contrast<T> {
     /// Offers each chain a jump, and sweeps its hotter copies.
     fn stir(&mut self, parameters: &Parameters<T>) {
         let (batch, (share, movers)) = (self.hidden.eta.view(0..self.data_rows), &mut self.movers);
+        let coupling = coupling(parameters, &self.rounded);
         let proposal = self.posteriors.as_mut().map(|posteriors| posteriors.propose(parameters, batch));
         let chains = self
             .states
@@ -185,7 +205,7 @@ impl<T: Float> Contrast<T> {
             movers.iter_mut().zip(chains),
             |((jumps, replicas), (mut states, streams))| {
                 if let (Some(jumps), Some(proposal)) = (jumps, &proposal) {
-                    jumps.offer(parameters, proposal, states.reborrow(), streams);
+                    jumps.offer(coupling, proposal, states.reborrow(), streams);
                 }
                 replicas.iter_mut().for_each(|replicas| replicas.advance(parameters, states.reborrow()));
             },
@@ -200,11 +220,42 @@ impl<T: Float> Contrast<T> {
         if !self.chaining.persists {
             return data.for_each(|row| weights.push(-weights[row]));
         }
-        let size =
-            |row| total.map_or(1.0, |total| self.shards[0].visible(row..row + 1).values[total].to_f64());
+        let size = |row: usize| match (total, &self.sparse) {
+            (None, _) => 1.0,
+            (_, Some(sparse)) if row < rows.len() => sparse.totals[row].to_f64(),
+            (Some(total), _) => self.shards[0].visible(row..row + 1).values[total].to_f64(),
+        };
         let chains = data.end..data.end + self.chaining.chains;
         let mass: f64 = data.map(|row| weights[row] * size(row)).sum();
         weights.resize(chains.end, -mass / chains.map(size).sum::<f64>().max(1.0));
+    }
+
+    /// The rows that the shards hold.
+    fn dense_rows(&self) -> Range<usize> {
+        (if self.sparse.is_some() { self.data_rows } else { 0 })..self.weights.len()
+    }
+
+    /// Sums the moments of the batch and of the chains, which have their weights.
+    fn sum(&mut self, parameters: &Parameters<T>) {
+        let (rows, count) = (self.dense_rows(), self.shards.len());
+        let (features, weights) = (self.hidden.statistics.view(rows.clone()), &self.weights[rows.clone()]);
+        let is_narrow =
+            coupling(parameters, &self.rounded).rounded.is_some() && rows.len() >= ROUNDING_PASSES;
+        threads::for_each(self.threads.min(count), self.shards.iter_mut(), |shard| {
+            shard.factors.is_narrow = is_narrow;
+            shard.set_factors(self.threads / count, rows.clone(), features, weights);
+        });
+        self.shards.iter().for_each(|shard| shard.write_bias(&mut self.theta));
+        if let Some(sparse) = &mut self.sparse {
+            let (features, lambda) =
+                (self.hidden.statistics.view(0..rows.start), &mut self.shards[0].factors.hidden);
+            sparse.weigh(
+                &parameters.hidden.layout,
+                features,
+                &self.weights[..rows.start],
+                [&mut self.theta, lambda],
+            );
+        }
     }
 
     fn replicas(&mut self) -> impl Iterator<Item = &mut Replicas<T>> {
@@ -212,7 +263,23 @@ impl<T: Float> Contrast<T> {
     }
 }
 
+fn coupling<'a, T: Float>(
+    parameters: &'a Parameters<T>,
+    rounded: &'a Option<(Rounded, bool)>,
+) -> Coupling<'a, T> {
+    Coupling {
+        parameters,
+        rounded: rounded.as_ref().filter(|(_, is_set)| *is_set).map(|(rounded, _)| rounded),
+    }
+}
+
 impl<T: Float> Estimator<T> for Contrast<T> {
+    fn follow(&mut self, parameters: &Parameters<T>) -> bool {
+        self.rounded.as_mut().is_some_and(|(rounded, is_set)| {
+            *is_set = rounded.set(Level::best(), self.threads, parameters.w());
+            *is_set
+        })
+    }
     fn threads(&self) -> usize {
         self.threads
     }
@@ -278,13 +345,28 @@ impl<T: Float> Estimator<T> for Contrast<T> {
     fn begin_round(&mut self, parameters: &Parameters<T>, source: &Source<'_>, rows: &[usize], round: usize) {
         let Chaining { seed, chains, persists, .. } = self.chaining;
         self.round = round;
-        for (shard, purpose) in self.shards.iter_mut().zip([Purpose::Training, Purpose::SecondShard]) {
+        for (index, shard) in self.shards.iter_mut().enumerate() {
+            let (purpose, first) = if index == 0 {
+                (Purpose::Training, 0)
+            } else {
+                (Purpose::Shards, (index - 1) * shard.streams.len())
+            };
             shard
                 .streams
                 .iter_mut()
-                .enumerate()
-                .for_each(|(chain, stream)| *stream = purpose.stream(seed, round, chain));
+                .zip(first..)
+                .for_each(|(stream, chain)| *stream = purpose.stream(seed, round, chain));
         }
+        self.follow(parameters);
+        let data = source.sparse(&parameters.visible.layout).filter(|_| self.route.is_none());
+        self.sparse = data.map(|data| {
+            let mut sparse = self
+                .sparse
+                .take()
+                .unwrap_or_else(|| SparseBatch::new(parameters, self.states.rows(), self.threads));
+            sparse.reserve(data);
+            sparse
+        });
         self.replicas().for_each(|replicas| replicas.reseed(seed, round));
         // The chains start at random rows.
         if persists && !std::mem::replace(&mut self.is_started, true) {
@@ -320,13 +402,7 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         }
         self.sweep(parameters, chains.clone(), Wanted { means: true, states: persists });
         self.weigh(parameters.visible.layout.total, source, rows, gain);
-        let (features, weights, shards) =
-            (self.hidden.statistics.view(0..chains.end), &self.weights, self.shards.len());
-        threads::for_each(self.threads.min(shards), self.shards.iter_mut(), |shard| {
-            shard.set_factors(self.threads / shards, features, weights);
-        });
-        self.theta.copy_from_slice(&self.shards[0].factors.visible);
-        self.shards[1..].iter().for_each(|shard| shard.write_bias(&mut self.theta));
+        self.sum(parameters);
         Ok(None)
     }
 
@@ -345,8 +421,16 @@ impl<T: Float> Slope<T> for Contrast<T> {
     }
 
     fn add_cross(&self, tile: Tile<'_, T>) {
-        let shard = &self.shards[usize::from(!self.shards[0].holds(&tile))];
-        shard.factors.add_cross(shard.visible(0..self.weights.len()), tile);
+        for shard in &self.shards {
+            if shard.holds(&tile) {
+                shard
+                    .factors
+                    .add_cross(shard.visible(self.dense_rows()), Tile { values: tile.values, ..tile });
+            }
+        }
+        if let Some(sparse) = &self.sparse {
+            sparse.add_cross(tile);
+        }
     }
 
     fn hidden_means(&self) -> View<'_, T> {

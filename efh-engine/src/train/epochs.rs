@@ -28,6 +28,11 @@ pub(super) trait Estimator<T: Float>: Slope<T> + Send + 'static {
         1
     }
 
+    /// Takes note of new weights, and tells whether it can do without their transposed copy.
+    fn follow(&mut self, _: &Parameters<T>) -> bool {
+        false
+    }
+
     /// The sweeps of one persistent chain that an update makes in all.
     fn sweeps(&self) -> usize {
         0

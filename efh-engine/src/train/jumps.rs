@@ -15,7 +15,7 @@ use efh_runtime::parameters::Parameters;
 use efh_runtime::units::Segment;
 
 use super::switches::Switch;
-use crate::batch::Pair;
+use crate::batch::{Coupling, Pair, conditional};
 use crate::kernels::multiply;
 
 /// The most rows in the proposal, which bounds its cost for each chain.
@@ -57,7 +57,7 @@ impl<T: Float> Posteriors<T> {
     /// `batch` holds λ̂ for the batch's rows.
     pub fn propose<'a>(&'a mut self, parameters: &Parameters<T>, batch: View<'a, T>) -> Proposal<'a, T> {
         let (rows, mut partitions) = (batch.bands(MOST_ROWS).next().unwrap_or(batch), [0.0; MOST_ROWS]);
-        parameters.hidden.add_log_partitions(rows, &mut partitions[..rows.rows()]);
+        conditional::add_log_partitions(&parameters.hidden, rows, &mut partitions[..rows.rows()]);
         for panel in self.columns.panels_mut() {
             for (column, eta) in rows.iter().skip(panel.first_column).take(panel.width).enumerate() {
                 panel.values.chunks_exact_mut(panel.width).zip(eta).for_each(|(row, &eta)| row[column] = eta);
@@ -95,7 +95,7 @@ impl<T: Float> Jumps<T> {
     /// Offers each of the hidden `states` a jump.
     pub fn offer(
         &mut self,
-        parameters: &Parameters<T>,
+        coupling: Coupling<'_, T>,
         proposal: &Proposal<'_, T>,
         mut states: ViewMut<'_, T>,
         streams: &mut [Stream],
@@ -107,9 +107,9 @@ impl<T: Float> Jumps<T> {
             let row = (stream.uniform() * rows as f64) as usize;
             hidden.eta.row_mut(chains + chain).copy_from_slice(proposal.rows.row(row));
         }
-        self.pair.take_draws(parameters, Side::Hidden, chains..2 * chains, streams);
+        self.pair.take_draws(coupling.parameters, Side::Hidden, chains..2 * chains, streams);
         self.ratios.fill(0.0);
-        self.pair.add_log_marginals(parameters, Side::Hidden, &mut self.ratios);
+        add_log_marginals(&mut self.pair, coupling, &mut self.ratios);
         self.marginals.copy_from_slice(&self.ratios);
 
         let all = self.pair.hidden.statistics.view(0..2 * chains);
@@ -130,13 +130,13 @@ impl<T: Float> Jumps<T> {
             }
         }
         if !proposal.stuck.is_empty() {
-            self.flip(parameters, proposal.stuck, states, &mut streams[..chains]);
+            self.flip(coupling, proposal.stuck, states, &mut streams[..chains]);
         }
     }
 
     fn flip(
         &mut self,
-        parameters: &Parameters<T>,
+        coupling: Coupling<'_, T>,
         stuck: &[Switch],
         mut states: ViewMut<'_, T>,
         streams: &mut [Stream],
@@ -154,11 +154,17 @@ impl<T: Float> Jumps<T> {
                 *marginal += log_bases[to] - log_bases[1 - to];
             }
         }
-        self.pair.add_log_marginals(parameters, Side::Hidden, flipped);
+        add_log_marginals(&mut self.pair, coupling, flipped);
         for (chain, stream) in streams.iter_mut().enumerate() {
             if stream.uniform().ln() < flipped[chain] - self.marginals[chain] {
                 states.row_mut(chain).copy_from_slice(self.pair.hidden.statistics.row(chain));
             }
         }
     }
+}
+
+fn add_log_marginals<T: Float>(pair: &mut Pair<T>, coupling: Coupling<'_, T>, sums: &mut [f64]) {
+    pair.slice(0..sums.len()).condition_by(coupling, Side::Visible);
+    coupling.parameters.hidden.add_bias_terms(pair.hidden.statistics.view(0..sums.len()), sums);
+    conditional::add_log_partitions(&coupling.parameters.visible, pair.visible.eta.view(0..sums.len()), sums);
 }

@@ -23,6 +23,7 @@ mod scales;
 mod session;
 mod settings;
 mod shard;
+mod sparse;
 
 mod start;
 mod stopping;

@@ -1,24 +1,28 @@
-//! The visible side of an update, for all of the layer or for one half of it.
+//! The visible side of an update, for all of the layer or for a part of it.
 //!
 //! W changes at every update, and sending it to another core costs as much as using it. So a large model is
-//! cut in two, whatever the number of threads: each half of W is read and written by the same threads, and only
+//! cut by its size, whatever the number of threads: each part of W is read and written by the same threads, and only
 //! hidden rows pass between them.
 
 use std::ops::Range;
 
 use efh_runtime::contract::Side;
-use efh_runtime::matrix::{Tile, View};
-use efh_runtime::numeric::{Float, Stream};
+use efh_runtime::matrix::{Tile, View, full_width};
+use efh_runtime::numeric::{Float, Stream, padded};
 use efh_runtime::parameters::Parameters;
 
 use super::window::Window;
-use crate::batch::{Factors, Pair, PairSlice, Purpose, Shift, streams};
-use crate::kernels::{multiply, multiply_columns};
+use crate::batch::{Coupling, Factors, Pair, PairSlice, Purpose, conditional, streams};
+
 use crate::missing::{Completer, Route};
 use crate::source::Source;
 
 /// The weights from which a model is cut.
 const LARGE: usize = 1 << 16;
+/// Past two shards, the weights and the rows of W that each has at least. Adding up their terms then costs little.
+const SHARD_WEIGHTS: usize = 1 << 19;
+const SHARD_ROWS: usize = 256;
+const MOST_SHARDS: usize = 64;
 
 pub(super) struct Shard<T: Float> {
     /// Without it, the shard is the whole layer.
@@ -53,13 +57,12 @@ impl<T: Float> Shard<T> {
             || visible.total.is_some()
             || !visible.confined.is_empty()
             || !hidden.confined.is_empty();
-        let cut = (visible.coupled + Tile::<T>::ROWS) / (2 * Tile::<T>::ROWS) * Tile::<T>::ROWS;
-        let is_worth =
-            parameters.weights() >= LARGE && 3 * cut >= visible.coupled && 3 * cut <= 2 * visible.coupled;
-        match (is_worth && !is_whole).then(|| Window::pair(visible, cut)).flatten() {
-            Some(halves) => halves.map(Some).into(),
-            None => vec![None],
-        }
+        let count =
+            (parameters.weights() / SHARD_WEIGHTS).min(visible.coupled / SHARD_ROWS).clamp(2, MOST_SHARDS);
+        // A power of two keeps the usual numbers of threads busy.
+        let counts = (1..=count.ilog2()).rev().filter(|_| parameters.weights() >= LARGE && !is_whole);
+        let windows = counts.into_iter().find_map(|power| Window::cut(visible, 1 << power));
+        windows.map_or(vec![None], |windows| windows.into_iter().map(Some).collect())
     }
 
     /// `route` completes the rows with missing cells.
@@ -80,7 +83,13 @@ impl<T: Float> Shard<T> {
             hidden,
             window.as_ref().map_or(&visible.segments, |window| &window.segments),
         );
-        window.iter().for_each(|window| factors.restrict(window.runs()));
+        if let Some(window) = &window {
+            factors.uncoupled = window
+                .runs()
+                .filter(|run| run.start >= visible.coupled)
+                .map(|run| run.start..padded(run.end))
+                .collect();
+        }
         Self {
             window,
             pair: Pair::new(rows, parameters),
@@ -91,7 +100,9 @@ impl<T: Float> Shard<T> {
     }
 
     pub fn holds(&self, tile: &Tile<'_, T>) -> bool {
-        self.window.as_ref().is_none_or(|window| window.coupled.contains(&tile.first_row))
+        self.window.as_ref().is_none_or(|window| {
+            window.coupled.start < tile.rows().end && tile.first_row < window.coupled.end
+        })
     }
 
     pub fn visible(&self, rows: Range<usize>) -> View<'_, T> {
@@ -103,14 +114,21 @@ impl<T: Float> Shard<T> {
         self.pair.hidden.eta.view(rows)
     }
 
-    /// Sets the factors from the shard's visible rows, and the features and weights of all.
-    pub fn set_factors(&mut self, threads: usize, features: View<'_, T>, weights: &[f64]) {
-        self.factors.set(threads, self.pair.visible.statistics.view(0..weights.len()), features, weights);
+    /// Sets the factors from the shard's visible `rows`, and their features and weights.
+    pub fn set_factors(
+        &mut self,
+        threads: usize,
+        rows: Range<usize>,
+        features: View<'_, T>,
+        weights: &[f64],
+    ) {
+        self.factors.set(threads, self.pair.visible.statistics.view(rows), features, weights);
     }
 
     /// Writes its part of the gradient in θ into the whole.
     pub fn write_bias(&self, gradient: &mut [T]) {
-        for run in self.window.iter().flat_map(Window::runs) {
+        let Some(window) = &self.window else { return gradient.copy_from_slice(&self.factors.visible) };
+        for run in window.runs() {
             gradient[run.clone()].copy_from_slice(&self.factors.visible[run]);
         }
     }
@@ -141,48 +159,66 @@ impl<T: Float> Piece<'_, T> {
     /// Reads rows of data, and draws their missing cells from the posterior with this seed and epoch.
     pub fn read(
         &mut self,
-        parameters: &Parameters<T>,
+        coupling: Coupling<'_, T>,
         (source, rows): (&Source<'_>, &[usize]),
         reader: &mut Reader,
         round: (u64, usize),
     ) {
-        let statistics = &mut self.slice.visible.statistics;
-        source.read::<T>(&parameters.visible, rows.iter().copied(), &mut reader.cells, statistics.reborrow());
+        let (parameters, statistics) = (coupling.parameters, &mut self.slice.visible.statistics);
+        let blocks = self.window.map_or(&parameters.visible.layout.blocks, |window| &window.blocks);
+        source.read_blocks::<T>(
+            (&parameters.visible, blocks),
+            rows.iter().copied(),
+            &mut reader.cells,
+            statistics.reborrow(),
+        );
         if let Some(completer) = &mut reader.completer {
             completer.fill::<T>(parameters, source, rows, round, statistics.reborrow());
         }
-        self.go_up(parameters);
+        self.go_up(coupling);
     }
 
     /// Draws the visible units given the hidden `states`.
-    pub fn sweep(&mut self, parameters: &Parameters<T>, states: View<'_, T>, streams: &mut [Stream]) {
-        let (layer, segments, own) =
-            (&parameters.visible, &parameters.hidden.layout.segments, &mut self.slice.visible);
+    pub fn sweep(&mut self, coupling: Coupling<'_, T>, states: View<'_, T>, streams: &mut [Stream]) {
+        let (Parameters { visible, hidden, .. }, own) = (coupling.parameters, &mut self.slice.visible);
         if let Some(window) = self.window {
-            for eta in own.eta.iter_mut() {
-                window.runs().for_each(|run| eta[run.clone()].copy_from_slice(&layer.bias[run]));
+            // The product fills whole panels, and the formulas read whole vectors.
+            let Range { start, end } = window.coupled;
+            let panels = start - start % full_width::<T>()
+                ..end.next_multiple_of(full_width::<T>()).min(visible.layout.coupled);
+            let uncoupled = window.runs().filter(|run| run.start >= visible.layout.coupled);
+            for run in uncoupled.map(|run| run.start..padded(run.end)).chain([panels]) {
+                own.eta
+                    .iter_mut()
+                    .for_each(|eta| eta[run.clone()].copy_from_slice(&visible.bias[run.clone()]));
             }
-            multiply_columns(states, segments, &layer.incoming, window.coupled.clone(), own.eta.reborrow());
+            coupling.add_terms(
+                Side::Visible,
+                (states, &hidden.layout.segments),
+                (own.eta.reborrow(), start..end),
+            );
             for block in &window.blocks {
-                block.draws(own.eta.as_view(), streams, own.statistics.reborrow(), None);
+                conditional::draw(block, own.eta.as_view(), streams, own.statistics.reborrow());
             }
         } else {
-            layer.shift(states, segments, own.eta.reborrow());
-            self.slice.draw(parameters, Side::Visible, streams, &mut [], &mut ());
+            coupling.shift(Side::Visible, states, own.eta.reborrow());
+            self.slice.draw(coupling.parameters, Side::Visible, streams, &mut [], &mut ());
         }
-        self.go_up(parameters);
+        self.go_up(coupling);
     }
 
     /// Finds the shard's terms of λ̂. The first shard's include λ.
-    fn go_up(&mut self, parameters: &Parameters<T>) {
-        let (states, terms) = (self.slice.visible.statistics.as_view(), self.slice.hidden.eta.reborrow());
-        match self.window {
-            Some(window) if window.coupled.start > 0 => {
-                terms.values.fill(T::ZERO);
-                multiply(states, &window.segments, parameters.w(), terms);
-            }
-            Some(window) => parameters.hidden.shift(states, &window.segments, terms),
-            None => self.slice.condition(parameters, Side::Hidden),
+    fn go_up(&mut self, coupling: Coupling<'_, T>) {
+        let Some(window) = self.window else { return self.slice.condition_by(coupling, Side::Hidden) };
+        let (hidden, mut terms) = (&coupling.parameters.hidden, self.slice.hidden.eta.reborrow());
+        match window.coupled.start {
+            0 => terms.iter_mut().for_each(|terms| terms.copy_from_slice(&hidden.bias)),
+            _ => terms.values.fill(T::ZERO),
         }
+        coupling.add_terms(
+            Side::Hidden,
+            (self.slice.visible.statistics.as_view(), &window.segments),
+            (terms, 0..hidden.layout.coupled),
+        );
     }
 }

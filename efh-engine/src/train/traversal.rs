@@ -136,6 +136,9 @@ impl<'a> Traversal<'a> {
                 *report.log_likelihood.get_or_insert(0.0) += weight * sum / rows as f64;
             }
             ascent.step(parameters, estimator, rate);
+            if !estimator.follow(parameters) {
+                ascent.mirror(parameters);
+            }
             if let Some((mean, count)) =
                 average.as_mut().filter(|_| done + 1.0 > (1.0 - settings.averaging) * all)
             {
@@ -146,7 +149,9 @@ impl<'a> Traversal<'a> {
             *is_stopped |= task.advance(done as u64, *score).is_break();
             Ok(())
         };
-        threads::in_pool(threads, || order.chunks(plan.batch_size).try_for_each(update))
+        let updated = threads::in_pool(threads, || order.chunks(plan.batch_size).try_for_each(update));
+        ascent.mirror(parameters);
+        updated
     }
 }
 

@@ -127,10 +127,8 @@ impl Derived {
 
     /// Whether a family that is otherwise lane by lane makes a costly draw that vectors of `f64` can share.
     pub fn draws_in_wide_lanes(&self) -> bool {
-        let is_costly = |node: &Node| matches!(node, Node::Draw(Draw::LOG_GAMMA | Draw::POISSON, ..));
-        self.is_lane_by_lane()
-            && self.graph().contains(self.sample, is_costly)
-            && !self.graph().has_loop(self.sample)
+        let is_costly = |node: &Node| matches!(node, Node::Draw(..) | Node::Loop(..));
+        self.is_lane_by_lane() && self.graph().contains(self.sample, is_costly)
     }
 
     /// Whether A, a mean or a draw needs what vectors lack, or the range and digits of `f64`.

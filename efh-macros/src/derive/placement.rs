@@ -16,7 +16,7 @@ pub struct Place {
     pub is_hoisted: bool,
     /// It is a try's outcome: a value, or none.
     pub is_outcome: bool,
-    /// It is a choice of which only the taken branch runs.
+    /// It is a choice whose branches have steps of their own, as a loop must not wait for a lane that takes the other.
     pub is_lazy: bool,
 }
 

@@ -40,7 +40,7 @@ impl Body {
         outputs: &[Id],
     ) -> Self {
         let program = Program::new(graph, names, outputs);
-        let mut taken = BTreeSet::from(["draws".to_owned()]);
+        let mut taken = BTreeSet::from(["draws", "wanted", "holds"].map(String::from));
         let names: Vec<Ident> = inputs.iter().map(|&input| fresh(&identifier(input), &mut taken)).collect();
         let places = places(&program);
         let mut printer = Printer {
@@ -132,6 +132,14 @@ fn describe(step: &Step) -> &'static str {
     }
 }
 
+fn method_of(comparison: Comparison) -> TokenStream {
+    match comparison {
+        Comparison::Below => quote!(below),
+        Comparison::AtMost => quote!(at_most),
+        Comparison::Equals => quote!(equals),
+    }
+}
+
 /// `wanted` in lower case, with a number after it if it is taken or is a keyword.
 fn fresh(wanted: &str, taken: &mut BTreeSet<String>) -> Ident {
     let stem = wanted.to_lowercase();
@@ -164,28 +172,37 @@ impl Printer<'_> {
     fn step(&self, position: usize) -> (TokenStream, Precedence) {
         let real = if self.lanes == Lanes::Generic { quote!(R) } else { quote!(f64) };
         match &self.program.steps[position] {
-            Step::Retry => (quote!(None), Precedence::Atom),
+            Step::Retry => {
+                let lender = self.lender;
+                (quote!(#lender.constant(RETRY)), Precedence::Atom)
+            }
             Step::Draw(draw, _, parameters) => {
                 let method = format_ident!("{}", draw.0);
                 let parameters = parameters.iter().map(|&parameter| self.value(parameter, Precedence::Sum));
                 (quote!(draws.#method(#(#parameters),*)), Precedence::Atom)
             }
             Step::Loop(..) => {
-                let body = self.region((position, 0), true);
-                let draws =
-                    if crate::parse::mentions(body.clone(), "draws") { quote!(draws) } else { quote!(_) };
-                (quote!(draws.until(|#draws| #body)), Precedence::Atom)
+                let (body, lender) = (self.region((position, 0), None), self.lender);
+                let [draws, wanted] =
+                    ["draws", "wanted"].map(|name| match crate::parse::mentions(body.clone(), name) {
+                        true => format_ident!("{name}"),
+                        false => format_ident!("_"),
+                    });
+                (
+                    quote!(draws.until(wanted, #lender, #[inline(always)] |#draws, #wanted| #body)),
+                    Precedence::Atom,
+                )
             }
+            // Both branches run, and the loops in each wait only for the lanes that take it.
             Step::Select(comparison, [left, right, ..]) if self.places[position].is_lazy => {
-                let [left, right] = [left, right].map(|&side| self.value(side, Precedence::Sum));
-                let [yes, no] =
-                    [2, 3].map(|branch| self.region((position, branch), self.places[position].is_outcome));
-                let sign = match comparison {
-                    Comparison::Below => quote!(<),
-                    Comparison::AtMost => quote!(<=),
-                    Comparison::Equals => quote!(==),
-                };
-                (quote!(if #left #sign #right #yes else #no), Precedence::Sum)
+                let ([left, right], test) =
+                    ([left, right].map(|&side| self.value(side, Precedence::Sum)), method_of(*comparison));
+                let [yes, no] = [(2, quote!(holds)), (3, quote!(!holds))]
+                    .map(|(branch, taken)| self.region((position, branch), Some(taken)));
+                (
+                    quote!({ let holds = R::#test(#left, #right); R::select(holds, #yes, #no) }),
+                    Precedence::Sum,
+                )
             }
             Step::Symbol(_) => unreachable!("symbols are named by the caller"),
             Step::Literal(bits) => (number(f64::from_bits(*bits)), Precedence::Prefix),
@@ -230,25 +247,20 @@ impl Printer<'_> {
             }
             Step::Select(comparison, operands) => {
                 let [left, right, yes, no] = operands.map(|operand| self.value(operand, Precedence::Sum));
-                let test = match comparison {
-                    Comparison::Below => quote!(below),
-                    Comparison::AtMost => quote!(at_most),
-                    Comparison::Equals => quote!(equals),
-                };
+                let test = method_of(*comparison);
                 (quote!(#real::select(#real::#test(#left, #right), #yes, #no)), Precedence::Atom)
             }
         }
     }
 
-    /// A branch or a loop's body, as a block.
-    fn region(&self, region: Region, as_outcome: bool) -> TokenStream {
+    /// A loop's body, or a branch that some lanes have `taken`.
+    fn region(&self, region: Region, taken: Option<TokenStream>) -> TokenStream {
         let result = self.program.steps[region.0].operands()[region.1];
         let (lets, value) = (self.lets.get(&Some(region)), self.value(result, Precedence::Sum));
-        if as_outcome && !self.places[result].is_outcome {
-            quote!({ #lets Some(#value) })
-        } else {
-            quote!({ #lets #value })
-        }
+        let narrowed = taken
+            .filter(|_| crate::parse::mentions(quote!(#lets #value), "wanted"))
+            .map(|taken| quote!(let wanted = wanted & #taken;));
+        if narrowed.is_none() && lets.is_none() { value } else { quote!({ #narrowed #lets #value }) }
     }
 
     /// A step where a plain `f64` constant will do.

@@ -170,23 +170,17 @@ impl Methods<'_> {
                 let value = Self::TABLE.draw(eta, draws);
                 (value, self.statistics(value))
             }
-        } else if block.graph().has_loop(block.sample) {
-            let Body { inputs, lets, outputs, .. } = self.in_parameters(Lanes::F64, &results);
-            quote! {
-                let [value, statistics @ ..] = draws.each_lane(eta, |[#(#inputs),*], draws| {
-                    #lets
-                    [#(#outputs),*]
-                });
-                (value, statistics)
-            }
         } else {
             let Body { inputs, lets, outputs, has_draws } = self.in_parameters(Lanes::Generic, &results);
             let (value, statistics) = (&outputs[0], &outputs[1..]);
             if !has_draws {
                 draws = quote!(_draws);
             }
+            let wanted =
+                block.graph().has_loop(block.sample).then(|| quote!(let wanted = R::are_numbers(eta);));
             quote! {
                 let [#(#inputs),*] = eta;
+                #wanted
                 #lets
                 (#value, [#(#statistics),*])
             }

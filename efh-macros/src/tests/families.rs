@@ -142,9 +142,9 @@ fn gamma_and_poisson_draws_stay_in_vectors_where_the_other_formulas_do_not() {
         (include_str!("../../families/gamma.efh"), true),
         (include_str!("../../families/beta.efh"), true),
         (include_str!("../../families/poisson.efh"), false),
-        (include_str!("../../families/von_mises.efh"), false),
+        (include_str!("../../families/von_mises.efh"), true),
         (&counts("poisson(exp(a + ln_gamma(a * a + 1)))"), true),
-        (&counts("loop { let k = poisson(exp(a)); if k < 9 { break k } }"), false),
+        (&counts("loop { let k = poisson(exp(a)); if k < 9 { break k } }"), true),
     ] {
         assert_eq!(derived(source, &[]).draws_in_wide_lanes(), wide, "{source}");
     }

@@ -27,7 +27,7 @@ impl Run {
 }
 
 /// The dot product of two padded rows, summed in `f64`.
-#[inline]
+#[inline(always)]
 pub fn dot<T: Float>(left: &[T], right: &[T]) -> f64 {
     let mut sums = [0.0; LANES];
     for (left, right) in left.as_chunks::<LANES>().0.iter().zip(right.as_chunks::<LANES>().0) {
@@ -37,7 +37,7 @@ pub fn dot<T: Float>(left: &[T], right: &[T]) -> f64 {
 }
 
 /// `sums += scale · values`.
-#[inline]
+#[inline(always)]
 pub fn add_scaled<T: Float>(sums: &mut [T], scale: T, values: &[T]) {
     sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += scale * value);
 }

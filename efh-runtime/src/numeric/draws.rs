@@ -1,7 +1,8 @@
 //! Random draws for every lane of a vector at once.
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x8, f64x8, u32x8, u64x8};
+use fearless_simd::{f32x8, f64x8, u32x8, u64x8};
 
 use super::elementary::Binary;
 use super::lanes::{DoubleLanes, SingleLanes};
@@ -82,7 +83,7 @@ macro_rules! compiled {
             const LOG_GAMMA: Sampler<$float> = {
                 #[inline(never)]
                 fn sampler(level: Level, shapes: &[$float; LANES], stream: &mut Stream) -> [$float; LANES] {
-                    on_lanes!(level, simd => {
+                    on_lanes!(@at level, simd => {
                         let mut draws = $lanes::draws(simd, stream);
                         lane_variates::log_gamma(&mut draws, $lanes::load(simd, shapes)).to_array()
                     })
@@ -164,5 +165,10 @@ impl<S: Simd, V: Binary<S> + Uniform<S> + Compiled<S>> Draws<V> for LaneDraws<'_
     #[inline(always)]
     fn poisson(&mut self, rate: V) -> V {
         lane_variates::poisson(self, rate)
+    }
+
+    #[inline(always)]
+    fn binomial(&mut self, trials: V, probability: V) -> V {
+        lane_variates::binomial(self, trials, probability)
     }
 }

@@ -6,13 +6,15 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssi
 use fearless_simd::Simd;
 
 use super::Vector;
+use super::format::Format;
 use super::lanes::{DoubleLanes, SingleLanes};
 use super::portable::Portable;
-use super::{FormulaLanes, Precise};
+use super::{FormulaLanes, Line, Precise, Registers};
 
 /// The precision of a model: `f32` or `f64`. No other type can implement it.
 pub trait Float:
     Sealed
+    + Format
     + Copy
     + Default
     + Debug
@@ -48,6 +50,8 @@ pub trait Float:
     #[doc(hidden)]
     type Lanes<S: Simd>: Vector<S, Element = Self> + FormulaLanes<Self>;
     #[doc(hidden)]
+    type Line<R: Registers>: Line<R, Self>;
+    #[doc(hidden)]
     type Portable: FormulaLanes<Self> + Default;
 
     #[doc(hidden)]
@@ -56,6 +60,8 @@ pub trait Float:
     fn to_f64(self) -> f64;
     #[doc(hidden)]
     fn precise(values: &mut [Self]) -> Precise<&mut [f32], &mut [f64]>;
+    #[doc(hidden)]
+    fn as_single(values: &[Self]) -> Option<&[f32]>;
     #[doc(hidden)]
     fn from_precise<'a>(values: Precise<&'a [f32], &'a [f64]>) -> Option<&'a [Self]>;
 }
@@ -75,6 +81,7 @@ macro_rules! precision {
             const LARGEST: f64 = $float::MAX as f64;
 
             type Lanes<S: Simd> = $lanes<S>;
+            type Line<R: Registers> = R::$variant;
             type Portable = Portable<$float>;
 
             #[inline(always)]
@@ -90,6 +97,11 @@ macro_rules! precision {
             #[inline]
             fn precise(values: &mut [Self]) -> Precise<&mut [f32], &mut [f64]> {
                 Precise::$variant(values)
+            }
+
+            #[inline]
+            fn as_single(values: &[Self]) -> Option<&[f32]> {
+                f32::from_precise(Precise::$variant(values))
             }
 
             #[inline]

@@ -7,6 +7,10 @@ use super::{Draws, Float, LANES, Stream, Vector, variates};
 /// Above this rate, counting arrivals is slower than the scalar sampler. Its exponential fits in `f32`.
 const MOST_ARRIVALS: f64 = 64.0;
 
+/// The same for the mean of a binomial draw, and the trials that `f32` counts exactly.
+const MOST_SUCCESSES: f64 = 24.0;
+const MOST_TRIALS: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
+
 /// Within this of zero, twelve terms of the series of ln(1 + t) from t⁴ on are exact to rounding.
 const SERIES_REACH: f64 = 1.0 / 16.0;
 
@@ -49,6 +53,44 @@ pub fn poisson<S: Simd, V: Vector<S>>(draws: &mut impl Draws<V>, rate: V) -> V {
 #[inline(never)]
 fn poisson_one_by_one<T: Float>(rates: [T; LANES], stream: &mut Stream) -> [T; LANES] {
     rates.map(|rate| T::from_f64(variates::poisson(rate.to_f64(), stream)))
+}
+
+/// The successes of a binomial draw, by adding up the geometric gaps between them until the trials run out.
+#[inline(always)]
+pub fn binomial<S: Simd, V: Vector<S>>(draws: &mut impl Draws<V>, trials: V, probability: V) -> V {
+    let (zero, one) = (trials.constant(0.0), trials.constant(1.0));
+    let is_whole =
+        zero.at_most(trials) & trials.equals(trials.floor()) & trials.below(trials.constant(MOST_TRIALS));
+    let is_counted = is_whole
+        & zero.at_most(probability)
+        & probability.at_most(one)
+        & (trials * probability).at_most(trials.constant(MOST_SUCCESSES));
+    // A uniform is finest near 0, and there it stands for a short gap, which is the rare event of a small probability.
+    let (spacing, mut left, mut count) =
+        (-one / (-probability).ln_1p().abs(), V::select(is_counted, trials, zero), zero);
+    while V::bitmask(zero.below(left)) != 0 {
+        left = left - ((-draws.uniform()).ln_1p() * spacing).floor() - one;
+        count = count + V::select(zero.at_most(left), one, zero);
+    }
+    if V::bitmask(!is_counted) == 0 {
+        return count;
+    }
+    let others = binomial_one_by_one(
+        [V::select(is_counted, zero, trials).to_array(), probability.to_array()],
+        draws.stream(),
+    );
+    V::select(is_counted, count, trials.with_lanes(&others))
+}
+
+#[cold]
+#[inline(never)]
+fn binomial_one_by_one<T: Float>(
+    [trials, probabilities]: [[T; LANES]; 2],
+    stream: &mut Stream,
+) -> [T; LANES] {
+    std::array::from_fn(|lane| {
+        T::from_f64(variates::binomial(trials[lane].to_f64(), probabilities[lane].to_f64(), stream))
+    })
 }
 
 /// The logarithm of a gamma draw, by Marsaglia and Tsang's method: it proposes d (1 + t)³ for a normal t.

@@ -95,6 +95,11 @@ macro_rules! lanes {
             }
 
             #[inline(always)]
+            fn any(mask: Self::Mask) -> bool {
+                mask.any_true()
+            }
+
+            #[inline(always)]
             fn abs(self) -> Self {
                 Self(self.0.abs())
             }

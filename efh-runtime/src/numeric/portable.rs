@@ -132,6 +132,10 @@ macro_rules! portable {
                 Self([value as $float; LANES])
             }
 
+            fn any(mask: u8) -> bool {
+                mask != 0
+            }
+
             #[inline(never)]
             fn select(mask: u8, yes: Self, no: Self) -> Self {
                 Self(array::from_fn(|lane| [no.0[lane], yes.0[lane]][usize::from(mask >> lane & 1)]))
@@ -204,6 +208,13 @@ macro_rules! portable {
             #[inline(never)]
             fn poisson(&mut self, rate: Portable<$float>) -> Portable<$float> {
                 Portable(on_lanes!(simd => $lanes::draws(simd, self.stream).poisson($lanes::load(simd, &rate.0)).to_array()))
+            }
+
+            #[inline(never)]
+            fn binomial(&mut self, trials: Portable<$float>, probability: Portable<$float>) -> Portable<$float> {
+                Portable(on_lanes!(simd => {
+                    $lanes::draws(simd, self.stream).binomial($lanes::load(simd, &trials.0), $lanes::load(simd, &probability.0)).to_array()
+                }))
             }
         }
     };

@@ -33,6 +33,18 @@ pub trait Real:
     /// `yes` where `mask` holds, and `no` elsewhere.
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
 
+    /// Whether `mask` holds in any lane.
+    fn any(mask: Self::Mask) -> bool;
+    /// True in the lanes where none of the `values` is NaN.
+    #[inline(always)]
+    fn are_numbers<const N: usize>(values: [Self; N]) -> Self::Mask {
+        let mut mask = values[0].equals(values[0]);
+        for value in values {
+            mask = mask & value.equals(value);
+        }
+        mask
+    }
+
     /// |x|.
     fn abs(self) -> Self;
     /// The smaller of two.
@@ -67,6 +79,11 @@ pub trait Real:
     ) -> [Self; M];
 }
 
+/// What a try of a rejection loop gives in a lane that it has rejected.
+pub const RETRY: f64 = f64::MIN;
+/// The tries of such a loop. One that accepts 1 try in 200 runs out with a chance of e⁻⁵⁰.
+const MOST_TRIES: u32 = 10_000;
+
 /// Independent random draws, one for each lane of `R`.
 pub trait Draws<R: Real> {
     /// Uniform on the open interval (0, 1).
@@ -84,6 +101,24 @@ pub trait Draws<R: Real> {
         R::each_lane(inputs, |lane| {
             if lane.iter().any(|input| input.is_nan()) { [f64::NAN; M] } else { sampler(lane, stream) }
         })
+    }
+
+    /// In each lane that is `wanted`, the first value of `attempt` that is not [`RETRY`]. It is NaN in the others, and
+    /// where the tries run out. Each try is told which lanes still wait. `lender` lends its instruction set.
+    #[inline(always)]
+    fn until(
+        &mut self,
+        mut wanted: R::Mask,
+        lender: R,
+        mut attempt: impl FnMut(&mut Self, R::Mask) -> R,
+    ) -> R {
+        let (mut found, mut tries) = (lender.constant(f64::NAN), 0);
+        while tries < MOST_TRIES && R::any(wanted) {
+            let value = attempt(self, wanted);
+            let waits = value.equals(lender.constant(RETRY));
+            (found, wanted, tries) = (R::select(wanted & !waits, value, found), wanted & waits, tries + 1);
+        }
+        found
     }
 
     /// The source of draws that are made one at a time.

@@ -44,6 +44,11 @@ impl Real for f64 {
     }
 
     #[inline]
+    fn any(mask: bool) -> bool {
+        mask
+    }
+
+    #[inline]
     fn min(self, other: f64) -> f64 {
         if self < other || self.is_nan() { self } else { other }
     }

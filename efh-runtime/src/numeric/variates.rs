@@ -5,19 +5,8 @@ use rand_distr::{Binomial, Gamma, Poisson};
 
 use super::{Draws, Stream};
 
-/// The tries of a rejection loop. One that accepts 1 try in 200 runs out with a chance of e⁻⁵⁰.
-const MOST_TRIES: u32 = 10_000;
-
 /// Up to here, an `f64` holds every whole number.
 const MOST_TRIALS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-
-impl Stream {
-    /// The first value that `attempt` gives, or NaN if it keeps giving none.
-    #[inline]
-    pub fn until(&mut self, mut attempt: impl FnMut(&mut Self) -> Option<f64>) -> f64 {
-        (0..MOST_TRIES).find_map(|_| attempt(self)).unwrap_or(f64::NAN)
-    }
-}
 
 pub fn log_gamma(shape: f64, stream: &mut Stream) -> f64 {
     if shape > 0.0 && shape <= 1.0 {

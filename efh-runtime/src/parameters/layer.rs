@@ -106,7 +106,7 @@ impl<T: Float> Layer<T> {
         self.pass_totals(eta, statistics);
     }
 
-    fn pass_totals(&self, eta: View<'_, T>, mut statistics: ViewMut<'_, T>) {
+    pub fn pass_totals(&self, eta: View<'_, T>, mut statistics: ViewMut<'_, T>) {
         if let Some(total) = self.layout.total {
             statistics
                 .iter_mut()

@@ -1,8 +1,6 @@
 //! The exponentials of a vector's entries, shifted so that none overflows.
 
-use fearless_simd::Level;
-
-use crate::numeric::{Float, LANES, Real, Vector, on_lanes};
+use crate::numeric::{Float, LANES, Level, Real, Vector, on_lanes};
 
 /// Up to this length, choosing an instruction set costs more than vectors gain.
 const SHORT: usize = 4;
@@ -17,7 +15,7 @@ pub struct Shifted {
 #[inline]
 pub fn exponentials<T: Float>(entries: &[T], weights: &mut [T]) -> Shifted {
     if entries.len() > SHORT {
-        return in_lanes(Level::new(), entries, weights);
+        return in_lanes(Level::best(), entries, weights);
     }
     let largest = largest(entries.iter().copied()).to_f64();
     let mut sum = 0.0;

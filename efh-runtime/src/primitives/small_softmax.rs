@@ -1,90 +1,100 @@
-//! The softmax of eight short vectors at once, one in each lane. No lane's result depends on another's.
+//! The softmax of many short vectors at once, one in each lane of a line. No lane's result depends on another's.
 
-use fearless_simd::Level;
-
-use crate::numeric::{Float, LANES, Real, Vector, on_lanes};
+use crate::numeric::{Float, Level, Line, decays, line_length, on_lines};
 
 /// A longer vector fills the lanes well enough by itself.
-pub const LONGEST: usize = 16;
+pub const LONGEST: usize = 48;
+/// The lanes in either precision.
+pub const WIDTH: usize = 16;
 
-pub struct SmallSoftmax {
+#[repr(align(64))]
+pub struct SmallSoftmax<T> {
     /// The entries by position and lane, which become the weights. Past a vector's end they are −∞.
-    weights: [[f64; LANES]; LONGEST],
+    weights: [[T; WIDTH]; LONGEST],
+    largest: [T; WIDTH],
+    sums: [T; WIDTH],
     length: usize,
-    sums: [f64; LANES],
-    log_sums: [f64; LANES],
+    /// The lanes that are in use.
+    filled: usize,
 }
 
-impl SmallSoftmax {
+impl<T: Float> SmallSoftmax<T> {
     pub const EMPTY: Self = Self {
-        weights: [[f64::NEG_INFINITY; LANES]; LONGEST],
+        weights: [[T::ZERO; WIDTH]; LONGEST],
+        largest: [T::ZERO; WIDTH],
+        sums: [T::ZERO; WIDTH],
         length: 0,
-        sums: [0.0; LANES],
-        log_sums: [0.0; LANES],
+        filled: 0,
     };
 
     #[inline]
     pub fn clear(&mut self) {
-        self.weights[..std::mem::take(&mut self.length)].fill([f64::NEG_INFINITY; LANES]);
+        (self.length, self.filled) = (0, 0);
     }
 
+    /// Fills the next lane.
     #[inline]
-    pub fn set<T: Float>(&mut self, lane: usize, entries: &[T]) {
-        self.length = self.length.max(entries.len());
-        self.weights.iter_mut().zip(entries).for_each(|(slots, entry)| slots[lane] = entry.to_f64());
+    pub fn push(&mut self, entries: &[T]) {
+        if entries.len() > self.length {
+            self.weights[self.length..entries.len()].fill([T::from_f64(f64::NEG_INFINITY); WIDTH]);
+            self.length = entries.len();
+        }
+        let lane = self.filled % WIDTH;
+        self.weights.iter_mut().zip(entries).for_each(|(slots, &entry)| slots[lane] = entry);
+        self.filled += 1;
     }
 
     /// Takes the exponentials, which the methods below need.
     #[inline(never)]
     pub fn compute(&mut self, level: Level) {
-        let weights = &mut self.weights[..self.length];
-        on_lanes!(level, simd => {
-            let mut sum = <f64 as Float>::Lanes::splat(simd, 0.0);
-            let mut largest = sum.constant(f64::NEG_INFINITY);
-            for entries in &*weights {
-                largest = largest.max(sum.with_lanes(entries));
+        let (weights, lines) = (&mut self.weights[..self.length], (0..WIDTH).step_by(line_length::<T>()));
+        on_lines!(level, registers => {
+            for first in lines.clone() {
+                let mut largest = T::Line::splat(registers, T::from_f64(f64::NEG_INFINITY));
+                for entries in &*weights {
+                    largest = T::Line::load(registers, &entries[first..]).max(largest);
+                }
+                for entries in &mut *weights {
+                    (T::Line::load(registers, &entries[first..]) - largest).store(&mut entries[first..]);
+                }
+                largest.store(&mut self.largest[first..]);
             }
-            for entries in weights {
-                let weight = (sum.with_lanes(entries) - largest).exp();
-                weight.store(entries);
-                sum = sum + weight;
+            decays(registers, weights.as_flattened_mut());
+            for first in lines {
+                let mut sum = T::Line::splat(registers, T::ZERO);
+                for weights in &*weights {
+                    sum = sum + T::Line::load(registers, &weights[first..]);
+                }
+                sum.store(&mut self.sums[first..]);
             }
-            sum.store(&mut self.sums);
-            (largest + sum.ln()).store(&mut self.log_sums);
         });
     }
 
     /// ln Σ exp(aᵢ).
     #[inline]
     pub fn log_sum(&self, lane: usize) -> f64 {
-        self.log_sums[lane]
+        self.largest[lane].to_f64() + self.sums[lane].to_f64().ln()
     }
 
     #[inline]
-    pub fn write_shares<T: Float>(&self, lane: usize, shares: &mut [T]) {
-        let factor = self.sums[lane].recip();
-        shares
-            .iter_mut()
-            .zip(&self.weights)
-            .for_each(|(share, weights)| *share = T::from_f64(weights[lane] * factor));
+    pub fn write_shares(&self, lane: usize, shares: &mut [T]) {
+        let factor = T::ONE / self.sums[lane];
+        shares.iter_mut().zip(&self.weights).for_each(|(share, weights)| *share = weights[lane] * factor);
     }
 
-    /// Writes 1 at the position that `uniform` falls on and 0 elsewhere, and returns that position or NaN.
-    #[inline]
-    pub fn write_one_hot<T: Float>(&self, lane: usize, uniform: f64, drawn: &mut [T]) -> f64 {
-        let target = uniform * self.sums[lane];
-        if target.is_nan() {
-            drawn.fill(T::from_f64(f64::NAN));
-            return f64::NAN;
-        }
-        // The weights are added in the same order as in the sum, so the last total reaches the target.
-        let (mut total, mut chosen) = (0.0, 0);
-        for (slot, weights) in drawn.iter_mut().zip(&self.weights) {
-            total += weights[lane];
-            chosen += usize::from(total < target);
-            *slot = T::ZERO;
-        }
-        drawn[chosen] = T::ONE;
-        chosen as f64
+    /// Replaces each lane's number in (0, 1] with the position that it falls on, or with NaN.
+    #[inline(never)]
+    pub fn choose(&self, level: Level, uniforms: &mut [T; WIDTH]) {
+        on_lines!(level, registers => for first in (0..WIDTH).step_by(line_length::<T>()) {
+            let target = T::Line::load(registers, &uniforms[first..]) * T::Line::load(registers, &self.sums[first..]);
+            let mut total = T::Line::splat(registers, T::ZERO);
+            let mut chosen = target * total;
+            // The weights are added in the same order as in the sum, so the last total reaches the target.
+            for weights in &self.weights[..self.length] {
+                total = total + T::Line::load(registers, &weights[first..]);
+                chosen = chosen + total.below(target);
+            }
+            chosen.store(&mut uniforms[first..]);
+        });
     }
 }

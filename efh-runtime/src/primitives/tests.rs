@@ -59,34 +59,44 @@ fn exponentials_match_scalar_ones_at_every_level() {
 }
 
 /// Evenly spaced uniforms fall on each position in proportion to its share, to within one of them.
-#[test]
-fn short_vectors_in_lanes_have_their_sums_shares_and_draws_at_every_level() {
+/// `tolerance` is for a share.
+fn check_short_vectors<T: Float>(tolerance: f64) {
     const POINTS: usize = 5000;
-    let (sizes, mut softmax) = ([1, 16, 2, 3, 7, 9], SmallSoftmax::EMPTY);
+    let (sizes, mut softmax) = ([1, 16, 2, 3, 7, 9, 48, 21, 21, 5], SmallSoftmax::<T>::EMPTY);
     for level in levels() {
         softmax.clear();
-        sizes.iter().enumerate().for_each(|(lane, &size)| softmax.set(lane, &entries::<f32>(size)));
-        softmax.set(6, &[-1e30, 0.0, f64::NEG_INFINITY]);
-        softmax.set(7, &[0.0, f64::NAN, 0.0]);
+        sizes.iter().for_each(|&size| softmax.push(&entries(size)));
+        softmax.push(&[-1e30, 0.0, f64::NEG_INFINITY].map(T::from_f64));
+        softmax.push(&[0.0, f64::NAN, 0.0].map(T::from_f64));
         softmax.compute(level);
+        let choose = |uniform: f64| {
+            let mut chosen = [T::from_f64(uniform); 16];
+            softmax.choose(level, &mut chosen);
+            chosen.map(T::to_f64)
+        };
         for (lane, size) in sizes.into_iter().enumerate() {
-            let ((shares, log_sum), mut found, mut counts) = (shares(size), vec![0.0; size], vec![0.0; size]);
-            assert!((softmax.log_sum(lane) - log_sum).abs() < 1e-12);
-            for point in 0..POINTS {
-                let chosen = softmax.write_one_hot(lane, (point as f64 + 0.5) / POINTS as f64, &mut found);
-                assert_eq!((found[chosen as usize], found.iter().sum()), (1.0, 1.0));
-                counts[chosen as usize] += 1.0;
-            }
+            let ((shares, log_sum), mut found, mut counts) =
+                (shares(size), vec![T::ZERO; size], vec![0.0; size]);
+            assert!((softmax.log_sum(lane) - log_sum).abs() < tolerance.max(1e-12));
+            (0..POINTS)
+                .for_each(|point| counts[choose((point as f64 + 0.5) / POINTS as f64)[lane] as usize] += 1.0);
             softmax.write_shares(lane, &mut found);
             for ((found, count), share) in found.iter().zip(counts).zip(shares) {
-                assert!((found / share - 1.0).abs() < 1e-14 && (count - share * POINTS as f64).abs() <= 1.0);
+                assert!(
+                    (found.to_f64() / share - 1.0).abs() < tolerance
+                        && (count - share * POINTS as f64).abs() <= 1.0
+                );
             }
         }
-        let mut drawn = [0.0_f32; 3];
-        assert_eq!([1e-300, 1f64.next_down()].map(|u| softmax.write_one_hot(6, u, &mut drawn)), [1.0; 2]);
-        assert!(softmax.write_one_hot(7, 0.5, &mut drawn).is_nan() && drawn.iter().all(|x| x.is_nan()));
-        assert!(softmax.log_sum(7).is_nan());
+        assert_eq!([1e-30, 1.0].map(|uniform| choose(uniform)[10]), [1.0; 2]);
+        assert!(choose(0.5)[11].is_nan() && softmax.log_sum(11).is_nan());
     }
+}
+
+#[test]
+fn short_vectors_in_lanes_have_their_sums_shares_and_draws_at_every_level() {
+    check_short_vectors::<f32>(8.0 * f64::from(f32::EPSILON));
+    check_short_vectors::<f64>(1e-14);
 }
 
 #[test]

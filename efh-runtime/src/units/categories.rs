@@ -2,76 +2,106 @@
 //!
 //! Their statistic is one-hot, so every such unit is the softmax of its parameters.
 
-use fearless_simd::Level;
-
 use super::{Block, Unit};
 use crate::contract::Support;
 use crate::matrix::{View, ViewMut};
-use crate::numeric::{Draws, Float, LANES, Stream};
-use crate::primitives::small_softmax::{LONGEST, SmallSoftmax};
+use crate::numeric::{Draws, Float, Level, Stream, of_precision};
+use crate::primitives::small_softmax::{LONGEST, SmallSoftmax, WIDTH};
 
 impl Unit {
     /// Whether the functions here cover this unit. They pass over the others.
     #[inline]
     pub(super) fn has_few_categories(&self) -> bool {
-        matches!(self.family.support, Support::Categories) && self.parts[0].len() <= LONGEST
+        self.parts[0].len() <= LONGEST && matches!(self.family.support, Support::Categories)
     }
 }
 
-pub fn add_log_partitions<T: Float>(block: &Block, eta: View<'_, T>, sums: &mut [f64]) {
-    for_each(block, eta.iter().take(sums.len()), |softmax, lane, row, _| sums[row] += softmax.log_sum(lane));
+/// What is wanted of each row.
+pub enum Job<'a, T> {
+    AddLogPartitions(&'a mut [f64]),
+    Means(ViewMut<'a, T>),
+    /// The statistics, and perhaps the cells.
+    Draws(&'a mut [Stream], ViewMut<'a, T>, Option<ViewMut<'a, f64>>),
 }
 
-pub fn means<T: Float>(block: &Block, eta: View<'_, T>, mut means: ViewMut<'_, T>) {
-    for_each(block, eta.iter().take(means.rows()), |softmax, lane, row, unit| {
-        softmax.write_shares(lane, &mut means.row_mut(row)[unit.parts[0].clone()]);
-    });
+type Run<T> = fn(&Block, View<'_, T>, Job<'_, T>);
+
+// A static is compiled in this crate, and not again with each model.
+static SINGLE: Run<f32> = run_in;
+static DOUBLE: Run<f64> = run_in;
+
+pub fn run<T: Float>(block: &Block, eta: View<'_, T>, job: Job<'_, T>) {
+    if block.family.support == Support::Categories {
+        of_precision::<Run<T>>(&SINGLE, &DOUBLE)(block, eta, job);
+    }
 }
 
-pub fn draws<T: Float>(
-    block: &Block,
-    eta: View<'_, T>,
-    streams: &mut [Stream],
-    mut statistics: ViewMut<'_, T>,
-    mut cells: Option<ViewMut<'_, f64>>,
-) {
-    for_each(block, eta.iter().take(streams.len().min(statistics.rows())), |softmax, lane, row, unit| {
-        let drawn = &mut statistics.row_mut(row)[unit.parts[0].clone()];
-        let category = softmax.write_one_hot(lane, streams[row].uniform(), drawn);
-        if let Some(cells) = &mut cells {
-            cells.row_mut(row)[unit.columns.start] = category;
-        }
-    });
-}
-
-/// Visits each row's units in order, with the softmax and the lane that hold the unit.
-fn for_each<'a, T: Float>(
-    block: &Block,
-    rows: impl Iterator<Item = &'a [T]>,
-    mut visit: impl FnMut(&SmallSoftmax, usize, usize, &Unit),
-) {
-    let (level, mut softmax) = (Level::new(), SmallSoftmax::EMPTY);
-    let (mut places, mut filled) = ([(0, 0); LANES], 0);
-    let mut flush = |softmax: &mut SmallSoftmax, places: &[(usize, usize)]| {
-        softmax.compute(level);
-        for (lane, &(row, unit)) in places.iter().enumerate() {
-            visit(softmax, lane, row, &block.vector_units[unit]);
-        }
-        softmax.clear();
-    };
-    for (row, eta) in rows.enumerate() {
-        for (index, unit) in
-            block.vector_units.iter().enumerate().filter(|(_, unit)| unit.has_few_categories())
+/// Writes the one-hot statistics of a row of cells.
+pub fn encode<T: Float>(block: &Block, cells: &[f64], statistics: &mut [T]) {
+    statistics[block.runs[0].clone()].fill(T::ZERO);
+    for (unit, &code) in block.vector_units.iter().zip(&cells[block.columns.clone()]) {
+        // A missing cell has no category.
+        if let Some(statistic) =
+            statistics[unit.parts[0].clone()].get_mut(code as u32 as usize).filter(|_| code >= 0.0)
         {
-            softmax.set(filled, &eta[unit.parts[0].clone()]);
-            places[filled] = (row, index);
-            filled = (filled + 1) % LANES;
+            *statistic = T::ONE;
+        }
+    }
+}
+
+fn run_in<T: Float>(block: &Block, eta: View<'_, T>, mut job: Job<'_, T>) {
+    let rows = match &job {
+        Job::AddLogPartitions(sums) => sums.len(),
+        Job::Means(means) => means.rows(),
+        Job::Draws(streams, statistics, _) => streams.len().min(statistics.rows()),
+    };
+    let Some(first) = block.vector_units.first() else { return };
+    let (mut softmax, mut places, mut filled) = (SmallSoftmax::EMPTY, [(0, first); WIDTH], 0);
+    for (row, eta) in eta.iter().take(rows).enumerate() {
+        if let Job::Draws(_, statistics, _) = &mut job {
+            statistics.row_mut(row)[block.runs[0].clone()].fill(T::ZERO);
+        }
+        for unit in block.vector_units.iter().filter(|unit| unit.parts[0].len() <= LONGEST) {
+            softmax.push(&eta[unit.parts[0].clone()]);
+            (places[filled], filled) = ((row, unit), (filled + 1) % WIDTH);
             if filled == 0 {
-                flush(&mut softmax, &places);
+                job.finish(&mut softmax, &places);
             }
         }
     }
     if filled > 0 {
-        flush(&mut softmax, &places[..filled]);
+        job.finish(&mut softmax, &places[..filled]);
+    }
+}
+
+impl<T: Float> Job<'_, T> {
+    /// For the units in the lanes, each with its row.
+    fn finish(&mut self, softmax: &mut SmallSoftmax<T>, places: &[(usize, &Unit)]) {
+        let (level, lanes) = (Level::best(), places.iter().copied().enumerate());
+        softmax.compute(level);
+        match self {
+            Self::AddLogPartitions(sums) => {
+                lanes.for_each(|(lane, (row, _))| sums[row] += softmax.log_sum(lane))
+            }
+            Self::Means(means) => lanes.for_each(|(lane, (row, unit))| {
+                softmax.write_shares(lane, &mut means.row_mut(row)[unit.parts[0].clone()])
+            }),
+            Self::Draws(streams, statistics, cells) => {
+                let mut chosen = [T::ONE; WIDTH];
+                lanes.clone().for_each(|(lane, (row, _))| chosen[lane] = T::from_f64(streams[row].uniform()));
+                softmax.choose(level, &mut chosen);
+                for (lane, (row, unit)) in lanes {
+                    let (drawn, code) =
+                        (&mut statistics.row_mut(row)[unit.parts[0].clone()], chosen[lane].to_f64());
+                    if code.is_nan() {
+                        drawn.fill(chosen[lane]);
+                    } else {
+                        drawn[code as u32 as usize] = T::ONE;
+                    }
+                    cells.iter_mut().for_each(|cells| cells.row_mut(row)[unit.columns.start] = code);
+                }
+            }
+        }
+        softmax.clear();
     }
 }

@@ -276,6 +276,14 @@ impl Layout {
         matches!(&*self.blocks, [block] if is_cells(&block.family))
     }
 
+    /// r(x) is 1 in every state.
+    pub fn has_flat_base(&self) -> bool {
+        self.blocks.iter().all(|Block { family, .. }| match family.support {
+            Support::List(values) => values.iter().all(|&x| family.log_base(&[x]) == 0.0),
+            support => support == Support::Categories,
+        })
+    }
+
     /// Parameters well inside every domain, padding included.
     pub fn neutral_bias<T: Float>(&self) -> Vec<T> {
         let mut bias = vec![T::ZERO; self.width];

@@ -68,6 +68,27 @@ impl Unit {
         });
     }
 
+    /// The position that xᵢ xⱼ adds to, for i ≤ j.
+    pub fn product(&self, i: usize, j: usize) -> Option<usize> {
+        let (part, statistic) = self
+            .parts
+            .iter()
+            .zip(&self.family.statistics)
+            .find(|(_, statistic)| statistic.form.is_second_order())?;
+        match statistic.form {
+            Form::Outer => Some(part.start + i * (2 * self.columns.len() - i - 1) / 2 + j),
+            _ => (i == j).then_some(part.start),
+        }
+    }
+
+    /// Row `i` of the [`precision`](Self::precision), from a layer's row of parameters.
+    pub fn precision_row(&self, eta: &[f64], i: usize, row: &mut [f64]) {
+        for (j, entry) in row.iter_mut().enumerate() {
+            *entry = self.product(i.min(j), i.max(j)).map_or(0.0, |position| -eta[position]);
+        }
+        row[i] = 2.0 * (row[i] - self.family.gaussian_tail.unwrap_or(0.0));
+    }
+
     /// Moving the origin adds to x's parameter a multiple of the products', so W must have room for that.
     pub fn has_origin(&self) -> bool {
         let linear_is_coupled = self.part(Form::Identity).is_some_and(|(_, statistic)| statistic.coupled);

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Block, RunFormulas, Unit, UnitFormulas, categories};
+use super::categories::{self, Job};
+use super::{Block, RunFormulas, Unit, UnitFormulas};
 use crate::contract::{Family, Form, Support, VectorFamily};
 use crate::matrix::{View, ViewMut, with_scratch};
 use crate::numeric::{Float, Stream};
@@ -13,6 +14,9 @@ pub struct Vectors<F, const K: usize>(pub F);
 
 impl<F: VectorFamily<K>, const K: usize, T: Float> RunFormulas<T> for Vectors<F, K> {
     fn encode(&self, block: &Block, cells: &[f64], origin: &[f64], statistics: &mut [T]) {
+        if block.family.support == Support::Categories {
+            return categories::encode(block, cells, statistics);
+        }
         for unit in &block.vector_units {
             let (cells, origin) = (&cells[unit.columns.clone()], &origin[unit.columns.clone()]);
             let parts = parts_mut::<T, K>(unit, statistics);
@@ -25,9 +29,7 @@ impl<F: VectorFamily<K>, const K: usize, T: Float> RunFormulas<T> for Vectors<F,
 
     #[inline(never)]
     fn add_log_partitions(&self, block: &Block, eta: View<'_, T>, sums: &mut [f64]) {
-        if block.family.support == Support::Categories {
-            categories::add_log_partitions(block, eta, sums);
-        }
+        categories::run(block, eta, Job::AddLogPartitions(sums));
         for (eta, sum) in eta.iter().zip(sums) {
             let units = one_by_one(block);
             *sum += units.map(|unit| F::log_partition(parts(unit, eta), total(block, eta))).sum::<f64>();
@@ -36,9 +38,7 @@ impl<F: VectorFamily<K>, const K: usize, T: Float> RunFormulas<T> for Vectors<F,
 
     #[inline(never)]
     fn means(&self, block: &Block, eta: View<'_, T>, mut means: ViewMut<'_, T>) {
-        if block.family.support == Support::Categories {
-            categories::means(block, eta, means.reborrow());
-        }
+        categories::run(block, eta, Job::Means(means.reborrow()));
         for (eta, means) in eta.iter().zip(means.iter_mut()) {
             for unit in one_by_one(block) {
                 F::mean(parts(unit, eta), total(block, eta), parts_mut(unit, means));
@@ -55,15 +55,11 @@ impl<F: VectorFamily<K>, const K: usize, T: Float> RunFormulas<T> for Vectors<F,
         mut statistics: ViewMut<'_, T>,
         mut cells: Option<ViewMut<'_, f64>>,
     ) {
-        if block.family.support == Support::Categories {
-            categories::draws(
-                block,
-                eta,
-                streams,
-                statistics.reborrow(),
-                cells.as_mut().map(ViewMut::reborrow),
-            );
-        }
+        categories::run(
+            block,
+            eta,
+            Job::Draws(streams, statistics.reborrow(), cells.as_mut().map(ViewMut::reborrow)),
+        );
         for (row, ((eta, statistics), stream)) in
             eta.iter().zip(statistics.iter_mut()).zip(streams).enumerate()
         {

@@ -11,7 +11,7 @@ use super::column::{Evidence, Text};
 use super::footer::Footer;
 use super::records::Record;
 use super::table::{Pass, Table};
-use super::{Choice, Csv};
+use super::{Choice, Csv, plain};
 use crate::files::bytes::{Input, changed};
 use crate::files::lines::quoted;
 use crate::files::rows::{Rows, check_chunk, no_rows};
@@ -33,6 +33,8 @@ pub(super) struct Columns {
     missing: Labels,
     /// Unless the file leaves it open.
     decimal_mark: Option<char>,
+    /// The whole table, if it is [plain] and so needs no second pass.
+    numbers: Option<Dataset>,
 }
 
 impl Columns {
@@ -55,9 +57,28 @@ impl Columns {
         }
         let (width, missing) =
             (places.iter().max().map_or(0, |last| last + 1), Labels::declared(&options.missing));
-        let mut this =
-            Self { table, options: options.clone(), places, width, texts, missing, decimal_mark: None };
-        let evidence = this.observe(chunk.is_some())?;
+        let mut this = Self {
+            table,
+            options: options.clone(),
+            places,
+            width,
+            texts,
+            missing,
+            decimal_mark: None,
+            numbers: None,
+        };
+        let is_plain = chunk.is_none()
+            && this.texts.iter().all(Option::is_none)
+            && options.missing.is_empty()
+            && options.footer.is_none()
+            && !(options.drop_incomplete_rows || this.table.dialect.is_aligned);
+        let evidence = match is_plain.then(|| plain::read(&this.table, &this.places)).flatten() {
+            Some((numbers, evidence, footer)) => {
+                this.numbers = Some(numbers);
+                footer.check().map(|()| evidence)?
+            }
+            None => this.observe(chunk.is_some())?,
+        };
         this.decimal_mark = this.find_decimal_mark(&evidence);
         let is_open = |&place: &usize| {
             evidence[place].numbers > 0 && this.texts[place].as_ref().is_some_and(|text| !text.takes_numbers)
@@ -84,6 +105,7 @@ impl Columns {
         let mut evidence: Vec<_> = self.texts.iter().map(|_| Evidence::default()).collect();
         let (mut pass, mut footer, mut contents) = (self.table.start()?, Footer::default(), Vec::new());
         let (mut rows, mut kept, mut labels, mut label_bytes) = (0, 0, 0, 0);
+
         while self.table.advance(&mut pass, self.width)? {
             let row = pass.row();
             contents.clear();
@@ -97,6 +119,7 @@ impl Columns {
                 continue;
             }
             kept += 1;
+
             for &place in self.places.iter().filter(|&&place| contents[place] != Content::Missing) {
                 let is_label = contents[place] == Content::Text
                     || self.texts[place].as_ref().is_some_and(|text| text.takes_numbers);
@@ -108,6 +131,7 @@ impl Columns {
                 }
             }
         }
+
         match (rows, kept) {
             (0, _) => Err(no_rows()),
             (_, 0) => {
@@ -167,6 +191,11 @@ impl Columns {
         }
         let moved = Error::new(error.kind(), error.cause(), error.remedy()).at_line(pass.row().line);
         moved.at_column(self.places[column], self.table.name(self.places[column]))
+    }
+
+    fn named(&self, data: Dataset) -> Result<Dataset> {
+        let names = self.places.iter().map(|&place| self.table.name(place)).collect::<Option<Vec<_>>>();
+        names.into_iter().try_fold(data, Dataset::with_names)
     }
 
     fn is_dropped(&self, row: &Record) -> bool {
@@ -251,6 +280,13 @@ impl Rows for Columns {
         self.table.start()
     }
 
+    fn all(&self) -> Result<Dataset> {
+        match self.numbers.clone().filter(|_| self.decimal_mark == Some('.')) {
+            Some(numbers) => self.named(numbers),
+            None => self.next(&mut self.start()?, usize::MAX)?.ok_or_else(no_rows),
+        }
+    }
+
     fn next(&self, pass: &mut Pass, rows: usize) -> Result<Option<Dataset>> {
         let mut builder = DatasetBuilder::new(self.places.len())?;
         let (mut values, mut read) = (vec![0.0; self.places.len()], 0);
@@ -274,7 +310,6 @@ impl Rows for Columns {
                 builder.set_labels(index, text.spellings.clone());
             }
         }
-        let names = self.places.iter().map(|&place| self.table.name(place)).collect::<Option<Vec<_>>>();
-        names.into_iter().try_fold(builder.finish()?, Dataset::with_names).map(Some)
+        self.named(builder.finish()?).map(Some)
     }
 }

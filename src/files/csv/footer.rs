@@ -29,12 +29,10 @@ struct Sum {
 
 impl Footer {
     pub(super) fn note(&mut self, row: &Record, contents: &[Content]) {
-        self.columns.resize(contents.len(), Sum::default());
-        for (sum, content) in self.columns.iter_mut().zip(contents) {
-            let last =
-                if let Content::Number(value) | Content::CommaNumber(value) = *content { value } else { 0.0 };
-            *sum = Sum { above: sum.above + sum.last, largest: sum.largest.max(sum.last.abs()), last };
-        }
+        let number = |content: &Content| {
+            if let Content::Number(value) | Content::CommaNumber(value) = *content { value } else { 0.0 }
+        };
+        self.note_numbers(row.line, contents.iter().map(number));
         let is_total =
             |cell: &str| TOTALS.iter().any(|word| word.eq_ignore_ascii_case(cell.trim_end_matches(':')));
         self.has_total = contents
@@ -42,8 +40,16 @@ impl Footer {
             .enumerate()
             .any(|(place, content)| *content == Content::Text && is_total(row.cell(place)));
         self.is_note = row.follows_blank_line && contents.len() > 2 && row.extent() == 1 && row.has_text();
-        (self.rows, self.line, self.totals) =
-            (self.rows + 1, row.line, self.totals + usize::from(self.has_total));
+        self.totals += usize::from(self.has_total);
+    }
+
+    /// The same for a row without words, with 0 for each gap.
+    pub(super) fn note_numbers(&mut self, line: u64, numbers: impl ExactSizeIterator<Item = f64>) {
+        self.columns.resize(numbers.len(), Sum::default());
+        for (sum, last) in self.columns.iter_mut().zip(numbers) {
+            *sum = Sum { above: sum.above + sum.last, largest: sum.largest.max(sum.last.abs()), last };
+        }
+        (self.rows, self.line) = (self.rows + 1, line);
     }
 
     pub(super) fn check(&self) -> Result<()> {

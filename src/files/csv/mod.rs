@@ -8,6 +8,7 @@ mod columns;
 mod delimiter;
 mod footer;
 mod heading;
+mod plain;
 mod records;
 mod table;
 mod write;

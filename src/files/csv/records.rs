@@ -175,7 +175,7 @@ impl Feed {
             written.may_be_comment = is_comment(line);
             written.widths.clear();
         }
-        let count = |wanted: u8| line.iter().filter(|&&byte| byte == wanted).count();
+        let count = |wanted: u8| memchr::memchr_iter(wanted, line).count();
         written.bytes += line.len();
         written.quotes += count(b'"');
         let delimiters = count(dialect.delimiter);

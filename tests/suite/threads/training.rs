@@ -51,6 +51,48 @@ fn every_trainer_gives_the_same_model() {
     check(&Mixed::new().unwrap(), &mixed_rows(200), &Pcd::new(2).epochs(1).batch_size(100));
 }
 
+#[test]
+fn a_model_of_many_shards_is_the_same_on_any_threads() {
+    let model = BitsBits::new(2100, 2000).unwrap();
+    check(
+        &model,
+        &correlated_rows(Kind::Bits, 60, 2100),
+        &plain!(Pcd::new(1)).epochs(1).batch_size(30).jumps(false),
+    );
+}
+
+/// Each site's letter is certain given the hidden state, and that is certain given the letters.
+#[test]
+fn a_cut_through_a_categorical_unit_takes_the_textbook_step() {
+    #[harmonium(visible = Categorical, hidden = Bernoulli)]
+    struct Sites;
+
+    let (sites, letters, rows, mut noise) = (30, 21, 40, noise(5));
+    let w = DMatrix::from_fn(sites * letters, HIDDEN, |_, _| 1024.0 * noise().round());
+    let (theta, lambda) = (
+        DVector::from_fn(sites * letters, |i, _| 40.0 * (i % letters) as f64),
+        DVector::from_element(HIDDEN, 512.0),
+    );
+    let codes = DMatrix::from_fn(rows, sites, |r, c| (r * 5 + c * r * r + c) % letters);
+    let hidden = |x: &DMatrix<f64>| (x * &w).map(|eta| f64::from(eta + 512.0 > 0.0));
+    let x = DMatrix::from_fn(rows, sites * letters, |r, i| f64::from(codes[(r, i / letters)] == i % letters));
+    let eta = hidden(&x) * w.transpose() + DMatrix::from_fn(rows, sites * letters, |_, i| theta[i]);
+    let chains = DMatrix::from_fn(rows, sites * letters, |r, i| {
+        f64::from(eta[(r, i)] == eta.row(r).columns(i - i % letters, letters).max())
+    });
+    let mut model =
+        Sites::new(vec![letters; sites], HIDDEN).unwrap().with_parameters(&theta, &lambda, &w).unwrap();
+    model
+        .fit(
+            &Dataset::from_matrix(&codes).unwrap(),
+            &plain!(Cd::new(1)).epochs(1).batch_size(rows).learning_rate(rows as f64),
+        )
+        .unwrap();
+    assert_close("θ", (model.theta() - theta).as_slice(), (&x - &chains).row_sum().as_slice(), 1e-6);
+    let cross = x.transpose() * hidden(&x) - chains.transpose() * hidden(&chains);
+    assert_close("W", (model.w() - &w).as_slice(), cross.as_slice(), 1e-6);
+}
+
 /// Every shifted parameter is an odd multiple of 64, so each draw is certain but for a chance of e⁻⁶⁴.
 #[test]
 fn a_step_of_a_cut_model_is_the_textbook_step() {

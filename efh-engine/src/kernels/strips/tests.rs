@@ -96,9 +96,9 @@ fn shares_are_a_weighted_softmax() {
 fn dots_sum_over_the_rows() {
     for (level, strips, width, count) in cases() {
         let (input, weights) = (random(strips, (width + 2) * LANES, 0), random(strips, count * LANES, 1));
-        let mut sums = vec![0.25; width * count];
+        let mut sums = vec![0.25 / LANES as f64; width * count * LANES];
         add_dots(level, input.view(0..strips), 1..width + 1, weights.view(0..strips), &mut sums);
-        for (index, &sum) in sums.iter().enumerate() {
+        for (index, sum) in sums.chunks(LANES).map(|lanes| lanes.iter().sum()).enumerate() {
             let product = |row| at(&input, row, 1 + index / count) * at(&weights, row, index % count);
             assert_is_sum(sum, (0..strips * LANES).map(product).chain([0.25]));
         }
@@ -129,7 +129,7 @@ fn decays_keep_their_relative_accuracy_down_to_zero() {
         let mut before: Vec<f64> = (0..1001 * LANES).map(|step| -(step as f64 / 290.0).powi(2)).collect();
         before[1..4].copy_from_slice(&[f64::NAN, f64::NEG_INFINITY, -1e300]);
         let mut after = before.clone();
-        decays(level, &mut after);
+        on_lines!(level, registers => decays(registers, &mut after));
         assert!(after[0] == 1.0 && after[1].is_nan() && after[2..4] == [0.0; 2]);
         for (x, found) in before.iter().zip(after).skip(4) {
             let slack = if x.exp() < f64::MIN_POSITIVE { f64::MIN_POSITIVE } else { 0.0 };

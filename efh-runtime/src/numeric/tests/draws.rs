@@ -1,7 +1,7 @@
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Simd, dispatch};
 use rand::Rng;
 
-use crate::numeric::{Draws, Float, LANES, Stream, Vector, levels};
+use crate::numeric::{Draws, Float, LANES, Level, Stream, Vector, levels};
 
 const VECTORS: usize = 1 << 14;
 
@@ -29,7 +29,7 @@ fn draw<T: Float>(level: Level, stream: &mut Stream, law: Law, vectors: usize) -
         };
         (0..vectors).flat_map(next).map(T::to_f64).collect()
     }
-    dispatch!(level, simd => at::<_, T>(simd, stream, law, vectors))
+    dispatch!(level.lanes, simd => at::<_, T>(simd, stream, law, vectors))
 }
 
 /// Kolmogorov's limit gives P(√n D > t) ≈ 2 exp(−2t²), which is 10⁻⁴ at t = 2.23.
@@ -44,7 +44,7 @@ pub fn assert_uniform(values: impl IntoIterator<Item = f64>) {
 
 fn check_laws<T: Float>() {
     for law in [Law::Uniform, Law::Normal] {
-        let values = draw::<T>(Level::new(), &mut Stream::new(7, [1, 2, 3]), law, VECTORS);
+        let values = draw::<T>(Level::best(), &mut Stream::new(7, [1, 2, 3]), law, VECTORS);
         let p: Vec<f64> = values.iter().map(|&x| law.cdf(x)).collect();
         assert_uniform(p.iter().copied());
         // The outermost hundredth, on its own.
@@ -72,9 +72,9 @@ fn scalar_draws_follow_their_laws() {
 fn check_levels<T: Float>() {
     let at = |level, law| draw::<T>(level, &mut Stream::new(3, [0; 3]), law, 1000);
     for level in levels() {
-        assert_eq!(at(level, Law::Uniform), at(Level::new(), Law::Uniform));
+        assert_eq!(at(level, Law::Uniform), at(Level::best(), Law::Uniform));
         // Fused multiplication changes the last bits. The radius is below 5 in this many draws.
-        for (a, b) in at(level, Law::Normal).into_iter().zip(at(Level::new(), Law::Normal)) {
+        for (a, b) in at(level, Law::Normal).into_iter().zip(at(Level::best(), Law::Normal)) {
             assert!((a - b).abs() < 5.0 * 6.0 * T::EPSILON, "{a} and {b}");
         }
     }
@@ -89,10 +89,10 @@ fn every_level_draws_the_same_numbers() {
 #[test]
 fn a_stream_resumes_where_its_draws_stopped() {
     let mut stream = Stream::new(5, [0; 3]);
-    let whole = draw::<f32>(Level::new(), &mut stream.clone(), Law::Uniform, 5);
+    let whole = draw::<f32>(Level::best(), &mut stream.clone(), Law::Uniform, 5);
     assert_eq!(
         whole,
-        [2, 3].map(|count| draw::<f32>(Level::new(), &mut stream, Law::Uniform, count)).concat()
+        [2, 3].map(|count| draw::<f32>(Level::best(), &mut stream, Law::Uniform, count)).concat()
     );
 }
 
@@ -100,7 +100,7 @@ fn a_stream_resumes_where_its_draws_stopped() {
 fn neighbouring_paths_give_unrelated_streams() {
     let streams = (0..4096).map(|n| Stream::new(n % 8, [n / 8 % 8, n / 64 % 8, n / 512]));
     assert_uniform(
-        streams.clone().flat_map(|mut stream| draw::<f32>(Level::new(), &mut stream, Law::Uniform, 1)),
+        streams.clone().flat_map(|mut stream| draw::<f32>(Level::best(), &mut stream, Law::Uniform, 1)),
     );
     let firsts: std::collections::HashSet<u64> = streams.map(|mut stream| stream.next_u64()).collect();
     assert_eq!(firsts.len(), 4096);
@@ -112,7 +112,7 @@ fn each_lane_is_xoshiro128_plus_plus() {
     let reference = [641u32, 1573767, 3222811527, 3517856514];
     let mut stream = Stream::new(0, [0; 3]);
     stream.lanes = [1, 2, 3, 4].map(|word| [word; LANES]);
-    let drawn = draw::<f32>(Level::new(), &mut stream, Law::Uniform, 4);
+    let drawn = draw::<f32>(Level::best(), &mut stream, Law::Uniform, 4);
     for (u, bits) in drawn.into_iter().step_by(LANES).zip(reference) {
         assert!((u * 2f64.powi(32) / f64::from(bits) - 1.0).abs() < f64::from(f32::EPSILON));
     }
@@ -126,9 +126,9 @@ fn extreme_bits_stay_inside_the_open_interval() {
         stream.lanes = state.map(|word| [word; LANES]);
         for draw in [draw::<f32>, draw::<f64>] {
             assert!(
-                draw(Level::new(), &mut stream.clone(), Law::Uniform, 1).iter().all(|&u| 0.0 < u && u < 1.0)
+                draw(Level::best(), &mut stream.clone(), Law::Uniform, 1).iter().all(|&u| 0.0 < u && u < 1.0)
             );
-            assert!(draw(Level::new(), &mut stream.clone(), Law::Normal, 2).iter().all(|z| z.is_finite()));
+            assert!(draw(Level::best(), &mut stream.clone(), Law::Normal, 2).iter().all(|z| z.is_finite()));
         }
     }
 }

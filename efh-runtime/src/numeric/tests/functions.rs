@@ -77,8 +77,8 @@ fn flush_sigmoid<F: Format>(x: f64) -> f64 {
 #[test]
 fn elementary_functions_keep_their_relative_accuracy() {
     for level in levels() {
-        dispatch!(level, simd => compare_all::<_, SingleLanes<_>>(simd));
-        dispatch!(level, simd => compare_all::<_, DoubleLanes<_>>(simd));
+        dispatch!(level.lanes, simd => compare_all::<_, SingleLanes<_>>(simd));
+        dispatch!(level.lanes, simd => compare_all::<_, DoubleLanes<_>>(simd));
     }
 }
 
@@ -111,8 +111,8 @@ fn check_angles<S: Simd, V: Binary<S>>(simd: S) {
 #[test]
 fn sine_and_cosine_are_right_to_rounding() {
     for level in levels() {
-        dispatch!(level, simd => check_angles::<_, SingleLanes<_>>(simd));
-        dispatch!(level, simd => check_angles::<_, DoubleLanes<_>>(simd));
+        dispatch!(level.lanes, simd => check_angles::<_, SingleLanes<_>>(simd));
+        dispatch!(level.lanes, simd => check_angles::<_, DoubleLanes<_>>(simd));
     }
 }
 
@@ -144,8 +144,8 @@ fn check_lanes<S: Simd, V: Vector<S>>(simd: S) {
 #[test]
 fn lanes_compare_select_and_reduce() {
     for level in levels() {
-        dispatch!(level, simd => check_lanes::<_, SingleLanes<_>>(simd));
-        dispatch!(level, simd => check_lanes::<_, DoubleLanes<_>>(simd));
+        dispatch!(level.lanes, simd => check_lanes::<_, SingleLanes<_>>(simd));
+        dispatch!(level.lanes, simd => check_lanes::<_, DoubleLanes<_>>(simd));
     }
     on_lanes!(simd => check_lanes::<_, SingleLanes<_>>(simd));
 }

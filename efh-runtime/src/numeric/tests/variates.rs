@@ -1,9 +1,9 @@
 //! Poisson and gamma draws against their distribution functions.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
 use super::draws::assert_uniform;
-use crate::numeric::{Draws, Float, LANES, Real, Stream, Vector, lane_variates, levels};
+use crate::numeric::{Draws, Float, LANES, Level, Real, Stream, Vector, lane_variates, levels};
 use efh_theory::special::ln_gamma;
 
 const VECTORS: usize = 20_001;
@@ -18,7 +18,7 @@ enum Law {
 fn draw<T: Float>(level: Level, law: Law, parameters: [f64; LANES], vectors: usize) -> [Vec<f64>; LANES] {
     let mut stream = Stream::new(11, [0; 3]);
     let mut drawn: Vec<[T; LANES]> = Vec::with_capacity(vectors);
-    dispatch!(level, simd => {
+    dispatch!(level.lanes, simd => {
         let (mut draws, parameters) = (T::Lanes::draws(simd, &mut stream), parameters.map(T::from_f64));
         let parameters = T::Lanes::load(simd, &parameters);
         for index in 0..vectors {
@@ -82,7 +82,7 @@ fn poisson_and_gamma_draws_follow_their_laws_at_every_level() {
 fn rare_counts_have_their_frequencies() {
     const VECTORS: usize = 1 << 18;
     for (rate, count) in [(5e-5, 1.0), (0.01, 2.0), (0.9, 7.0), (10.0, 0.0), (10.0, 25.0)] {
-        let drawn = draw::<f32>(Level::new(), Law::Poisson, [rate; LANES], VECTORS).concat();
+        let drawn = draw::<f32>(Level::best(), Law::Poisson, [rate; LANES], VECTORS).concat();
         let found = drawn.iter().filter(|&&drawn| drawn == count).count() as f64;
         let expected = drawn.len() as f64 * poisson_mass(rate, count);
         assert!(
@@ -99,7 +99,7 @@ fn events_rarer_than_the_rounding_of_one_still_happen() {
         let mut stream = Stream::new(0, [0; 3]);
         stream.lanes = [1, 2, 3, 4].map(|word| [word; LANES]);
         let rates = [1e-30, 1.492e-7, 1.493e-7, 1e-6, 15.717, 15.718, 0.0, 0.0];
-        let counts = dispatch!(level, simd => {
+        let counts = dispatch!(level.lanes, simd => {
             let rates = <f32 as Float>::Lanes::load(simd, &rates);
             lane_variates::poisson(&mut <f32 as Float>::Lanes::draws(simd, &mut stream), rates).to_array()
         });
@@ -145,7 +145,7 @@ fn the_gamma_ratio_matches_its_series() {
     for level in levels() {
         for t in [-0.5, -0.07, -0.06, -1e-9, 1e-4, 0.06, 0.07, 0.5_f64] {
             let exact: f64 = (4..70).rev().map(|power| -(-t).powi(power - 2) / f64::from(power)).sum();
-            let found = dispatch!(level, simd => {
+            let found = dispatch!(level.lanes, simd => {
                 let t = <f64 as Float>::Lanes::splat(simd, t);
                 lane_variates::remainder(t, t.ln_1p()).to_array()[0]
             });
@@ -158,9 +158,9 @@ fn check_levels<T: Float>() {
     let parameters = [0.02, 0.6, 1.0, 3.7, 17.0, 64.0, 64.5, 900.0];
     let at = |level, law| draw::<T>(level, law, parameters, 101).concat();
     for level in levels() {
-        assert_eq!(at(level, Law::Poisson), at(Level::new(), Law::Poisson));
+        assert_eq!(at(level, Law::Poisson), at(Level::best(), Law::Poisson));
         // Fused multiplication changes the last bits, which ln(1 + t) magnifies near t = −1.
-        for (a, b) in at(level, Law::LogGamma).into_iter().zip(at(Level::new(), Law::LogGamma)) {
+        for (a, b) in at(level, Law::LogGamma).into_iter().zip(at(Level::best(), Law::LogGamma)) {
             assert!((a - b).abs() < 200.0 * T::EPSILON * a.abs().max(1.0), "{a} and {b}");
         }
     }
