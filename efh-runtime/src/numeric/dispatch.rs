@@ -36,9 +36,7 @@ pub fn levels() -> Vec<Level> {
     {
         let narrow =
             [best.as_sse2().map(fearless_simd::Level::Sse2), best.as_avx2().map(fearless_simd::Level::Avx2)];
-        let wide = Avx512::detect(best)
-            .filter(|_| std::env::var_os("NO512").is_none())
-            .map(|avx512| Level { lanes: best, avx512: Some(avx512) });
+        let wide = Avx512::detect(best).map(|avx512| Level { lanes: best, avx512: Some(avx512) });
         narrow.into_iter().flatten().map(|lanes| Level { lanes, avx512: None }).chain(wide).collect()
     }
     #[cfg(not(target_arch = "x86_64"))]

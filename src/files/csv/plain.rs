@@ -27,7 +27,7 @@ pub(super) fn read(table: &Table, places: &[usize]) -> Option<(Dataset, Vec<Evid
         }
         let mut end = delimiter;
         for (value, evidence) in values.iter_mut().zip(&mut evidence) {
-            let number = fast_float2::parse_partial::<f64, _>(rest).ok();
+            let number = leading_number(rest);
             let (cell, later) = rest.split_at(number.map_or(0, |(_, length)| length));
             *value = number.map_or(f64::NAN, |(number, _)| number);
             if number.is_some() && !evidence.has_decimal_point {
@@ -48,4 +48,14 @@ pub(super) fn read(table: &Table, places: &[usize]) -> Option<(Dataset, Vec<Evid
         builder.push_with_gaps(&chosen).ok()?;
     }
     Some((builder.finish().ok()?, evidence, footer))
+}
+
+/// The number that `text` starts with, and its length.
+fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
+    // The parser would branch on the sign, which is as good as random.
+    let signed = usize::from(text.first() == Some(&b'-'));
+    let digits =
+        text.get(signed..).filter(|digits| digits.first().is_some_and(|first| !b"+-".contains(first)))?;
+    let (size, length) = fast_float2::parse_partial::<f64, _>(digits).ok()?;
+    Some((f64::from_bits(size.to_bits() | (signed as u64) << 63), signed + length))
 }
