@@ -1,4 +1,4 @@
-//! `cargo bench --bench log_z`: annealing beside the exact log Z, on 30 trained models that are small enough to sum.
+//! `cargo bench --bench log_z [FIRST_SEED]`: annealing beside the exact log Z, on 30 trained models that are small enough to sum.
 
 #[allow(dead_code, reason = "another benchmark uses the rest")]
 #[path = "clustered/truth.rs"]
@@ -32,7 +32,8 @@ fn main() -> Result<()> {
     let digits = Csv::new().without(["digit"]).read("data/digits.csv")?;
     let (ink, mut all) = (digits.map(|pixel| f64::from(pixel > 7.0))?, Vec::new());
     let shades = digits.map(|pixel| pixel / 16.0)?;
-    for seed in 0..3 {
+    let first = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(0);
+    for seed in first..first + 3 {
         let (reals, counts) =
             (draw(&reals(&SHARES, seed)?, 2000, seed)?, draw(&counts(&SHARES, seed)?, 2000, seed)?);
         let bits = draw(&bits(&SHARES, 60, seed)?, 2000, seed)?;

@@ -16,9 +16,15 @@ use super::{Ais, Sketch, Warning};
 use crate::batch::{Pair, Purpose, systematic};
 use crate::modes::Modes;
 
-/// Unless the program chose the steps, a standard error above this makes a run so many times as long, up to twice.
+/// Unless the program chose the steps, a standard error above this has the run made again, with more work.
 const GOOD_ERROR: f64 = 0.1;
-const LONGER: usize = 3;
+/// The steps and the chains of those runs, as multiples of the first one's: while more steps help, and once they do not.
+const LONGER: [[usize; 2]; 2] = [[3, 1], [9, 1]];
+const WIDER: [[usize; 2]; 2] = [[1, 10], [1, 30]];
+/// A longer run has helped if it leaves no more than this share of the error.
+const HELPED: f64 = 0.75;
+/// The statistics of a row past which there is no room for so many chains.
+const WIDEST: usize = 1 << 14;
 
 pub(crate) struct Annealer<'m, T: Float> {
     model: &'m Parameters<T>,
@@ -93,17 +99,25 @@ impl<'m, T: Float> Annealer<'m, T> {
     }
 
     pub fn run_unchecked(&self, ais: &Ais) -> Result<(Population<T>, Modes)> {
-        let (mut ais, mut plain) = (ais.clone(), self.forwards(self.path(&self.base, ais, 0))?);
+        let plain = self.forwards(self.path(&self.base, ais, 0))?;
         let modes = self.modes(&plain.states);
-        let mut basins = Basins::of(self, &modes, plain.evidence.value, &ais)?;
-        for _ in 0..if ais.is_automatic { 2 } else { 0 } {
-            if basins.correct(&plain).evidence.standard_error > GOOD_ERROR {
-                ais.steps *= LONGER;
-                plain = self.forwards(self.path(&self.base, &ais, 0))?;
-                basins = Basins::of(self, &modes, plain.evidence.value, &ais)?;
-            }
+        let corrected = |plain: Population<T>, ais: &Ais| -> Result<_> {
+            Ok(Basins::of(self, &modes, plain.evidence.value, ais)?.correct(&plain))
+        };
+        let may_widen =
+            ais.adds_chains && self.model.visible.layout.width + self.model.hidden.layout.width <= WIDEST;
+        let (mut found, mut longer, mut wider, mut helps) =
+            (corrected(plain, ais)?, LONGER.iter(), WIDER.iter(), true);
+        while ais.is_automatic && found.evidence.standard_error > GOOD_ERROR {
+            // Where a chain's weight depends on the mode that it ends in, only more chains help.
+            let next = if helps || !may_widen { longer.next() } else { wider.next() };
+            let Some([steps, chains]) = next else { break };
+            let ais = Ais { steps: steps * ais.steps, chains: chains * ais.chains, ..*ais };
+            let again = corrected(self.forwards(self.path(&self.base, &ais, 0))?, &ais)?;
+            helps = *chains == 1 && again.evidence.standard_error < HELPED * found.evidence.standard_error;
+            found = again;
         }
-        Ok((basins.correct(&plain), modes))
+        Ok((found, modes))
     }
 
     pub(super) fn expect_above(&self, modes: &Modes, evidence: &Evidence) -> Result<()> {

@@ -87,6 +87,7 @@ impl<'m, T: Float> Path<'m, T> {
             gap.iter_mut().zip(&model.visible.bias).for_each(|(gap, &own)| *gap = own - *gap);
         }
         let rounded = Rounded::suiting(model)
+            .map(Rounded::for_energies)
             .and_then(|mut rounded| rounded.set(Level::best(), 1, model.w()).then_some(rounded));
         Self {
             pair: Pair::new(chains, model),

@@ -13,19 +13,28 @@ pub struct Ais {
     pub(super) seed: u64,
     /// A run may be made again with more steps.
     pub(super) is_automatic: bool,
+    /// Or with more chains.
+    pub(super) adds_chains: bool,
 }
 
 impl Default for Ais {
     fn default() -> Self {
-        Self { chains: 100, chains_per_row: 10, steps: 10_000, seed: 0, is_automatic: true }
+        Self {
+            chains: 100,
+            chains_per_row: 10,
+            steps: 10_000,
+            seed: 0,
+            is_automatic: true,
+            adds_chains: true,
+        }
     }
 }
 
 impl Ais {
-    /// The number of chains in all, at least 2; 100 by default.
+    /// The number of chains in all, at least 2; 100 by default, and then up to 3,000 where more steps do not help.
     #[must_use]
     pub fn chains(self, chains: usize) -> Self {
-        Self { chains, ..self }
+        Self { chains, adds_chains: false, ..self }
     }
 
     /// The chains that start from each chosen test row in reverse; 10 by default. At least two rows are

@@ -17,7 +17,11 @@ pub(crate) struct Coupling<'a, T: Float> {
     pub rounded: Option<&'a Rounded>,
 }
 
-impl<T: Float> Coupling<'_, T> {
+impl<'a, T: Float> Coupling<'a, T> {
+    /// It uses the `rounded` W only if that is set.
+    pub fn new(parameters: &'a Parameters<T>, rounded: &'a Option<Rounded>) -> Self {
+        Self { parameters, rounded: rounded.as_ref().filter(|rounded| rounded.is_set()) }
+    }
     /// Adds the terms of the other layer's `segments` to the whole panels of `side` that hold its `outputs`.
     pub fn add_terms(
         self,

@@ -32,10 +32,10 @@ impl Dataset {
         builder.finish()
     }
 
-    /// A bound on the entries of any so many sparse `rows`, some of which may be the same.
-    pub(crate) fn most_nonzeros(&self, rows: usize) -> usize {
-        let Storage::Sparse(sparse) = &*self.storage else { return rows * self.columns };
-        rows * (0..self.rows).map(|row| sparse.row(row).len()).max().unwrap_or(0)
+    /// The most entries that a row can have.
+    pub(crate) fn most_nonzeros(&self) -> usize {
+        let Storage::Sparse(sparse) = &*self.storage else { return self.columns };
+        (0..self.rows).map(|row| sparse.row(row).len()).max().unwrap_or(0)
     }
 
     /// A row's words, if the data is kept as bits. Its first column is the lowest bit.

@@ -13,7 +13,7 @@ use crate::source::{Picked, Source};
 use crate::threads::Pieces;
 
 /// The fewest rows in a piece of a mixture's sum, whose rows are cheap beside its moments.
-const SHORTEST_IN_LANES: usize = 1024;
+const SHORTEST_IN_MIXTURES: usize = 1024;
 
 /// The workspace for summing over rows of data in `f64`.
 pub(crate) struct Hybrid {
@@ -74,15 +74,13 @@ impl Hybrid {
         exponents.iter_mut().for_each(|exponents| exponents.set(parameters));
         let task = Task { parameters, exponents: exponents.as_ref(), source, rows, scale };
         let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
+        let fewest = if hidden.is_one_category() { SHORTEST_IN_MIXTURES } else { 2 * CHUNK };
         let (work, shortest) = match source.lists(visible).then(|| source.entries_in_a_row(visible)) {
             // Merging a piece costs about as much as an entry for every statistic.
-            Some(entries) => (
-                2 * listed_work(entries, hidden),
-                (8 * visible.width / entries.max(1)).max(SHORTEST_IN_LANES),
-            ),
-            None => {
-                (moments_work(parameters), if exponents.is_some() { SHORTEST_IN_LANES } else { 2 * CHUNK })
+            Some(entries) => {
+                (2 * listed_work(entries, hidden), (8 * visible.width / entries.max(1)).max(fewest))
             }
+            None => (moments_work(parameters), if exponents.is_some() { fewest } else { 2 * CHUNK }),
         };
         let most_threads = if source.has_gaps() { Route::Finite.most_copies(parameters) } else { usize::MAX };
         let pieces = Pieces::new(rows.places(source), work, shortest)

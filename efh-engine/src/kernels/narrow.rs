@@ -35,15 +35,33 @@ impl Scale {
     }
 }
 
-/// The largest magnitude among whole vectors, or NaN if any is not finite.
-#[inline(always)]
-pub fn largest(values: &[f32]) -> f32 {
-    // The bits of magnitudes are in their order, with NaN last.
-    let mut largest = 0;
-    for value in values {
-        largest = value.abs().to_bits().max(largest);
+/// What rounding needs to know of some numbers.
+#[derive(Clone, Copy, Default)]
+pub struct Digest {
+    /// The bits of the largest magnitude. Those of magnitudes are in their order, with NaN last.
+    largest: u32,
+    sum: u32,
+}
+
+impl Digest {
+    #[inline(always)]
+    pub fn with(mut self, values: &[f32]) -> Self {
+        for value in values {
+            (self.largest, self.sum) =
+                (value.abs().to_bits().max(self.largest), self.sum.wrapping_add(value.to_bits()));
+        }
+        self
     }
-    if largest < f32::INFINITY.to_bits() { f32::from_bits(largest) } else { f32::NAN }
+
+    /// It is NaN if any number is not finite.
+    pub fn largest(self) -> f32 {
+        Some(f32::from_bits(self.largest)).filter(|largest| largest.is_finite()).unwrap_or(f32::NAN)
+    }
+
+    /// A stream that follows the numbers and their place, so that the rounding changes with them and needs no state.
+    pub fn thresholds(self, [row, column]: [usize; 2]) -> Stream {
+        Stream::new(self.sum.into(), [0, row as u64, column as u64])
+    }
 }
 
 /// Rounds the rows of one strip.
@@ -87,11 +105,6 @@ impl Packed {
         (a + b.raised(16)).store(&mut self.0[0]);
         (c + d.raised(16)).store(&mut self.0[1]);
     }
-}
-
-/// A stream that follows the `largest` number, so that the rounding changes with the numbers and needs no state.
-pub fn thresholds(largest: f32, [row, column]: [usize; 2]) -> Stream {
-    Stream::new(largest.to_bits().into(), [0, row as u64, column as u64])
 }
 
 /// Adds to each row of `out`, from `column` to at most `end`, the rows of `strip` that its list marks.

@@ -73,7 +73,7 @@ fn sweep_with<R: Registers, T: Float>(
     chain: BitChain<'_, T>,
     sweeps: usize,
 ) {
-    let (BitChain { visible, hidden, counts, stream }, length) = (chain, line_length::<T>());
+    let BitChain { visible, hidden, counts, stream } = chain;
     // A byte for each vector of units, and a spare one for the rest of a line.
     let [mut visible_ones, mut hidden_ones] = [[0; MOST_INPUTS + 1]; 2];
     for (unit, _) in hidden.iter().enumerate().filter(|(_, state)| **state > T::ZERO) {
@@ -88,7 +88,7 @@ fn sweep_with<R: Registers, T: Float>(
             &hidden_ones[..hidden.len() / LANES],
             &mut draws,
             &mut visible_ones,
-            visible,
+            counts,
         );
         draw(
             registers,
@@ -96,15 +96,16 @@ fn sweep_with<R: Registers, T: Float>(
             &visible_ones[..visible.len() / LANES],
             &mut draws,
             &mut hidden_ones,
-            hidden,
+            &mut [],
         );
-        for line in 0..visible.len().div_ceil(length) {
-            let counts = &mut counts[line * length..visible.len()];
-            (T::Line::load(registers, counts) + T::Line::load(registers, &visible[line * length..]))
-                .store(counts);
-        }
     }
     draws.finish(stream);
+    for (states, ones) in [(visible, visible_ones), (hidden, hidden_ones)].into_iter().filter(|_| sweeps > 0)
+    {
+        for (unit, state) in states.iter_mut().enumerate() {
+            *state = T::from_f64((ones[unit / LANES] >> (unit % LANES) & 1).into());
+        }
+    }
 }
 
 #[inline(always)]
@@ -114,15 +115,16 @@ fn draw<R: Registers, T: Float>(
     inputs: &[u8],
     draws: &mut LineDraws<R>,
     ones: &mut [u8; MOST_INPUTS + 1],
-    states: &mut [T],
+    counts: &mut [T],
 ) {
     let (zero, one, length) =
         (T::Line::splat(registers, T::ZERO), T::Line::splat(registers, T::ONE), line_length::<T>());
     for (line, base) in base.chunks_exact(length).enumerate() {
-        let (uniform, tables);
-        (uniform, (tables, factors)) =
-            (draws.uniform::<T>(registers), factors.split_at(2 * PATTERNS * length * inputs.len()));
-        let mut odds = T::Line::load(registers, base);
+        // A loop that cannot unwind keeps the generator in registers.
+        let Some((tables, later)) = factors.split_at_checked(2 * PATTERNS * length * inputs.len()) else {
+            break;
+        };
+        let (uniform, mut odds) = (draws.uniform::<T>(registers), T::Line::load(registers, base));
         for (table, &input) in tables.chunks_exact(2 * PATTERNS * length).zip(inputs) {
             let (low, high) = (usize::from(input) % PATTERNS, PATTERNS + usize::from(input) / PATTERNS);
             odds = odds
@@ -130,8 +132,13 @@ fn draw<R: Registers, T: Float>(
                     * T::Line::load(registers, &table[high * length..]));
         }
         let drawn = uniform.mul_add(odds, uniform).below(one);
-        ones[line * length / LANES..][..2].copy_from_slice(&drawn.differs(zero).to_le_bytes());
-        drawn.store(&mut states[line * length..]);
+        ones[line * length / LANES % MOST_INPUTS..][..2].copy_from_slice(&drawn.differs(zero).to_le_bytes());
+        if let Some(counts) = counts.get_mut(line * length..(line + 1) * length) {
+            (T::Line::load(registers, counts) + drawn).store(counts);
+        } else if let Some(counts) = counts.get_mut(line * length..line * length + LANES) {
+            (T::Line::load(registers, counts) + drawn).store(counts);
+        }
+        factors = later;
     }
 }
 

@@ -9,7 +9,7 @@ use efh_runtime::units::Segment;
 use super::block::{self, Block, is_worth_scanning};
 use super::marks::Marks;
 use super::masks;
-use super::narrow::{self, Packed, Rounder, Scale, Strip};
+use super::narrow::{self, Digest, Packed, Rounder, Scale, Strip};
 use super::segments::{DEPTH, slices};
 use super::sums::{Sums, with_width};
 use crate::threads;
@@ -231,9 +231,9 @@ fn round(level: Level, panel: Panel<f32>, rows: usize, strips: &mut Vec<(Box<Str
     strips
         .resize_with(parts.len().max(strips.len()), || (Box::new([Packed::default(); _]), Scale::default()));
     on_lines!(level, registers => for (index, (values, (strip, scale))) in parts.zip(strips).enumerate() {
-        let largest = narrow::largest(values);
-        let mut draws = LineDraws::new(registers, &narrow::thresholds(largest, [index, panel.first_column]));
-        *scale = Scale::finest(largest, NARROW_TERMS);
+        let digest = Digest::default().with(values);
+        let mut draws = LineDraws::new(registers, &digest.thresholds([index, panel.first_column]));
+        *scale = Scale::finest(digest.largest(), NARROW_TERMS);
         let rounder = Rounder::new(registers, *scale, &mut draws);
         for (number, row) in values.chunks_exact(panel.width).enumerate() {
             strip[1 + number].set(match row.first_chunk::<{ narrow::WIDTH }>() {

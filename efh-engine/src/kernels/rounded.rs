@@ -12,7 +12,7 @@ use efh_runtime::parameters::Parameters;
 
 use super::marks::{LISTS, Marks};
 use super::masks::differing;
-use super::narrow::{Packed, Rounder, Scale, WIDTH, add_sums, largest, thresholds};
+use super::narrow::{Digest, Packed, Rounder, Scale, WIDTH, add_sums};
 use super::segments::DEPTH;
 use super::transpose;
 use crate::threads::{self, runs};
@@ -26,6 +26,8 @@ const TERMS: [usize; 6] = [64, 48, 32, 24, 16, 8];
 /// The largest quantum times √units. With every unit on, a field then has an error of at most 0.025 nats, as a standard
 /// deviation. It is typically a third of that.
 const COARSEST: f32 = 0.05;
+/// The largest quantum times √weights. With half of each layer on, an energy then errs by about a quarter of a nat.
+const COARSEST_FOR_ENERGIES: f32 = 1.2;
 /// A layer with fewer statistics gains nothing.
 const FEWEST: usize = 48;
 
@@ -34,6 +36,10 @@ pub struct Rounded {
     squares: Vec<Square>,
     /// The rows and the columns of W.
     sizes: [usize; 2],
+    /// The largest quantum that is allowed.
+    coarsest: f32,
+    /// It holds the last W that it was given.
+    is_set: bool,
 }
 
 struct Square {
@@ -50,7 +56,7 @@ fn height(rows: usize) -> usize {
 }
 
 impl Rounded {
-    /// Room for a model's W, if it has the structure and the size. It is zero until it is [`set`](Self::set).
+    /// Room for a model's W, if it has the structure and the size.
     pub fn suiting<T: Float>(parameters: &Parameters<T>) -> Option<Self> {
         let layouts = [&parameters.visible.layout, &parameters.hidden.layout];
         let suits = layouts.iter().all(|layout| {
@@ -73,20 +79,35 @@ impl Rounded {
             scale: Scale::default(),
             spans,
         };
-        Self { squares: spans.map(square).collect(), sizes }
+        let coarsest = COARSEST / (sizes[0].max(sizes[1]) as f32).sqrt();
+        Self { squares: spans.map(square).collect(), sizes, coarsest, is_set: false }
+    }
+
+    /// The same where whole energies matter, and not only fields.
+    pub fn for_energies(self) -> Self {
+        Self {
+            coarsest: self
+                .coarsest
+                .min(COARSEST_FOR_ENERGIES / (self.sizes[0] as f32 * self.sizes[1] as f32).sqrt()),
+            ..self
+        }
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.is_set
     }
 
     /// Rounds `w`, and tells whether that is fine enough to use.
     pub fn set<T: Float>(&mut self, level: Level, threads: usize, w: &Panels<T>) -> bool {
         let Some(w) = (w as &dyn std::any::Any).downcast_ref::<Panels<f32>>() else { return false };
-        let (coarsest, is_fine) =
-            (COARSEST / (w.rows().max(w.columns()) as f32).sqrt(), AtomicBool::new(true));
+        let (coarsest, is_fine) = (self.coarsest, AtomicBool::new(true));
         threads::for_each(threads, self.squares.iter_mut(), |square| {
             if !(is_fine.load(Relaxed) && on_lines!(level, registers => square.set(registers, w, coarsest))) {
                 is_fine.store(false, Relaxed);
             }
         });
-        is_fine.into_inner()
+        self.is_set = is_fine.into_inner();
+        self.is_set
     }
 
     /// Adds the terms of the `inputs`, which are positions of the other layer, to the `outputs` of `side`. It takes
@@ -139,20 +160,21 @@ impl Rounded {
 impl Square {
     #[inline(always)]
     fn set<R: Registers>(&mut self, registers: R, w: &Panels<f32>, coarsest: f32) -> bool {
-        let (Self { spans: [rows, columns], strips: [forward, backward], scale: own }, mut most) = (self, 0);
+        let (Self { spans: [rows, columns], strips: [forward, backward], scale: own }, mut digest) =
+            (self, Digest::default());
         let panels = (columns.start / WIDTH..columns.end.div_ceil(WIDTH)).map(|panel| w.panel(panel));
         let parts = panels
             .map(|panel| (&panel.values[rows.start * panel.width..rows.end * panel.width], panel.width));
         for (values, _) in parts.clone() {
-            most = largest(values).to_bits().max(most);
+            digest = digest.with(values);
         }
-        let most = f32::from_bits(most);
-        let mut scales = TERMS.into_iter().map(|terms| Scale::finest(most, terms));
-        let Some(scale) = scales.find(|scale| most.is_finite() && scale.quantum <= coarsest) else {
+
+        let mut scales = TERMS.into_iter().map(|terms| Scale::finest(digest.largest(), terms));
+        let Some(scale) = scales.find(|scale| scale.quantum <= coarsest) else {
             return false;
         };
         let (mut draws, heights) = (
-            LineDraws::new(registers, &thresholds(most, [rows.start, columns.start])),
+            LineDraws::new(registers, &digest.thresholds([rows.start, columns.start])),
             [height(rows.len()), height(columns.len())],
         );
         let mut band = [[R::Words::splat(registers, 0); 4]; BAND];

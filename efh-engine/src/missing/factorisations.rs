@@ -25,20 +25,21 @@ struct Factorisations {
 pub(crate) struct Factorisation<'a> {
     /// L, where L Lᵀ is the precision.
     pub factor: &'a [f64],
+    /// Only if it was asked for.
     pub covariance: &'a [f64],
     pub ln_det: f64,
 }
 
 pub(super) fn with_factorisation<R>(
     precision: &[f64],
-    size: usize,
+    (size, inverts): (usize, bool),
     work: impl FnOnce(Factorisation<'_>) -> R,
 ) -> R {
-    KEPT.with_borrow_mut(|kept| work(kept.of(precision, size)))
+    KEPT.with_borrow_mut(|kept| work(kept.of(precision, size, inverts)))
 }
 
 impl Factorisations {
-    fn of(&mut self, precision: &[f64], size: usize) -> Factorisation<'_> {
+    fn of(&mut self, precision: &[f64], size: usize, inverts: bool) -> Factorisation<'_> {
         let (entries, diagonal) = (size * size, precision.iter().step_by(size + 1));
         let hash = diagonal.fold(0_u64, |hash, entry| {
             (hash ^ entry.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
@@ -58,14 +59,14 @@ impl Factorisations {
             if !definite::cholesky(factor, size) {
                 factor.fill(f64::NAN);
             }
-            definite::invert(factor, size, covariance);
+            covariance[0] = f64::NAN;
             head[1] = definite::ln_det(factor, size);
         }
-        let kept = &self.values[self.starts[slot]..];
-        Factorisation {
-            factor: &kept[2 + entries..][..entries],
-            covariance: &kept[2 + 2 * entries..][..entries],
-            ln_det: kept[1],
+        let (head, rest) = self.values[self.starts[slot]..].split_at_mut(2 + entries);
+        let (factor, covariance) = rest[..2 * entries].split_at_mut(entries);
+        if inverts && covariance[0].is_nan() {
+            definite::invert(factor, size, covariance);
         }
+        Factorisation { factor, covariance, ln_det: head[1] }
     }
 }

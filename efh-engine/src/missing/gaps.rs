@@ -82,7 +82,7 @@ impl Gaps {
     /// What the missing cells add to the exponent. `partitions` holds each missing unit's A(θ̂).
     pub fn log_partition(&self, layout: &Layout, eta: &[f64], partitions: &[f64]) -> f64 {
         let partial = self.partial.iter().map(|&index| {
-            self.with_conditional(&layout.units[index], eta, |precision, whitened| {
+            self.with_conditional(&layout.units[index], (eta, false), |precision, whitened| {
                 let (count, square) = (whitened.len(), whitened.iter().map(|z| z * z).sum::<f64>());
                 (square + count as f64 * TAU.ln() - precision.ln_det) / 2.0
             })
@@ -96,7 +96,7 @@ impl Gaps {
             *statistic = if known { observed } else { *statistic };
         }
         for unit in self.partial.iter().map(|&index| &layout.units[index]) {
-            self.with_conditional(unit, eta, |precision, values| {
+            self.with_conditional(unit, (eta, stream.is_none()), |precision, values| {
                 let (count, x, absent) = (values.len(), unit.parts[0].start, self.absent(unit));
                 if let Some(stream) = &mut stream {
                     values.iter_mut().for_each(|value| *value += stream.normal());
@@ -121,7 +121,7 @@ impl Gaps {
     pub fn with_conditional<R>(
         &self,
         unit: &Unit,
-        eta: &[f64],
+        (eta, inverts): (&[f64], bool),
         work: impl FnOnce(Factorisation<'_>, &mut [f64]) -> R,
     ) -> R {
         let (columns, absent, x) =
@@ -138,7 +138,7 @@ impl Gaps {
                         - row.iter().zip(&self.observed[x.clone()]).map(|(entry, x)| entry * x).sum::<f64>();
                 }
             }
-            with_factorisation(precision, count, |precision| {
+            with_factorisation(precision, (count, inverts), |precision| {
                 definite::solve_lower(precision.factor, count, slopes);
                 work(precision, slopes)
             })

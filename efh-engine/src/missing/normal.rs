@@ -45,7 +45,7 @@ impl Normal {
         }
         // Integrating out cells of covariance C takes Wᵀ C W from the precision.
         for unit in gaps.missing.iter().chain(&gaps.partial).map(|&index| &visible.layout.units[index]) {
-            gaps.with_conditional(unit, &visible.bias, |precision, cells| {
+            gaps.with_conditional(unit, (&visible.bias, false), |precision, cells| {
                 let (count, first) = (cells.len(), linear_positions(unit).start);
                 with_scratch(size * count, |whitened| {
                     for (column, &j) in whitened.chunks_exact_mut(count).zip(&self.positions) {

@@ -51,8 +51,8 @@ pub(super) struct Contrast<T: Float> {
     route: Option<Route>,
     threads: usize,
     shards: Vec<Shard<T>>,
-    /// W in 16 bits if the model suits that, and whether it holds the present weights.
-    rounded: Option<(Rounded, bool)>,
+    /// W in 16 bits, if the model suits that.
+    rounded: Option<Rounded>,
     /// The batch's rows, while the data is sparse. The shards then hold only the chains.
     sparse: Option<SparseBatch<T>>,
     /// Each row's posterior.
@@ -92,7 +92,7 @@ impl<T: Float> Contrast<T> {
         let Chaining { chains, sweeps, temperatures, .. } = chaining;
         let (visible, hidden, rows) =
             (&parameters.visible.layout, &parameters.hidden.layout, batch_size + chains);
-        let windows = Shard::windows(parameters, route.is_some());
+        let windows = Shard::windows(parameters, rows, route.is_some());
         let passes = batch_size.saturating_add(sweeps.saturating_mul(2 * chains * temperatures));
         let most = windows.len() * (passes / FEWEST_PASSES).max(1);
         let threads = threads::worth(passes.saturating_mul(row_work(parameters)) / 2)
@@ -116,8 +116,7 @@ impl<T: Float> Contrast<T> {
             // A ladder and the completion of rows read the transposed W.
             rounded: (route.is_none() && temperatures == 1 && passes >= ROUNDING_PASSES)
                 .then(|| Rounded::suiting(parameters))
-                .flatten()
-                .map(|rounded| (rounded, false)),
+                .flatten(),
             sparse: None,
             hidden: Batch::new(rows, hidden),
             states: Rows::new(chains.max(batch_size), hidden.width),
@@ -142,7 +141,7 @@ impl<T: Float> Contrast<T> {
             );
             return self.infer(parameters, (0..rows.len(), 0), wanted);
         }
-        let (round, coupling) = ((self.chaining.seed, self.round), coupling(parameters, &self.rounded));
+        let (round, coupling) = ((self.chaining.seed, self.round), Coupling::new(parameters, &self.rounded));
         let readings = self.shards.iter_mut().flat_map(|shard| shard.readings(rows));
         threads::for_each(self.threads, readings, |((mut piece, rows), reader)| {
             piece.read(coupling, (source, rows), reader, round);
@@ -152,7 +151,7 @@ impl<T: Float> Contrast<T> {
 
     /// Sweeps the chains, which have these rows.
     fn sweep(&mut self, parameters: &Parameters<T>, rows: Range<usize>, wanted: Wanted) {
-        let (states, coupling) = (self.states.view(0..rows.len()), coupling(parameters, &self.rounded));
+        let (states, coupling) = (self.states.view(0..rows.len()), Coupling::new(parameters, &self.rounded));
         let sweepings = self.shards.iter_mut().flat_map(|shard| shard.sweepings(rows.clone(), states));
         threads::for_each(self.threads, sweepings, |((mut piece, states), streams)| {
             piece.sweep(coupling, states, streams);
@@ -193,7 +192,7 @@ impl<T: Float> Contrast<T> {
     /// Offers each chain a jump, and sweeps its hotter copies.
     fn stir(&mut self, parameters: &Parameters<T>) {
         let (batch, (share, movers)) = (self.hidden.eta.view(0..self.data_rows), &mut self.movers);
-        let coupling = coupling(parameters, &self.rounded);
+        let coupling = Coupling::new(parameters, &self.rounded);
         let proposal = self.posteriors.as_mut().map(|posteriors| posteriors.propose(parameters, batch));
         let chains = self
             .states
@@ -239,8 +238,7 @@ impl<T: Float> Contrast<T> {
     fn sum(&mut self, parameters: &Parameters<T>) {
         let (rows, count) = (self.dense_rows(), self.shards.len());
         let (features, weights) = (self.hidden.statistics.view(rows.clone()), &self.weights[rows.clone()]);
-        let is_narrow =
-            coupling(parameters, &self.rounded).rounded.is_some() && rows.len() >= ROUNDING_PASSES;
+        let is_narrow = self.rounded.as_ref().is_some_and(Rounded::is_set) && rows.len() >= ROUNDING_PASSES;
         threads::for_each(self.threads.min(count), self.shards.iter_mut(), |shard| {
             shard.factors.is_narrow = is_narrow;
             shard.set_factors(self.threads / count, rows.clone(), features, weights);
@@ -263,22 +261,9 @@ impl<T: Float> Contrast<T> {
     }
 }
 
-fn coupling<'a, T: Float>(
-    parameters: &'a Parameters<T>,
-    rounded: &'a Option<(Rounded, bool)>,
-) -> Coupling<'a, T> {
-    Coupling {
-        parameters,
-        rounded: rounded.as_ref().filter(|(_, is_set)| *is_set).map(|(rounded, _)| rounded),
-    }
-}
-
 impl<T: Float> Estimator<T> for Contrast<T> {
     fn follow(&mut self, parameters: &Parameters<T>) -> bool {
-        self.rounded.as_mut().is_some_and(|(rounded, is_set)| {
-            *is_set = rounded.set(Level::best(), self.threads, parameters.w());
-            *is_set
-        })
+        self.rounded.as_mut().is_some_and(|rounded| rounded.set(Level::best(), self.threads, parameters.w()))
     }
     fn threads(&self) -> usize {
         self.threads

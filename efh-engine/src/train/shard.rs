@@ -51,14 +51,17 @@ pub(super) struct Piece<'a, T> {
 
 impl<T: Float> Shard<T> {
     /// The parts of the visible layer. Totals, clamped parameters and missing cells all need whole rows.
-    pub fn windows(parameters: &Parameters<T>, has_gaps: bool) -> Vec<Option<Window>> {
+    pub fn windows(parameters: &Parameters<T>, rows: usize, has_gaps: bool) -> Vec<Option<Window>> {
         let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
         let is_whole = has_gaps
             || visible.total.is_some()
             || !visible.confined.is_empty()
             || !hidden.confined.is_empty();
-        let count =
-            (parameters.weights() / SHARD_WEIGHTS).min(visible.coupled / SHARD_ROWS).clamp(2, MOST_SHARDS);
+        // Each shard has room for whole `rows`, which together should not outgrow W. Many rows are shared out as well.
+        let count = (parameters.weights() / SHARD_WEIGHTS)
+            .min(visible.coupled / SHARD_ROWS)
+            .min(hidden.coupled / rows)
+            .clamp(2, MOST_SHARDS);
         // A power of two keeps the usual numbers of threads busy.
         let counts = (1..=count.ilog2()).rev().filter(|_| parameters.weights() >= LARGE && !is_whole);
         let windows = counts.into_iter().find_map(|power| Window::cut(visible, 1 << power));

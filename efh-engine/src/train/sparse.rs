@@ -34,10 +34,10 @@ impl<T: Float> SparseBatch<T> {
 
     /// Makes room for any batch of the `data`.
     pub fn reserve(&mut self, data: &Dataset) {
-        let entries = data.most_nonzeros(self.totals.len());
-        self.bands.iter_mut().for_each(|band| band.reserve(entries));
+        let (longest, rows, count) = (data.most_nonzeros(), self.totals.len(), self.bands.len());
+        self.bands.iter_mut().for_each(|band| band.reserve(longest * rows.div_ceil(count)));
         self.sorted.clear();
-        self.sorted.reserve(entries);
+        self.sorted.reserve(longest * rows);
     }
 
     /// Takes these `rows`, and writes their λ̂.

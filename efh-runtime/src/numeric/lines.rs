@@ -114,11 +114,6 @@ macro_rules! arithmetic {
         }
 
         #[inline(always)]
-        fn differs(self, other: Self) -> u16 {
-            (!self.simd_eq(other)).to_bitmask() as u16
-        }
-
-        #[inline(always)]
         fn into_exponent(self) -> Self {
             Self::from_bits(self.to_bits() << ($float::MANTISSA_DIGITS - 1))
         }
@@ -138,6 +133,13 @@ macro_rules! arithmetic {
 impl<S: Simd> Line<S, f32> for f32x16<S> {
     arithmetic!(f32);
 
+    /// Half by half, which takes fewer steps than a mask of sixteen does.
+    #[inline(always)]
+    fn differs(self, other: Self) -> u16 {
+        let ((low, high), (other_low, other_high)) = (self.split(), other.split());
+        !(low.simd_eq(other_low).to_bitmask() | high.simd_eq(other_high).to_bitmask() << LANES) as u16
+    }
+
     #[inline(always)]
     fn load(simd: S, values: &[f32]) -> Self {
         let vectors = values.as_chunks::<LANES>().0;
@@ -156,6 +158,11 @@ impl<S: Simd> Line<S, f32> for f32x16<S> {
 
 impl<S: Simd> Line<S, f64> for f64x8<S> {
     arithmetic!(f64);
+
+    #[inline(always)]
+    fn differs(self, other: Self) -> u16 {
+        (!self.simd_eq(other)).to_bitmask() as u16
+    }
 
     #[inline(always)]
     fn load(simd: S, values: &[f64]) -> Self {

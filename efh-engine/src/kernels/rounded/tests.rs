@@ -121,7 +121,8 @@ fn a_narrow_outer_product_is_right_on_average() {
         };
         outer.prepare(level, 2, operands, [&mut [0.0; 136], &mut [0.0; 88]]);
         sums.tiles_mut().for_each(|tile| outer.add_to(level, operands.left, tile));
-        let deviation = 0.5 * 0.5 * largest(right.values()) / 1021.0 * (rows as f32).sqrt();
+        let deviation =
+            0.5 * 0.5 * Digest::default().with(right.values()).largest() / 1021.0 * (rows as f32).sqrt();
         let error = |i: usize, j: usize| {
             sums.get(i, j)
                 - (0..rows).filter(|_| i >= 8).map(|r| 0.5 * left.row(r)[i] * right.row(r)[j]).sum::<f32>()
@@ -133,5 +134,26 @@ fn a_narrow_outer_product_is_right_on_average() {
                     && errors.iter().sum::<f32>().abs() < 5.0 * deviation * 88_f32.sqrt()
             );
         }
+    }
+}
+
+/// A unit that is always on keeps the largest term the same in every batch.
+#[test]
+fn the_errors_of_one_batch_are_not_those_of_the_next() {
+    let (level, left, batches) = (Level::best(), random_rows::<f32>(1, 8, (Kernel::RowSums, 1.0), 1), 400);
+    let (mut outer, mut sums) =
+        (Outer::new(1, &[Segment { positions: 0..8, kernel: Kernel::RowSums }], 8), Panels::new(8, 8));
+    for batch in 0..batches {
+        let right = [1.0, 0.3, 0.7, 0.11, 0.57, 0.93, 0.21, batch as f32 / 1000.0];
+        let operands =
+            Operands { left: left.view(0..1), weights: &[1.0], right: View::single(&right), is_narrow: true };
+        outer.prepare(level, 1, operands, [&mut [0.0; 8], &mut [0.0; 8]]);
+        sums.tiles_mut().for_each(|tile| outer.add_to(level, operands.left, tile));
+    }
+    for (j, term) in [1.0, 0.3, 0.7, 0.11, 0.57, 0.93, 0.21].into_iter().enumerate() {
+        // Five standard errors of half a quantum each.
+        assert!(
+            (sums.get(0, j) - batches as f32 * term).abs() < 5.0 * 0.5 / 1021.0 * (batches as f32).sqrt()
+        );
     }
 }
