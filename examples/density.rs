@@ -33,8 +33,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // A small model can afford more chains, and its score needs them, as it is compared to a hundredth of a nat.
     let ais = Ais::default().chains((30_000_000 / model.w().len()).clamp(100, 1000));
     let forwards = model.log_likelihood_given(&test, &model.estimate_log_z(&train, &ais)?)?;
-    let backwards =
-        if forwards.is_exact { forwards.clone() } else { model.reverse_anneal(&train, &test, &ais)? };
+    let mut backwards = forwards.clone();
+    // Too few steps leave the reverse estimate low.
+    for steps in [10_000, 40_000].into_iter().filter(|_| !forwards.is_exact) {
+        backwards = model.reverse_anneal(&train, &test, &ais.clone().steps(steps))?;
+        if forwards.mean - backwards.mean < forwards.standard_error + backwards.standard_error {
+            break;
+        }
+    }
     println!("forwards: {forwards}\nbackwards: {backwards}");
     println!("test log-likelihood: {:.3}", forwards.mean.min(backwards.mean));
     Ok(())

@@ -76,3 +76,13 @@ fn a_hundred_thousand_units_that_are_on_give_the_right_hidden_means() {
         assert!(gaps.amax() < 1e-3, "{} for {weight}", gaps.amax());
     }
 }
+
+/// Chains from such rows stay far below the model's modes, of which each part has several.
+#[test]
+fn rows_far_from_a_stiff_model_are_not_scored_too_high_in_reverse() {
+    let (model, data) = (copies::<f32>(PARTS, 30.0), correlated_rows(Kind::Bits, 100, PARTS * UNITS));
+    let exact =
+        -model.free_energies(&data).unwrap().mean() - PARTS as f64 * copies::<f64>(1, 30.0).log_z().unwrap();
+    let found = model.reverse_anneal(&data, &data, &Ais::default().steps(5000)).unwrap();
+    assert!(found.mean < exact + 4.0 * found.standard_error + 0.01, "{found}, not {exact}");
+}

@@ -78,19 +78,15 @@ impl<'m, T: Float> Annealer<'m, T> {
     }
 
     /// The search starts from the data's rows and from these visible `states` too.
-    pub fn modes(&self, states: &Rows<T>) -> Modes {
-        Modes::of(
-            &self.wide,
-            self.total,
-            &[&states.converted(), &self.sketch.rows].map(|rows| rows.view(0..rows.rows())),
-        )
+    pub fn modes(&self, states: &[&Rows<T>]) -> Modes {
+        let states = Vec::from_iter(states.iter().map(|states| states.converted()));
+        let starts = states.iter().chain([&self.sketch.rows]).map(|rows| rows.view(0..rows.rows()));
+        Modes::of(&self.wide, self.total, &Vec::from_iter(starts))
     }
 
     /// Whether only one mode matters, as far as a search from the data's rows can tell.
     pub fn has_one_mode(&self) -> bool {
-        Basins::<T>::candidates(&self.modes(&Rows::new(0, self.sketch.rows.stride())), f64::NEG_INFINITY)
-            .len()
-            < 2
+        Basins::<T>::candidates(&self.modes(&[]), f64::NEG_INFINITY).len() < 2
     }
 
     pub fn run(&self, ais: &Ais) -> Result<Population<T>> {
@@ -100,7 +96,7 @@ impl<'m, T: Float> Annealer<'m, T> {
 
     pub fn run_unchecked(&self, ais: &Ais) -> Result<(Population<T>, Modes)> {
         let plain = self.forwards(self.path(&self.base, ais, 0))?;
-        let modes = self.modes(&plain.states);
+        let modes = self.modes(&[&plain.states]);
         let corrected = |plain: Population<T>, ais: &Ais| -> Result<_> {
             Ok(Basins::of(self, &modes, plain.evidence.value, ais)?.correct(&plain))
         };

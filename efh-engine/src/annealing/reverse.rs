@@ -8,9 +8,13 @@ use efh_runtime::parameters::Parameters;
 use super::basins::Basins;
 use super::results::{Average, Evidence};
 use super::{Ais, Annealer, Estimate, Sketch};
+use crate::batch::CHUNK;
 use crate::data::Dataset;
 use crate::model::{Model, stored};
 use crate::source::{Input, Source};
+
+/// The run that looks for modes has so many times fewer steps.
+const SHORTER: usize = 10;
 
 impl Model {
     pub fn reverse_anneal(&self, train: &Dataset, test: &Dataset, ais: &Ais) -> Result<Estimate> {
@@ -45,14 +49,31 @@ impl Model {
             totals.push(layer.layout.total.map_or(0.0, |at| states.row(chains_of(group).start)[at].to_f64()));
         }
         annealer.total = totals[0];
-        let modes = annealer.modes(states);
+        // Rows that are far from the model do not lead to its modes, and a short run forwards does.
+        let short = Ais {
+            chains: ais.chains.min(CHUNK),
+            steps: ais.steps.div_ceil(SHORTER),
+            seed: !ais.seed,
+            ..*ais
+        };
+        let scouts = annealer.forwards(annealer.path(&annealer.base, &short, 1))?;
+        let modes = annealer.modes(&[states, &scouts.states]);
 
         let (log_weights, mut effective_size) = (path.backwards()?, 0.0);
         let mut log_zs = Vec::new();
         for (group, &total) in totals.iter().enumerate() {
             let average = Average::of(&log_weights[chains_of(group)]);
             effective_size += average.effective_size;
-            log_zs.push(path.base_log_z(&annealer.wide, total) - average.log_mean + annealer.offset);
+            // The ratios of pieces are averaged as they stand, and the inverse of a mean is too high by its relative variance.
+            let excess = if sketch.pieces.is_some() {
+                Evidence::of(&log_weights[chains_of(group)]).standard_error.powi(2)
+            } else {
+                0.0
+            };
+            log_zs.push(
+                path.base_log_z(&annealer.wide, total) - average.log_mean - excess.max(0.0).ln_1p()
+                    + annealer.offset,
+            );
         }
         let (log_z, standard_error) = match (&sketch.pieces, Evidence::of(&log_zs)) {
             // A row's chains find its cluster's mass over the base's share of it, and those ratios average to Z.
@@ -76,6 +97,14 @@ impl Model {
             if own.value - log_z > noise || basins.are_sharper(&own, &evidence) && is_close {
                 (evidence, bounded, effective_size) = (own, own, own.effective_size);
             }
+        }
+        // Annealing forwards errs low, so a value that is clearly below that of even a short run is wrong.
+        let lead = scouts.evidence.value - evidence.value;
+        if alike.len() == log_zs.len()
+            && lead > 3.0 * scouts.evidence.standard_error.hypot(evidence.standard_error)
+        {
+            (evidence, bounded, effective_size) =
+                (scouts.evidence, scouts.evidence, scouts.evidence.effective_size);
         }
         annealer.expect_above(&modes, &bounded)?;
         Ok(Estimate {

@@ -62,8 +62,8 @@ impl Matcher {
             let [eta, own, _] = &mut buffers;
             unit.variances(unit.gather(&reference, eta), own);
             unit.scatter(own, &mut variances);
-            if let (Some(_), Some((linear, _))) = (unit.family.gaussian_tail, unit.part(Form::Identity)) {
-                widest = widest.max(linear.len());
+            if unit.family.gaussian_tail.is_some() {
+                widest = widest.max(unit.columns.len());
             }
         }
         let (smoothing, precision) = (share * settings.smoothing / rows, vec![0.0; widest * widest]);

@@ -208,3 +208,43 @@ fn quotes_tell_the_delimiter_from_one_inside_cells() -> Result<()> {
     assert_eq!(data.names().unwrap(), ["a", "b", "c;d"]);
     Ok(())
 }
+
+/// Such a file is read in one pass of its own, and its chunks by the general reader.
+#[test]
+fn a_file_of_plain_numbers_gives_what_its_chunks_give() {
+    let cells = [
+        "-0",
+        "+1.5",
+        "1e5",
+        "-.5E-3",
+        "7.",
+        "",
+        "255",
+        "0.1234567890123456789",
+        "1e-320",
+        "--1",
+        "-+1",
+        "-",
+        "1e",
+        "nan",
+        "-inf",
+        " 3",
+        "0x1",
+    ];
+    for (cell, end) in cells.into_iter().flat_map(|cell| ["\n", "\r\n", "\r", ",\n"].map(|end| (cell, end))) {
+        let text = file(
+            [
+                "a,b,c".into(),
+                "1.25,2,3".into(),
+                format!("{cell},4,-5"),
+                String::new(),
+                format!("6,{cell},{cell}"),
+            ]
+            .map(|line: String| line + end)
+            .concat(),
+        );
+        let whole = Dataset::from_csv(text.path()).map(|data| format!("{:?}", rows(&data)));
+        let chunk = Csv::new().chunks(text.path(), 9).and_then(|chunks| chunks.iter().next().unwrap());
+        assert_eq!(whole, chunk.map(|data| format!("{:?}", rows(&data))), "{cell:?} and {end:?}");
+    }
+}

@@ -1,4 +1,4 @@
-//! Poisson and gamma draws against their distribution functions.
+//! Poisson, binomial and gamma draws against their distribution functions.
 
 use fearless_simd::dispatch;
 
@@ -12,6 +12,8 @@ const VECTORS: usize = 20_001;
 enum Law {
     Poisson,
     LogGamma,
+    /// With so many trials.
+    Binomial(f64),
 }
 
 /// The draws of each lane.
@@ -19,19 +21,20 @@ fn draw<T: Float>(level: Level, law: Law, parameters: [f64; LANES], vectors: usi
     let mut stream = Stream::new(11, [0; 3]);
     let mut drawn: Vec<[T; LANES]> = Vec::with_capacity(vectors);
     dispatch!(level.lanes, simd => {
-        let (mut draws, parameters) = (T::Lanes::draws(simd, &mut stream), parameters.map(T::from_f64));
-        let parameters = T::Lanes::load(simd, &parameters);
-        for index in 0..vectors {
-            // A method may call a copy that is compiled for another level, so the two ways take turns.
-            let vector = match (law, index % 2) {
-                (Law::Poisson, 0) => draws.poisson(parameters),
-                (Law::Poisson, _) => lane_variates::poisson(&mut draws, parameters),
-                (Law::LogGamma, 0) => draws.log_gamma(parameters),
-                (Law::LogGamma, _) => lane_variates::log_gamma(&mut draws, parameters),
-            };
-            drawn.push(vector.to_array());
-        }
-    });
+            let (mut draws, parameters) = (T::Lanes::draws(simd, &mut stream), parameters.map(T::from_f64));
+            let parameters = T::Lanes::load(simd, &parameters);
+            for index in 0..vectors {
+                // A method may call a copy that is compiled for another level, so the two ways take turns.
+                let vector = match (law, index % 2) {
+                    (Law::Poisson, 0) => draws.poisson(parameters),
+                    (Law::Poisson, _) => lane_variates::poisson(&mut draws, parameters),
+                    (Law::Binomial(trials), _) => draws.binomial(parameters.constant(trials), parameters),
+    (Law::LogGamma, 0) => draws.log_gamma(parameters),
+                    (Law::LogGamma, _) => lane_variates::log_gamma(&mut draws, parameters),
+                };
+                drawn.push(vector.to_array());
+            }
+        });
     std::array::from_fn(|lane| drawn.iter().map(|vector| vector[lane].to_f64()).collect())
 }
 
@@ -58,6 +61,35 @@ fn check_poisson<T: Float>(level: Level) {
         (0..1200).for_each(|count| below.push(below[count] + poisson_mass(rate, count as f64)));
         assert!(counts.iter().all(|count| count.fract() == 0.0));
         assert_uniform(counts.iter().map(|&k| below[k as usize] + stream.uniform() * poisson_mass(rate, k)));
+    }
+}
+
+/// The same, on both sides of the switch to the scalar sampler.
+fn check_binomial<T: Float>(level: Level) {
+    let (chances, mut stream) = ([0.0001, 0.004, 0.024, 0.025, 0.3, 0.5, 0.8, 0.99], Stream::new(3, [0; 3]));
+    for n in [1.0, 7.0, 1000.0] {
+        for (p, counts) in chances.into_iter().zip(draw::<T>(level, Law::Binomial(n), chances, VECTORS / 4)) {
+            let mass = |k: f64| {
+                (ln_gamma(n + 1.0) - ln_gamma(k + 1.0) - ln_gamma(n - k + 1.0)
+                    + k * p.ln()
+                    + (n - k) * (1.0 - p).ln())
+                .exp()
+            };
+            let mut below = vec![0.0];
+            (0..n as usize).for_each(|count| below.push(below[count] + mass(count as f64)));
+            assert_uniform(counts.iter().map(|&k| below[k as usize] + stream.uniform() * mass(k)));
+        }
+    }
+    let [none, all, below, above, ..] =
+        draw::<T>(level, Law::Binomial(5.0), [0.0, 1.0, -0.1, 1.1, 0.5, 0.5, 0.5, 0.5], 1);
+    assert!((none[0], all[0]) == (0.0, 5.0) && below[0].is_nan() && above[0].is_nan());
+}
+
+#[test]
+fn binomial_draws_follow_their_law_at_every_level() {
+    for level in levels() {
+        check_binomial::<f32>(level);
+        check_binomial::<f64>(level);
     }
 }
 
