@@ -1,4 +1,9 @@
 //! Matrix kernels. None allocates once its buffers exist.
+#![expect(
+    clippy::needless_range_loop,
+    reason = "an iterator that is not inlined would run without the vector instructions"
+)]
+#![allow(clippy::assign_op_pattern, reason = "not every line has these operators")]
 
 pub mod bits;
 mod blend;

@@ -93,13 +93,13 @@ impl Source<'_> {
             return;
         };
         on_lines!(Level::best(), _ => for (place, &row) in rows.iter().enumerate() {
-            for (index, &word) in data.bits(row).unwrap_or_default().iter().enumerate() {
-                let codes = &mut codes[place * length + index * SPARE..][..SPARE];
-                for group in 0..SPARE {
-                    codes[group] = (PATTERNS * (index * SPARE + group)) as u32 + (word >> (BITS * group)) as u32 % PATTERNS as u32;
-                }
-            }
-        });
+                   for (index, &word) in data.bits(row).unwrap_or_default().iter().enumerate() {
+                       let codes = &mut codes[place * length + index * SPARE..][..SPARE];
+                       for (group, code) in codes.iter_mut().enumerate() {
+        *code = (PATTERNS * (index * SPARE + group)) as u32 + (word >> (BITS * group)) as u32 % PATTERNS as u32;
+                       }
+                   }
+               });
     }
 
     /// The position of each unit's category.
