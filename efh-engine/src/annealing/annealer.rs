@@ -13,8 +13,9 @@ use super::basins::Basins;
 use super::path::Path;
 use super::results::Evidence;
 use super::{Ais, Sketch, Warning};
-use crate::batch::{Pair, Purpose, systematic};
+use crate::batch::{CHUNK, Pair, Purpose, row_work, systematic};
 use crate::modes::Modes;
+use crate::threads;
 
 /// Unless the program chose the steps, a standard error above this has the run made again, with more work.
 const GOOD_ERROR: f64 = 0.1;
@@ -41,7 +42,7 @@ pub(crate) struct Population<T: Float> {
     pub states: Rows<T>,
     pub log_weights: Vec<f64>,
     /// The basin that each lies in.
-    pub(super) basins: Vec<usize>,
+    pub basins: Vec<usize>,
 
     pub(super) evidence: Evidence,
 }
@@ -63,18 +64,35 @@ impl<'m, T: Float> Annealer<'m, T> {
         let mut path = self.path(&self.base, ais, 1);
         path.forwards(self.total, 0.0)?;
         let before = path.pair.visible.statistics.converted();
-        for _ in 0..sweeps {
-            path.pair.slice(0..ais.chains).sweep(self.model, Side::Hidden, &mut path.streams, &mut ());
-        }
+        self.sweep(&mut path, Side::Hidden, sweeps);
         Ok([before, path.pair.visible.statistics.converted()])
+    }
+
+    /// Where so many sweeps take chains that start from these hidden cells.
+    pub fn onwards(&self, cells: &[f64], ais: &Ais, sweeps: usize) -> Population<T> {
+        let (mut path, log_weights) = (self.path(&self.base, ais, 2), vec![0.0; ais.chains]);
+        path.pair.set_states(self.model, Side::Hidden, cells, &mut log_weights.clone());
+        self.sweep(&mut path, Side::Visible, sweeps);
+        Population::of(path, log_weights)
+    }
+
+    fn sweep(&self, path: &mut Path<'m, T>, first: Side, sweeps: usize) {
+        let (model, chains) = (self.model, path.streams.len());
+        let groups = path.pair.slice(0..chains).split(CHUNK).zip(path.streams.chunks_mut(CHUNK));
+        threads::for_each(
+            threads::worth(row_work(model).saturating_mul(chains * sweeps)),
+            groups,
+            |(mut rows, streams)| {
+                (0..sweeps).for_each(|_| rows.sweep(model, first, streams, &mut ()));
+            },
+        );
     }
 
     pub(super) fn forwards(&self, mut path: Path<'m, T>) -> Result<Population<T>> {
         let base = path.base_log_z(&self.wide, self.total) + self.offset;
         let log_weights =
             Vec::from_iter(path.forwards(self.total, base)?.into_iter().map(|weight| base + weight));
-        let (states, basins) = (path.pair.visible.statistics, vec![0; log_weights.len()]);
-        Ok(Population { states, basins, evidence: Evidence::of(&log_weights), log_weights })
+        Ok(Population::of(path, log_weights))
     }
 
     /// The search starts from the data's rows and from these visible `states` too.
@@ -152,6 +170,10 @@ impl<'m, T: Float> Annealer<'m, T> {
 }
 
 impl<T: Float> Population<T> {
+    fn of(path: Path<'_, T>, log_weights: Vec<f64>) -> Self {
+        let (states, basins) = (path.pair.visible.statistics, vec![0; log_weights.len()]);
+        Self { states, basins, evidence: Evidence::of(&log_weights), log_weights }
+    }
     pub(super) fn view(&self) -> View<'_, T> {
         self.states.view(0..self.log_weights.len())
     }

@@ -11,6 +11,7 @@ use super::{Ais, Annealer, Estimate, Sketch};
 use crate::batch::CHUNK;
 use crate::data::Dataset;
 use crate::model::{Model, stored};
+use crate::progress::Task;
 use crate::source::{Input, Source};
 
 /// The run that looks for modes has so many times fewer steps.
@@ -56,7 +57,10 @@ impl Model {
             seed: !ais.seed,
             ..*ais
         };
-        let scouts = annealer.forwards(annealer.path(&annealer.base, &short, 1))?;
+        let scouts = {
+            let _preparation = Task::hidden();
+            annealer.forwards(annealer.path(&annealer.base, &short, 1))?
+        };
         let modes = annealer.modes(&[states, &scouts.states]);
 
         let (log_weights, mut effective_size) = (path.backwards()?, 0.0);
@@ -91,9 +95,12 @@ impl Model {
             Evidence { value: if alike.len() == log_zs.len() { log_z } else { mean(&alike) }, ..evidence };
         // Their streams are not those of `anneal`, which this estimate is to check.
         let basins = Basins::of(&annealer, &modes, bounded.value, &ais.clone().seed(!ais.seed))?;
+        let mut is_settled = false;
         if let Some(own) = basins.evidence().filter(|_| alike.len() == log_zs.len()) {
             let noise = 2.0 * own.standard_error.hypot(standard_error);
             let is_close = own.value - log_z > -2.0 * noise;
+            // The search for these basins began from the short run too, which then has nothing to add but its noise.
+            is_settled = is_close && basins.are_sharper(&own, &scouts.evidence);
             if own.value - log_z > noise || basins.are_sharper(&own, &evidence) && is_close {
                 (evidence, bounded, effective_size) = (own, own, own.effective_size);
             }
@@ -101,6 +108,7 @@ impl Model {
         // Annealing forwards errs low, so a value that is clearly below that of even a short run is wrong.
         let lead = scouts.evidence.value - evidence.value;
         if alike.len() == log_zs.len()
+            && !is_settled
             && lead > 3.0 * scouts.evidence.standard_error.hypot(evidence.standard_error)
         {
             (evidence, bounded, effective_size) =

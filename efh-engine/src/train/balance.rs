@@ -28,6 +28,8 @@ const PILOT: (usize, usize, usize) = (192, 50, 150);
 const ROUNDS: usize = 5;
 const FARTHEST: f64 = 7.0;
 const FEWEST_EFFECTIVE: f64 = 50.0;
+/// The runs of plain sweeps after annealing, each so many times shorter than it.
+const SETTLING: (usize, usize) = (2, 4);
 
 /// Training has made so many `sweeps` of one chain.
 pub(super) fn balance(model: &mut Model, feed: &Feed<'_>, settings: &Settings, sweeps: usize) -> Result<()> {
@@ -72,23 +74,45 @@ fn balanced(
     let Some(data) = pieces.mean_features(feed)? else { return Ok(None) };
     let (mut model, mut parameters, chains) =
         (model.clone(), first.clone(), (sweeps / STEPS.0).min(CHAINS.1));
-    let ais = pilot.chains(chains).steps((sweeps / chains).min(STEPS.1));
-    // Chains leave a cluster that has far too little mass, so a long step is cut short and measured again.
-    for _ in 0..ROUNDS {
+    let steps = (sweeps / chains).min(STEPS.1);
+    let ais = pilot.chains(chains).steps(steps);
+    // Takes the step that annealed states ask for, or else those that go on from the model's reservoir.
+    let mut step = |model: &mut Model, seed| -> Result<Option<Tilt>> {
         let (tilt, reservoir) = stored!(&model.parameters, own => {
             let annealer = Annealer::new(own, &sketch, 0.0);
-            let mut population = annealer.run_unchecked(&ais)?.0;
+            let mut population = match &model.reservoir {
+                Some(cells) => annealer.onwards(cells, &ais.clone().seed(seed), steps / SETTLING.1),
+                None => annealer.run_unchecked(&ais)?.0,
+            };
             let states = pieces.features(population.states.converted().view(0..population.log_weights.len()));
             let Some(tilt) = Tilt::of([&states, &data], &white, &mut population.log_weights) else { return Ok(None) };
+            population.basins = states.within.row_iter().map(|within| within.transpose().imax()).collect();
             (tilt, annealer.resample(&population, chains, seed).0)
         });
-        let step = &pieces.slopes * tilt.lengths * (FARTHEST / tilt.reach).min(1.0);
+        let step = &pieces.slopes * &tilt.lengths * (FARTHEST / tilt.reach).min(1.0);
         parameters.visible.bias.iter_mut().zip(&step).for_each(|(bias, step)| *bias += step);
         model.install_as_is(&parameters)?;
-        if tilt.reach <= FARTHEST {
-            model.reservoir = Some(reservoir.into());
-            return Ok((tilt.effective_size > FEWEST_EFFECTIVE).then_some(model));
+        model.reservoir = (tilt.reach <= FARTHEST).then(|| reservoir.into());
+        Ok(Some(tilt))
+    };
+    // Chains leave a cluster that has far too little mass, so a long step is cut short and measured again.
+    for _ in 0..ROUNDS {
+        let Some(tilt) = step(&mut model, seed)? else { break };
+        if model.reservoir.is_none() {
+            continue;
         }
+        if tilt.effective_size <= FEWEST_EFFECTIVE {
+            break;
+        }
+        // Between clusters that chains do cross, they measure the shares better than annealing's uneven weights.
+        for run in 1..=SETTLING.0 {
+            let mut settled = model.clone();
+            if step(&mut settled, seed.wrapping_add(run as u64))?.is_none() || settled.reservoir.is_none() {
+                break;
+            }
+            model = settled;
+        }
+        return Ok(Some(model));
     }
     Ok(None)
 }
