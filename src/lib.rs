@@ -38,6 +38,9 @@
 //! Take matrix types from [`efh::nalgebra`](nalgebra), which is the version that efh uses, 0.35. That
 //! stays as long as these types are in efh's signatures.
 
+// `compiled_family!` names this crate.
+extern crate self as efh;
+
 #[cfg(any(feature = "files", feature = "pictures"))]
 mod atomic;
 pub mod families;
@@ -51,13 +54,14 @@ pub mod pictures;
 #[cfg(feature = "progress")]
 mod progress;
 mod selection;
+mod table;
 
 pub use efh_engine::{
-    Ais, Assembly, Automatic, AutomaticReport, Cd, Cell, Chunks, ColumnKey, Component, Data, Dataset, Em,
-    EmReport, Estimate, Exact, FactorAnalysis, Floor, Frozen, Gradient, Imputation, Independent, Inference,
-    Input, LogZ, Moments, Neighbour, Neighbours, OddValues, Optimiser, Pcd, Progress, Report, Samples,
-    Sampling, Schedule, Score, Start, StatisticLabel, Tempered, Terms, Trainer, Trial, Validation, Verdict,
-    Warning, Work, nalgebra, show_progress_bars, watch, with_threads,
+    Ais, Assembly, Automatic, AutomaticReport, Bins, Cd, Cell, Chunks, ColumnKey, Component, Data, Dataset,
+    Em, EmReport, Estimate, Exact, FactorAnalysis, Floor, Frozen, Gradient, Imputation, Independent,
+    Inference, Input, LogZ, Moments, Neighbour, Neighbours, OddValues, Optimiser, Pcd, Progress, Report,
+    Samples, Sampling, Schedule, Score, Start, StatisticLabel, Tempered, Terms, Trainer, Trial, Validation,
+    Verdict, Warning, Work, nalgebra, show_progress_bars, watch, with_threads,
 };
 pub use efh_macros::{Category, Harmonium, compiled_family, family, harmonium};
 #[doc(inline)]
@@ -71,6 +75,7 @@ pub use files::{
 
 pub use model::{Assembled, Chains, Evaluator, Model};
 pub use selection::{Criterion, Selection, select_size};
+pub use table::{ColumnUnit, DateOrder, Pooled, Prediction, Table, TableOptions};
 
 /// The traits behind `new`, one for each number of sizes. The prelude brings them into scope.
 pub mod constructors {
@@ -86,11 +91,11 @@ pub mod prelude {
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::{
         Ais, Automatic, Cd, Chunks, Component, Dataset, Em, Exact, Frozen, Imputation, Independent,
-        Inference, Model, OddValues, Optimiser, Pcd, Sampling, Schedule, Tempered, Terms,
+        Inference, Model, OddValues, Optimiser, Pcd, Sampling, Schedule, Table, Tempered, Terms,
     };
 
     #[cfg(feature = "pictures")]
-    pub use crate::pictures::{Curves, Ellipses, ImageGrid};
+    pub use crate::pictures::{Curves, Ellipses, ImageGrid, Margins};
     #[cfg(feature = "files")]
     pub use crate::{
         ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, TableFiles,

@@ -42,11 +42,13 @@ fn products<T: Float>(rows: usize, peak: f64) {
     println!("{rows} × {VISIBLE} × {HIDDEN} in {}", T::NAME);
     let mut stream = Stream::new(0, [0; 3]);
     let mut w = Panels::<T>::new(VISIBLE, HIDDEN);
-    w.values_mut().fill_with(|| T::from_f64(0.1 * stream.normal()));
+
     let (level, mut rounded) = (Level::best(), Rounded::new([VISIBLE, HIDDEN]));
     let (right, weights) =
         (random(rows, HIDDEN, Kernel::Dense, 1.0, &mut stream), vec![T::from_f64(1e-3); rows]);
     for (name, kernel, density) in CASES {
+        // The outer products are added to it.
+        w.values_mut().fill_with(|| T::from_f64(0.1 * stream.normal()));
         let is_narrow = name.starts_with("narrow");
         if is_narrow && !rounded.set(level, 1, &w) {
             continue;

@@ -6,6 +6,7 @@
 mod annealing;
 mod assembly;
 mod batch;
+mod bins;
 mod checkpoint;
 mod data;
 mod em;
@@ -31,6 +32,7 @@ mod trainer;
 
 pub use annealing::{Ais, Estimate, LogZ, Warning};
 pub use assembly::Assembly;
+pub use bins::Bins;
 pub use data::{Cell, Chunks, ColumnKey, Data, Dataset};
 pub use em::{Em, EmReport, Floor, Start};
 pub use missing::Inference;
@@ -51,12 +53,16 @@ pub use trainer::Trainer;
 /// What `efh` wraps, and what this crate's benchmarks time. It is not for programs.
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::bins::{SavedBins, Tally};
     pub use crate::checkpoint::{SavedRun, Tensor, Tensors, Values};
-    pub use crate::data::{DatasetBuilder, Labels, folded, numbered_name, without_underscore};
+    pub use crate::data::{
+        DatasetBuilder, Key, Labels, Supply, folded, listed, numbered_name, without_underscore,
+    };
     pub use crate::kernels::{Operands, Outer, Rounded, multiply, transpose};
     pub use crate::model::{Evaluator, Model};
     pub use crate::progress::{Bar, Bars, draw_bars_with, suspend, unless_stopped};
-    pub use crate::sampling::Chains;
+    pub use crate::sampling::{Chains, Held, Value};
     pub use crate::saved::{Saved, SavedBlock};
+    pub use crate::source::truth;
     pub use crate::trainer::Mode;
 }

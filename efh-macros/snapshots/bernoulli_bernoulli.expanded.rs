@@ -118,6 +118,7 @@ Constraints
                     quadratic: false,
                     has_origin: false,
                     kernel: Kernel::RowSums,
+                    order: Order::None,
                 }
             }
             /// f(x) = [x]
@@ -203,6 +204,7 @@ Constraints
                     quadratic: false,
                     has_origin: false,
                     kernel: Kernel::RowSums,
+                    order: Order::None,
                 }
             }
             /// g(h) = [h]

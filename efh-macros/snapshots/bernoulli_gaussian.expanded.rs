@@ -126,6 +126,7 @@ Constraints
                     quadratic: false,
                     has_origin: false,
                     kernel: Kernel::RowSums,
+                    order: Order::None,
                 }
             }
             /// f(x) = [x]
@@ -222,6 +223,7 @@ Constraints
                     quadratic: true,
                     has_origin: true,
                     kernel: Kernel::Dense,
+                    order: Order::None,
                 }
             }
             /// g(h) = [h, h²]

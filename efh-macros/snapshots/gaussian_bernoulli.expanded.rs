@@ -137,6 +137,7 @@ Constraints
                     quadratic: true,
                     has_origin: true,
                     kernel: Kernel::Dense,
+                    order: Order::None,
                 }
             }
             /// f(x) = [x, x²]
@@ -247,6 +248,7 @@ Constraints
                     quadratic: false,
                     has_origin: false,
                     kernel: Kernel::RowSums,
+                    order: Order::None,
                 }
             }
             /// g(h) = [h]

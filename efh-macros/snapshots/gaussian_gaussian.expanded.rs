@@ -146,6 +146,7 @@ Constraints
                     quadratic: true,
                     has_origin: true,
                     kernel: Kernel::Dense,
+                    order: Order::None,
                 }
             }
             /// f(x) = [x, x²]
@@ -267,6 +268,7 @@ Constraints
                     quadratic: true,
                     has_origin: true,
                     kernel: Kernel::Dense,
+                    order: Order::None,
                 }
             }
             /// g(h) = [h, h²]

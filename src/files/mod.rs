@@ -6,6 +6,7 @@ mod csv;
 mod fasta;
 mod lines;
 mod model;
+mod output;
 mod rows;
 mod sklearn;
 mod svmlight;

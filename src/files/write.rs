@@ -1,23 +1,17 @@
 //! Writing tables.
 
 use std::collections::HashMap;
-use std::io::{BufWriter, Write};
+
 use std::path::Path;
 
 use efh_engine::Dataset;
 use efh_engine::nalgebra::{Dim, Matrix, RawStorage};
 use efh_runtime::{Error, ErrorKind, Float, Record, Result};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 
 use super::array::npy;
 use super::csv::{Words, are_truths, numbers};
-use crate::atomic::{self, unwritable};
-
-const TEXT: &[&str] = &["csv", "tsv", "tab", "txt"];
-const NPY: &[&str] = &["npy"];
-/// The endings that promise no format.
-const NEUTRAL: &[&str] = &["dat", "data", "bin", "out", "tmp", "temp", "part", "new", "old", "bak"];
+use super::output::{NPY, TEXT, delimiter, write};
+use crate::atomic::unwritable;
 
 /// Writes a [`Dataset`], a matrix of features or a slice of [`Record`]s to a file, which is gzipped if its
 /// name ends in `.gz`. The file appears whole or not at all. Rows with weights are refused, as neither
@@ -159,34 +153,6 @@ fn check_matrix((rows, columns): (usize, usize), cell: &dyn Fn(usize, usize) -> 
             Error::new(ErrorKind::Value, "the value is infinite", "replace it; NaN is a missing cell");
         Err(error.at_row(row).at_column(column, None))
     })
-}
-
-/// `endings` are those of the format that `fill` writes.
-fn write(path: &Path, endings: &[&str], fill: &dyn Fn(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let (ending, is_gzip) = ending(path);
-    if ending.contains(char::is_alphabetic) && !endings.iter().chain(NEUTRAL).any(|known| *known == ending) {
-        let cause = format!("the name ends in .{ending}, and this call writes {}", endings[0]);
-        let remedy = format!("end it in .{0} or .{0}.gz", endings[0]);
-        return Err(Error::new(ErrorKind::Setting, cause, remedy).in_file(path));
-    }
-    atomic::write(path, |file| {
-        if !is_gzip {
-            return fill(file);
-        }
-        let mut zipped = BufWriter::new(GzEncoder::new(file, Compression::default()));
-        fill(&mut zipped)?;
-        zipped.into_inner().map_err(Into::into).and_then(GzEncoder::finish).map(drop).map_err(unwritable)
-    })
-}
-
-fn delimiter(path: &Path) -> u8 {
-    if matches!(&*ending(path).0, "tsv" | "tab") { b'\t' } else { b',' }
-}
-
-/// The name's ending in lower case, and whether `.gz` follows it.
-fn ending(path: &Path) -> (String, bool) {
-    let last = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if last(path) == "gz" { (last(&path.with_extension("")), true) } else { (last(path), false) }
 }
 
 mod sealed {

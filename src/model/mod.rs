@@ -14,7 +14,7 @@ mod training;
 use std::fmt;
 use std::marker::PhantomData;
 
-use efh_engine::{ColumnKey, OddValues, internals};
+use efh_engine::{Bins, ColumnKey, OddValues, internals};
 use efh_runtime::rows::RowModel;
 use efh_runtime::{Float, Harmonium, Result, Side};
 
@@ -81,6 +81,11 @@ impl<H, T: Float> Model<H, T> {
     /// or else from its first training data. `None` if there is no such column, or it has no labels.
     pub fn labels(&self, column: impl ColumnKey) -> Option<&[String]> {
         self.engine.labels(&column)
+    }
+
+    /// The bins of an `Empirical` column, once training has cut them.
+    pub fn bins(&self, column: impl ColumnKey) -> Option<&Bins> {
+        self.engine.bins(&column)
     }
 
     /// Chooses what becomes of a visible value that the model cannot take, so that one odd row need not stop

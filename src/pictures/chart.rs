@@ -12,23 +12,23 @@ use super::{colours, undrawable};
 pub(super) type Point = (f64, f64);
 
 /// plotters rounds to whole units, so a pixel is this many of them and curves stay smooth.
-const PIXEL: i32 = 10;
+pub(super) const PIXEL: i32 = 10;
 const WIDTH: i32 = 640 * PIXEL;
 const HEIGHT: i32 = 420 * PIXEL;
 
 /// plotters gives a font 1.24 times the size that it has in the SVG.
-const SMALL: i32 = 15 * PIXEL;
+pub(super) const SMALL: i32 = 15 * PIXEL;
 const LARGE: i32 = 20 * PIXEL;
 
 /// About the width of a small character, and the height of a line of the legend.
-const CHARACTER: i32 = 7 * PIXEL;
-const LINE: i32 = 19 * PIXEL;
+pub(super) const CHARACTER: i32 = 7 * PIXEL;
+pub(super) const LINE: i32 = 19 * PIXEL;
 
 const LEGEND_LINES: usize = 18;
 const LONGEST_NAME: usize = 28;
 const LONGEST_TITLE: usize = 64;
 
-const INK: RGBColor = RGBColor(50, 50, 50);
+pub(super) const INK: RGBColor = RGBColor(50, 50, 50);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Words {
@@ -46,18 +46,23 @@ pub(super) struct Group {
 
 /// There is at least one point, and all are finite.
 pub(super) fn draw(words: &Words, groups: &[Group], dot_opacity: f64) -> Result<String> {
+    svg((WIDTH, HEIGHT), |area| fill(area, words, groups, dot_opacity))
+}
+
+/// The text of a white picture of this size, once `draw` has filled it.
+pub(super) fn svg((width, height): (i32, i32), draw: impl FnOnce(&Area<'_>) -> Drawn<()>) -> Result<String> {
     let mut svg = String::new();
-    let area = SVGBackend::with_string(&mut svg, (WIDTH as u32, HEIGHT as u32)).into_drawing_area();
-    fill(area, words, groups, dot_opacity).map_err(undrawable)?;
-    let size = |unit| format!(r#"width="{}" height="{}""#, WIDTH / unit, HEIGHT / unit);
+    let area = SVGBackend::with_string(&mut svg, (width as u32, height as u32)).into_drawing_area();
+    area.fill(&WHITE).and_then(|()| draw(&area)).and_then(|()| area.present()).map_err(undrawable)?;
+    drop(area);
+    let size = |unit| format!(r#"width="{}" height="{}""#, width / unit, height / unit);
     Ok(svg.replacen(&size(1), &size(PIXEL), 1))
 }
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn<T> = std::result::Result<T, DrawingAreaErrorKind<std::io::Error>>;
+pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub(super) type Drawn<T> = std::result::Result<T, DrawingAreaErrorKind<std::io::Error>>;
 
-fn fill(area: Area<'_>, words: &Words, groups: &[Group], dot_opacity: f64) -> Drawn<()> {
-    area.fill(&WHITE)?;
+fn fill(area: &Area<'_>, words: &Words, groups: &[Group], dot_opacity: f64) -> Drawn<()> {
     let points = groups.iter().flat_map(|group| group.dots.iter().chain(group.lines.iter().flatten()));
     let (x, y) = (Axis::covering(points.clone().map(|at| at.0)), Axis::covering(points.map(|at| at.1)));
     let top = if words.title.is_some() { 40 * PIXEL } else { 14 * PIXEL };
@@ -66,10 +71,10 @@ fn fill(area: Area<'_>, words: &Words, groups: &[Group], dot_opacity: f64) -> Dr
         area.draw_text(&printable(title, LONGEST_TITLE), &style, (WIDTH / 2, top / 2))?;
     }
     let x_label_width = (x.label_length() as i32 + 2) * CHARACTER;
-    let right = legend(&area, groups, top)?.max(x_label_width / 2);
+    let right = legend(area, groups, top)?.max(x_label_width / 2);
     let left = y.label_length() as i32 * CHARACTER + 38 * PIXEL;
 
-    let mut chart = ChartBuilder::on(&area)
+    let mut chart = ChartBuilder::on(area)
         .margin(8 * PIXEL)
         .margin_top(top)
         .margin_right(right)
@@ -98,7 +103,7 @@ fn fill(area: Area<'_>, words: &Words, groups: &[Group], dot_opacity: f64) -> Dr
         chart
             .draw_series(group.lines.iter().map(|line| PathElement::new(visible(line, &x), stroke(index))))?;
     }
-    area.present()
+    Ok(())
 }
 
 /// Names the groups at the right, where that hides nothing, and returns the width that it took.
@@ -137,7 +142,7 @@ fn visible(line: &[Point], x: &Axis) -> Vec<Point> {
 }
 
 /// plotters escapes markup, but passes on the characters that XML forbids.
-fn printable(text: &str, longest: usize) -> String {
+pub(super) fn printable(text: &str, longest: usize) -> String {
     let allowed = |character: char| match character {
         '\t' | '\n' | '\r' => ' ',
         '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
@@ -150,11 +155,11 @@ fn printable(text: &str, longest: usize) -> String {
     }
 }
 
-fn font(size: i32) -> TextStyle<'static> {
+pub(super) fn font(size: i32) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(&INK)
 }
 
-fn colour(index: usize) -> RGBColor {
+pub(super) fn colour(index: usize) -> RGBColor {
     let [red, green, blue] = colours::of_series(index);
     RGBColor(red, green, blue)
 }

@@ -18,6 +18,7 @@ mod colours;
 mod curves;
 mod ellipses;
 mod grid;
+mod margins;
 
 use std::path::Path;
 
@@ -26,6 +27,7 @@ use efh_runtime::{Error, ErrorKind, Result};
 pub use curves::Curves;
 pub use ellipses::Ellipses;
 pub use grid::ImageGrid;
+pub use margins::Margins;
 
 use crate::atomic;
 

@@ -30,4 +30,5 @@ mod saving;
 mod sequences;
 mod sparse;
 mod structures;
+mod tables;
 mod threads;

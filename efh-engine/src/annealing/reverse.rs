@@ -16,6 +16,8 @@ use crate::source::{Input, Source};
 
 /// The run that looks for modes has so many times fewer steps.
 const SHORTER: usize = 10;
+/// That run shows no progress, so its steps are bounded.
+const MOST_SCOUTING: usize = 10_000;
 
 impl Model {
     pub fn reverse_anneal(&self, train: &Dataset, test: &Dataset, ais: &Ais) -> Result<Estimate> {
@@ -53,7 +55,7 @@ impl Model {
         // Rows that are far from the model do not lead to its modes, and a short run forwards does.
         let short = Ais {
             chains: ais.chains.min(CHUNK),
-            steps: ais.steps.div_ceil(SHORTER),
+            steps: ais.steps.div_ceil(SHORTER).min(MOST_SCOUTING),
             seed: !ais.seed,
             ..*ais
         };

@@ -17,6 +17,7 @@ pub(crate) enum Purpose {
     Resampling,
     Dealing,
     HoldOut,
+    WithinBins,
 }
 
 impl Purpose {

@@ -95,6 +95,7 @@ pub trait Data {
 
 /// The forms of [`Data`]. Programs cannot name it, which seals the trait.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub enum Supply<'a> {
     Whole(&'a Dataset),
     Stream(&'a dyn Reopen),
@@ -163,6 +164,14 @@ pub(crate) struct Amount {
 }
 
 impl Supply<'_> {
+    /// Visits each chunk. A data set is one.
+    pub fn each(self, visit: &mut dyn FnMut(&Dataset) -> Result<()>) -> Result<()> {
+        match self {
+            Self::Whole(data) => visit(data),
+            Self::Stream(chunks) => each_chunk(chunks, visit),
+        }
+    }
+
     /// The mean over all the rows of what `mean` gives for each chunk.
     pub(crate) fn mean(self, mean: &dyn Fn(&Dataset) -> Result<f64>) -> Result<(f64, Amount)> {
         let chunks = match self {

@@ -73,7 +73,7 @@ impl Labels {
     }
 
     /// Takes in the labels of one more chunk, which are distinct.
-    pub(crate) fn extend(&mut self, labels: &[String]) -> Result<()> {
+    pub fn extend(&mut self, labels: &[String]) -> Result<()> {
         let theirs = Self::declared(labels);
         for label in labels {
             match theirs.twins(label).len() > 1 && self.find_exactly(label).is_none() {

@@ -20,10 +20,9 @@ mod words;
 pub use builder::DatasetBuilder;
 
 pub use cell::Cell;
-pub(crate) use chunks::{Amount, Reopen, Supply, chunks_until, each_chunk};
-pub use chunks::{Chunks, Data};
+pub(crate) use chunks::{Amount, Reopen, chunks_until, each_chunk};
+pub use chunks::{Chunks, Data, Supply};
 pub use dataset::Dataset;
 pub use labels::{Labels, folded};
 pub(crate) use summary::ColumnSummary;
-pub use words::{ColumnKey, numbered_name, without_underscore};
-pub(crate) use words::{Key, listed};
+pub use words::{ColumnKey, Key, listed, numbered_name, without_underscore};

@@ -54,6 +54,12 @@ impl Dataset {
         self.weights.as_ref().map(|weights| &*weights.values)
     }
 
+    /// A row's weight, which is 1 if there are none.
+    #[doc(hidden)]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+
     /// The same rows, each counting once.
     #[must_use]
     pub fn without_weights(&self) -> Self {

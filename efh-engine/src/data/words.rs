@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::{Dataset, DatasetBuilder, folded};
+use super::dataset::Header;
+use super::{Dataset, DatasetBuilder, Labels, folded};
 
 /// `name0` for `name_0`: the other name under which an array's column is found.
 pub fn without_underscore(name: &str) -> Option<String> {
@@ -32,13 +33,15 @@ pub trait Sealed {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub enum Key<'a> {
     Index(usize),
     Name(Cow<'a, str>),
 }
 
+#[doc(hidden)]
 impl Key<'_> {
-    pub(crate) fn into_owned(self) -> Key<'static> {
+    pub fn into_owned(self) -> Key<'static> {
         match self {
             Self::Index(index) => Key::Index(index),
             Self::Name(name) => Key::Name(name.into_owned().into()),
@@ -46,7 +49,7 @@ impl Key<'_> {
     }
 
     #[inline]
-    pub(crate) fn find(&self, names: Option<&[String]>, columns: usize) -> Result<usize> {
+    pub fn find(&self, names: Option<&[String]>, columns: usize) -> Result<usize> {
         match *self {
             Self::Index(index) if index < columns => Ok(index),
             Self::Index(index) => Err(super::select::outside("column", columns).at_column(index, None)),
@@ -97,7 +100,7 @@ impl<K: Sealed + ?Sized> Sealed for &K {
 }
 
 /// The first few words, for a message.
-pub(crate) fn listed(words: &[String]) -> String {
+pub fn listed(words: &[String]) -> String {
     const SHOWN: usize = 20;
     let shown: Vec<_> = words.iter().take(SHOWN).map(|word| format!("{word:?}")).collect();
     shown.join(", ") + if words.len() > SHOWN { ", …" } else { "" }
@@ -135,21 +138,65 @@ impl Dataset {
                 labels
             });
         }
-        let mut builder = DatasetBuilder::new(self.columns)?.with_header(header);
-        let mut cells = vec![0.0; self.columns];
-        for row in 0..self.rows {
-            self.read_row(row, &mut cells);
+        self.rewritten(header, |cells| {
             for (column, values) in &distinct {
                 if !cells[*column].is_nan() {
                     cells[*column] = values.partition_point(|&value| value < cells[*column]) as f64;
                 }
             }
+        })
+    }
+
+    /// Puts a text column's labels in this order, which an `Ordinal` unit then takes for theirs. Some need not occur.
+    ///
+    /// # Errors
+    /// The data has no such text column, a label is listed twice, or one of the column's is not listed.
+    pub fn with_label_order(
+        &self,
+        column: impl ColumnKey,
+        order: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self> {
+        let column = column.find(self.names(), self.columns)?;
+        let (order, mut header) = (Vec::from_iter(order), self.header.clone());
+        let refuse = |cause: String, remedy| {
+            Error::new(ErrorKind::Value, cause, remedy).at_column(column, self.header.name(column))
+        };
+        let own = self
+            .labels(column)
+            .ok_or_else(|| refuse("the column has no labels".into(), "call `with_categories` first"))?;
+        let wanted = Labels::declared(&order);
+        if let Some((_, twice)) =
+            order.iter().enumerate().find(|(code, label)| wanted.find(label.as_ref()) != Some(*code))
+        {
+            return Err(refuse(format!("the order has {:?} twice", twice.as_ref()), "list each label once"));
+        }
+        let code = |label: &String| {
+            wanted.find(label).ok_or_else(|| refuse(format!("the order lacks {label:?}"), "list every label"))
+        };
+        let (codes, mut labels) =
+            (own.iter().map(code).collect::<Result<Vec<_>>>()?, wanted.spellings().to_vec());
+        codes.iter().zip(own).for_each(|(&code, label)| labels[code].clone_from(label));
+        header.labels.insert(column, labels.into());
+        self.rewritten(header, |cells| {
+            if !cells[column].is_nan() {
+                cells[column] = codes[cells[column] as usize] as f64;
+            }
+        })
+    }
+
+    fn rewritten(&self, header: Header, change: impl Fn(&mut [f64])) -> Result<Self> {
+        let (mut builder, mut cells) =
+            (DatasetBuilder::new(self.columns)?.with_header(header), vec![0.0; self.columns]);
+        for row in 0..self.rows {
+            self.read_row(row, &mut cells);
+            change(&mut cells);
             builder.push_with_gaps(&cells)?;
         }
         Ok(Self { weights: self.weights.clone(), ..builder.finish()? })
     }
 
-    pub(crate) fn at_cell(&self, error: Error, row: usize, column: usize) -> Error {
+    #[doc(hidden)]
+    pub fn at_cell(&self, error: Error, row: usize, column: usize) -> Error {
         error.at_row(row).at_column(column, self.header.name(column))
     }
 }

@@ -124,7 +124,8 @@ impl<'a> Steps<'a> {
 
     /// The E-step: sums the hybrid moments unless no step can follow, and returns the mean log-likelihood.
     pub fn expect(&mut self, parameters: &Parameters<f64>, step: usize) -> Result<f64> {
-        self.expect_on(self.feed, parameters, (step, step == self.settings.iterations))
+        Ok(self.expect_on(self.feed, parameters, (step, step == self.settings.iterations))?
+            + self.feed.census.log_density_in_bins())
     }
 
     /// The same on any `rows`.

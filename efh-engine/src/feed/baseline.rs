@@ -66,6 +66,10 @@ impl Survey {
             Support::Integers(Interval(low, high)) => {
                 [-1.0, 0.0, 1.0].map(|step| (mean.round() + step).clamp(low, high)).to_vec()
             }
+            Support::Hurdle => {
+                let typical = if greatest > 0.0 { mean.max(least).midpoint(greatest) } else { 1.0 };
+                vec![0.0, typical / 2.0, typical]
+            }
             _ if least < greatest => Vec::new(),
             Support::Circle => vec![least - 1.0, least + 1.0],
             Support::Reals(Interval(low, high)) => {

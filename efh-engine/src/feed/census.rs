@@ -17,6 +17,8 @@ pub(crate) struct Census {
     /// The least weight that is not zero.
     lightest: Option<f64>,
     pub chunks: usize,
+    /// The weighted sum of the rows' log-densities within their bins.
+    in_bins: f64,
     pub(super) largest_chunk: usize,
     pub(super) drift: Drift,
     /// A hash of each chunk's size and of evenly spaced rows, which is all that a checkpoint of format 1 holds.
@@ -30,6 +32,10 @@ impl Census {
         self.counted += data.counted_rows();
         self.weight += data.total_weight();
         self.chunks += 1;
+
+        self.in_bins += (0..data.rows())
+            .map(|row| data.weight(row) * source.log_density_in_bins(row, columns))
+            .sum::<f64>();
         self.largest_chunk = self.largest_chunk.max(data.rows());
         let weights = data.weights().unwrap_or(&[1.0]).iter().copied().filter(|&weight| weight > 0.0);
         self.lightest = weights.chain(self.lightest).reduce(f64::min);
@@ -47,6 +53,11 @@ impl Census {
             self.drift.add_row(&cells);
         }
         self.drift.end_chunk();
+    }
+
+    /// What takes a mean log-likelihood of the bins to that of the numbers.
+    pub fn log_density_in_bins(&self) -> f64 {
+        self.in_bins / self.weight
     }
 
     /// The number of observations if the lightest row is one, which does not depend on the weights' scale.

@@ -60,6 +60,7 @@ impl<'a> Feed<'a> {
         supply: Supply<'a>,
         room: &'a mut Option<Dataset>,
     ) -> Result<Self> {
+        let known = &known.with_bins_from(supply, layout)?;
         let (origin, mut census) = (vec![0.0; layout.columns], Census::default());
         let layer = Layer { layout: layout.clone(), origin, bias: Vec::new(), incoming: Panels::new(0, 0) };
         let chunks = match supply {

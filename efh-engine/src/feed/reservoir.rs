@@ -34,7 +34,7 @@ impl Reservoir {
                 source.read_cells(row, &mut cells);
                 let nonzeros = cells.iter().copied().enumerate().filter(|&(_, cell)| cell != 0.0).collect();
                 self.rows.resize_with(self.rows.len().max(place + 1), Default::default);
-                self.rows[place] = (data.weights().map_or(1.0, |weights| weights[row]), nonzeros);
+                self.rows[place] = (data.weight(row), nonzeros);
             }
         }
     }

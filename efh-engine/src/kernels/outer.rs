@@ -105,7 +105,8 @@ impl<T: Float> Outer<T> {
         threads::for_each(threads, parts, |part| match part {
             Part::Left(first, own, sums) => {
                 let slices = slices(segments, first..first + DEPTH);
-                let slices = slices.filter(|slice| is_worth_scanning::<T>(slice.kernel, DEPTH, columns));
+                let slices =
+                    slices.filter(|slice| is_narrow || is_worth_scanning::<T>(slice.kernel, DEPTH, columns));
                 sums.fill(T::ZERO);
                 for ((rows, weights), square) in
                     left.bands(stretch).zip(weights.chunks(stretch)).zip(&mut own.masks)

@@ -8,7 +8,7 @@ use efh_runtime::{Error, ErrorKind, Result};
 
 use super::incomplete::Incomplete;
 use super::{Model, stored};
-use crate::batch::row_work;
+use crate::batch::{Purpose, row_work};
 use crate::data::{Dataset, DatasetBuilder};
 use crate::missing::{Completer, Job, Means, Route};
 use crate::source::{Input, Source, opposite};
@@ -59,7 +59,10 @@ impl Model {
             let draw = |completer: &mut Completer, done: &mut Completed, piece| {
                 let rows: Vec<_> = rows(piece).collect();
                 completer.draw(&source, &rows, (seed, 0), &mut |place, _, cells| {
-                    done.push((rows[place], cells.to_vec()))
+                    let mut cells = cells.to_vec();
+                    self.schema
+                        .draw_numbers(&mut cells, &mut Purpose::WithinBins.stream(seed, 1, rows[place]));
+                    done.push((rows[place], cells));
                 });
             };
             threads::in_order(&mut workspaces, &mut parts, pieces, draw, merge)?;
@@ -79,6 +82,11 @@ impl Model {
                 if work.infer(&source, row) {
                     let mut cells = vec![0.0; self.columns(Side::Visible)];
                     means.write(&work.posterior, &work.parameters.visible, takes_mode, &mut cells);
+                    for (&column, bins) in
+                        self.schema.bins.iter().filter(|own| work.posterior.gaps.cells[*own.0].is_nan())
+                    {
+                        cells[column] = bins.rounded(bins.expectation(&work.probabilities(column)));
+                    }
                     done.push((row, cells));
                 }
             }
@@ -86,6 +94,36 @@ impl Model {
         let mut workspaces: Vec<_> = (0..count).map(workspace).collect();
         threads::in_order(&mut workspaces, &mut parts, pieces, summarise, merge)?;
         table.finish()
+    }
+
+    /// Visits, in order, the row, the layer's column and the probabilities of each missing cell. Every unit has finitely many values.
+    pub fn each_gap(&self, data: &Dataset, visit: &mut dyn FnMut(usize, usize, &[f64])) -> Result<()> {
+        let source = self.source(Side::Visible, data.raw())?;
+        let Some(route) =
+            stored!(&self.parameters, own => Job::of(own, &source, None)).route(self.inference)?
+        else {
+            return Ok(());
+        };
+        let count = self.threads_to_infer(data.rows(), Some(route));
+        let mut workspaces = Vec::from_iter((0..count).map(|_| Incomplete::new(self, route)));
+        let infer = |work: &mut Incomplete, done: &mut Vec<_>, piece: usize| {
+            for row in piece * PIECE..data.rows().min((piece + 1) * PIECE) {
+                if work.infer(&source, row) {
+                    let gaps = work.posterior.gaps.cells.iter().enumerate().filter(|cell| cell.1.is_nan());
+                    done.extend(gaps.map(|(column, _)| (row, column, work.probabilities(column))));
+                }
+            }
+        };
+        threads::in_order(
+            &mut workspaces,
+            &mut vec![Vec::new(); count],
+            data.rows().div_ceil(PIECE),
+            infer,
+            |done, _| {
+                done.drain(..).for_each(|(row, column, shares)| visit(row, column, &shares));
+                Ok(())
+            },
+        )
     }
 
     pub(super) fn threads_to_infer(&self, rows: usize, route: Option<Route>) -> usize {

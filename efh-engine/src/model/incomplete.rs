@@ -10,7 +10,7 @@ use efh_runtime::{Error, ErrorKind, Result};
 use super::Model;
 use super::evaluator::scorer;
 use crate::data::Dataset;
-use crate::missing::{Inference, MOST_SWEEPS, Posterior, Route};
+use crate::missing::{Inference, MOST_SWEEPS, Posterior, Route, add_probabilities};
 use crate::modes::Modes;
 use crate::source::{Input, Source};
 
@@ -79,6 +79,14 @@ impl Incomplete {
         let mut posterior = Posterior::new(&parameters, route, &modes);
         posterior.prepare(&parameters);
         Self { cells: vec![0.0; parameters.visible.layout.columns], parameters, posterior }
+    }
+
+    /// Those of each value of a missing cell of the last row.
+    pub fn probabilities(&self, column: usize) -> Vec<f64> {
+        let (layer, unit) = (&self.parameters.visible, self.parameters.visible.layout.unit_of(column));
+        let mut shares = vec![0.0; unit.states().unwrap_or(0)];
+        add_probabilities(&self.posterior, unit, layer, &mut shares);
+        shares
     }
 
     /// Finds the row's posterior, unless the row is complete.

@@ -49,6 +49,7 @@ fn scores(parameters: &Parameters<f64>, source: &Source<'_>, log_z: f64) -> Resu
         let marginals = pass.score(&exponents, layer, source, rows);
         out.iter_mut().zip(marginals).for_each(|(out, marginal)| *out = marginal - log_z);
     });
+    source.add_log_densities_in_bins(&layer.layout, 1.0, scores.as_mut_slice());
     match scores.as_slice().iter().position(|score| !score.is_finite()) {
         Some(row) => Err(too_large::<f64>("a result").at_row(row)),
         None => Ok(scores),

@@ -44,6 +44,7 @@ pub(crate) use stored::{Stored, stored};
 pub use terms::Terms;
 
 use self::normalisers::Normalisers;
+use crate::bins::Bins;
 use crate::checkpoint::Run;
 use crate::data::ColumnKey;
 use crate::missing::Inference;
@@ -131,6 +132,10 @@ impl Model {
 
     pub fn labels(&self, column: &dyn ColumnKey) -> Option<&[String]> {
         self.schema.labels(self.schema.find(column, self.layout(Side::Visible)).ok()?)
+    }
+
+    pub fn bins(&self, column: &dyn ColumnKey) -> Option<&Bins> {
+        Some(self.schema.bins.get(&self.schema.find(column, self.layout(Side::Visible)).ok()?)?)
     }
 
     pub fn set_column_names(&mut self, names: Vec<String>) -> Result<()> {

@@ -74,7 +74,9 @@ impl<T: Float> Scorer<'_, T> {
                 }
                 scores.iter_mut().zip(totals).for_each(|(score, total)| *score -= total);
             }
-        })
+        })?;
+        source.add_log_densities_in_bins(&parameters.visible.layout, 1.0, scores);
+        Ok(())
     }
 }
 

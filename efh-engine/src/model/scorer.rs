@@ -137,7 +137,9 @@ impl<'m, T: Float> Scorer<'m, T> {
                 let eta = &pair.hidden.eta.row(row)[parameters.hidden.layout.statistics()];
                 *energy = -(*energy + hidden_bases[row] + dot(eta, pair.hidden.statistics.row(row)) + offset);
             }
-        })
+        })?;
+        visible.add_log_densities_in_bins(&parameters.visible.layout, -1.0, energies);
+        Ok(())
     }
 
     pub(super) fn write_features<V: Float>(&mut self, source: &Source<'_>, out: Out<'_, V>) -> Result<()> {
@@ -275,6 +277,7 @@ impl<'m, T: Float> Scorer<'m, T> {
                 *score -= model.log_z_about_origins(total)?;
             }
         }
+        source.add_log_densities_in_bins(layout, 1.0, scores);
         source.fill_impossible(0, scores, f64::NEG_INFINITY);
         if has_own_totals {
             self.redo_long_rows(source, scores, &|wide, scores| {

@@ -4,6 +4,7 @@ use efh_runtime::contract::Side;
 use efh_runtime::matrix::{View, cast, dot, with_scratch};
 use efh_runtime::numeric::{Float, Stream};
 use efh_runtime::parameters::Layer;
+use efh_runtime::units::Layout;
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::settings::{Held, Value};
@@ -30,13 +31,13 @@ impl Clamp {
         let (presentation, placed) =
             (Presentation::of(schema, layout), |error, column| schema.at_column(error, column));
         let mut cells = vec![f64::NAN; layout.columns];
-        for held in held.iter().filter(|held| held.side == side) {
-            let column = schema.column_at(held.column.find(schema.names.as_deref(), layout.columns)?);
-            let cell = match &held.value {
-                &Value::Number(number) => {
-                    presentation.cell(column, number).ok_or_else(|| unknown_number(number))
-                }
-                Value::Label(label) => schema.cell_of_label(column, label, layout),
+        let given = held.iter().filter(|held| held.side == side);
+        for (held, (column, number)) in given.zip(held_cells(schema, layout, side, held)?) {
+            let is_code = matches!(held.value, Value::Label(_)) && !schema.bins.contains_key(&column);
+            let cell = if is_code {
+                Ok(number)
+            } else {
+                presentation.cell(column, number).ok_or_else(|| unknown_number(number))
             };
             let checked = cell.and_then(|cell| {
                 layout.unit_of(column).check_cell::<T>(cell, layer.origin[column]).map(|()| cell)
@@ -97,6 +98,28 @@ impl Clamp {
         let pairs = cells.iter_mut().zip(self.cells().iter().cycle());
         pairs.filter(|(_, held)| !held.is_nan()).for_each(|(cell, &held)| *cell = held);
     }
+}
+
+/// The layer's column of each clamp on `side`, with its number, or with what its label stands for.
+pub(super) fn held_cells(
+    schema: &Schema,
+    layout: &Layout,
+    side: Side,
+    held: &[Held],
+) -> Result<Vec<(usize, f64)>> {
+    let cell = |held: &Held| {
+        let column = schema.column_at(held.column.find(schema.names.as_deref(), layout.columns)?);
+        Ok((
+            column,
+            match &held.value {
+                &Value::Number(number) => number,
+                Value::Label(label) => schema
+                    .cell_of_label(column, label, layout)
+                    .map_err(|error| schema.at_column(error, column))?,
+            },
+        ))
+    };
+    held.iter().filter(|held| held.side == side).map(cell).collect()
 }
 
 /// Adds, for each row of θ̂, ln of the sum over the free visible cells: Σ A(θ̂) if all are free.

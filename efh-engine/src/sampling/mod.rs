@@ -14,4 +14,4 @@ mod starts;
 pub use chains::Chains;
 pub(crate) use ladder::Ladder;
 pub use samples::Samples;
-pub use settings::Sampling;
+pub use settings::{Held, Sampling, Value};

@@ -7,7 +7,7 @@ use efh_runtime::parameters::Parameters;
 use efh_runtime::{Error, ErrorKind, Result};
 use nalgebra::DMatrix;
 
-use super::clamp::{Clamp, Clamps};
+use super::clamp::{Clamp, Clamps, held_cells};
 use super::starts::Starts;
 use super::{Chains, Sampling, conditional};
 use crate::annealing::{Ais, Annealer};
@@ -105,12 +105,26 @@ impl Model {
                 }
             };
         }
-        let Drawn { visible, hidden, r_hat, swap_rates } = drawn;
+        let Drawn { mut visible, hidden, r_hat, swap_rates } = drawn;
+        self.draw_numbers(&mut visible, sampling)?;
         let hidden_columns = self.columns(Side::Hidden);
         let visible =
             self.schema.with_spare_labels(self.layout(Side::Visible)).finish(self.table(&visible, count)?)?;
         let hidden = DMatrix::from_row_slice(count, hidden_columns, &hidden[..count * hidden_columns]);
         Ok(Samples { visible, hidden, is_exact: r_hat.is_none(), r_hat, swap_rates })
+    }
+
+    /// Turns each bin into a draw from it, or into the number that it was clamped by.
+    fn draw_numbers(&self, visible: &mut [f64], sampling: &Sampling) -> Result<()> {
+        let (layout, mut stream) =
+            (self.layout(Side::Visible), Purpose::WithinBins.stream(sampling.seed, 0, 0));
+        let mut held = held_cells(&self.schema, layout, Side::Visible, &sampling.held)?;
+        held.retain(|(column, _)| self.schema.bins.contains_key(column) && !self.schema.takes_codes);
+        for cells in visible.chunks_exact_mut(layout.columns) {
+            self.schema.draw_numbers(cells, &mut stream);
+            held.iter().for_each(|&(column, number)| cells[column] = number);
+        }
+        Ok(())
     }
 
     fn clamps(&self, sampling: &Sampling) -> Result<Clamps> {

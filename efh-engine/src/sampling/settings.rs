@@ -86,17 +86,25 @@ impl Sampling {
         });
         self
     }
+
+    /// The settings without their clamps, the clamps, and the seed.
+    #[doc(hidden)]
+    pub fn parts(&self) -> (Self, &[Held], u64) {
+        (Self { held: Vec::new(), ..self.clone() }, &self.held, self.seed)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Held {
+#[doc(hidden)]
+pub struct Held {
     pub side: Side,
     pub column: Key<'static>,
     pub value: Value,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Value {
+#[doc(hidden)]
+pub enum Value {
     Number(f64),
     Label(String),
 }

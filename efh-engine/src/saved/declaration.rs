@@ -3,7 +3,7 @@
 //! Names and formulas are for people. A family is recognised by its support and by the values of its
 //! formulas, so it may be renamed or rewritten, but not redefined.
 
-use efh_runtime::contract::{Family, Form, Interval, MAX_STATISTICS, Side, Support};
+use efh_runtime::contract::{Family, Form, Interval, MAX_STATISTICS, Order, Side, Support};
 use efh_runtime::spec::ModelSpec;
 use efh_runtime::units::{Block, Layout, Unit};
 use efh_runtime::{Error, ErrorKind, Result};
@@ -161,7 +161,9 @@ fn support(family: &Family) -> String {
         Support::List(values) => {
             format!("one of {}", Vec::from_iter(values.iter().map(f64::to_string)).join(", "))
         }
+        Support::Hurdle => "zero or positive".into(),
         Support::Circle => "circle".into(),
+        Support::Categories if family.order == Order::Bins => "bins".into(),
         Support::Categories => "categories".into(),
         Support::Counts => "counts".into(),
         Support::Vector if family.statistics[1].form == Form::Outer => "vector with products".into(),
@@ -183,6 +185,7 @@ fn probed_values(support: Support) -> Vec<f64> {
     let mut values = match support {
         Support::Reals(interval) => spread(interval),
         Support::Integers(interval) => spread(interval).into_iter().map(f64::round).collect(),
+        Support::Hurdle => [vec![0.0], spread(Interval(0.0, f64::INFINITY))].concat(),
         Support::Circle => spread(Interval(-3.0, 3.0)),
         Support::List(values) => values.iter().copied().step_by(values.len().div_ceil(MOST_PROBES)).collect(),
         Support::Categories | Support::Counts | Support::Vector => Vec::new(),

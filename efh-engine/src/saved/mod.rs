@@ -16,6 +16,7 @@ use efh_runtime::{ErrorKind, Result};
 pub use declaration::SavedBlock;
 
 use self::declaration::differs;
+use crate::bins::{Bins, SavedBins};
 use crate::checkpoint::{Archive, Run, SavedRun, Tensor, Tensors, Values, expect_finite, expect_shape};
 use crate::data::Dataset;
 use crate::missing::Inference;
@@ -42,6 +43,8 @@ pub struct Saved {
     pub places: Vec<usize>,
     /// The labels of each of the layer's columns that has any. `None` until a record or training settles them.
     pub labels: Option<BTreeMap<usize, Vec<String>>>,
+    /// The bins of each of the layer's empirical columns, once training has cut them.
+    pub bins: BTreeMap<usize, SavedBins>,
     /// θ was given or learned.
     pub has_theta: bool,
     /// So was W.
@@ -84,6 +87,7 @@ impl Saved {
             names: model.schema.names.clone(),
             places: model.schema.places.clone(),
             labels: model.schema.labels.clone(),
+            bins: model.schema.bins.iter().map(|(&column, bins)| (column, bins.saved())).collect(),
             has_theta: model.given.theta,
             has_weights: model.given.w,
             rounds: model.rounds,
@@ -127,8 +131,10 @@ impl Saved {
                 expect_normal_form(parameters)?;
             }
         });
+        let bins = self.bins.into_iter().map(|(column, bins)| Ok((column, Bins::restore(bins)?.into())));
+        let bins = bins.collect::<Result<_>>()?;
         model.schema.restore(
-            Schema { names: self.names, places: self.places, labels: self.labels, takes_codes: false },
+            Schema { names: self.names, places: self.places, labels: self.labels, bins, takes_codes: false },
             &layouts[0],
         )?;
         if !(self.rows_seen >= 0.0 && self.rows_seen.is_finite()) {

@@ -67,7 +67,7 @@ impl Accepted {
                 between(Interval(inside(low, low.next_up()), inside(high, high.next_down())), false)
             }
             Support::Vector => between(Interval::ALL, false),
-            Support::Circle | Support::Categories | Support::Counts => Cells::None,
+            Support::Hurdle | Support::Circle | Support::Categories | Support::Counts => Cells::None,
         };
         Self { columns: block.columns.clone(), cells }
     }
@@ -156,7 +156,7 @@ pub(super) fn takes_all<T: Float>(
     let polynomial = unit.family.support.has_vectors()
         || unit.family.statistics.iter().all(|statistic| statistic.form != Form::Other);
     let between = match unit.cell_support() {
-        Support::Reals(_) | Support::Circle | Support::Vector => true,
+        Support::Reals(_) | Support::Hurdle | Support::Circle | Support::Vector => true,
         Support::Integers(_) | Support::Categories | Support::Counts => whole,
         Support::List(values) => {
             let listed =

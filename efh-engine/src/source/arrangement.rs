@@ -1,6 +1,6 @@
 //! Which of a table's columns belong to which block, where their order does not say.
 
-use efh_runtime::contract::Support;
+use efh_runtime::contract::{Interval, Order, Support};
 use efh_runtime::units::{Block, Layout, Unit};
 
 use super::translation::Takes;
@@ -18,7 +18,7 @@ pub(super) fn find(data: &Dataset, layout: &Layout) -> Option<Vec<usize>> {
     };
     // A few bad cells are slips, to be reported, and no sign of another order.
     let mostly_suits = |column, block: &Block| {
-        let support = layout.units[block.units.start].cell_support();
+        let support = given_support(&layout.units[block.units.start]);
         let cells = || (0..data.rows()).filter_map(|row| data.get(row, column));
         data.labels(column).is_none()
             && 2 * cells().filter(|&cell| support.holds(cell)).count() > cells().count()
@@ -58,9 +58,13 @@ pub(super) fn find(data: &Dataset, layout: &Layout) -> Option<Vec<usize>> {
     layout.blocks.iter().enumerate().all(is_filled).then_some(columns)
 }
 
+fn given_support(unit: &Unit) -> Support {
+    if unit.family.order == Order::Bins { Support::Reals(Interval::ALL) } else { unit.cell_support() }
+}
+
 fn takes(unit: &Unit, data: &Dataset, column: usize) -> bool {
-    let (support, summary) = (unit.cell_support(), data.summary(column));
-    match (data.labels(column), Takes::new(unit.family.support, unit.len())) {
+    let (support, summary) = (given_support(unit), data.summary(column));
+    match (data.labels(column), Takes::of(unit)) {
         (Some(_), Takes::Categories(_)) => true,
         (Some(labels), takes) => {
             labels.iter().all(|label| takes.value_of(label).is_some_and(|value| support.holds(value)))

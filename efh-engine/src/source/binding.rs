@@ -1,9 +1,14 @@
 //! Where a layer's columns are in some rows.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::translation::Translation;
+use crate::bins::Bins;
 use crate::data::Dataset;
+
+/// The bins of each of a layer's empirical columns.
+pub(crate) type Binned = BTreeMap<usize, Arc<Bins>>;
 
 /// Where a layer's columns are in a data set, and what their cells mean.
 #[derive(Clone, Default)]
@@ -12,6 +17,8 @@ pub(crate) struct Binding {
     columns: Arc<[usize]>,
     /// One for each of the layer's columns; empty when none needs one.
     translations: Arc<[Option<Translation>]>,
+    /// The same for the bins that then take numbers to codes.
+    bins: Arc<[Option<Arc<Bins>>]>,
 }
 
 impl Binding {
@@ -24,7 +31,18 @@ impl Binding {
                 columns.into()
             },
             translations: if translations.is_empty() { Arc::default() } else { translations.into() },
+            bins: Arc::default(),
         }
+    }
+
+    pub(super) fn with_bins(self, bins: &Binned) -> Self {
+        let Some(&last) = bins.keys().next_back() else { return self };
+        Self { bins: (0..=last).map(|column| bins.get(&column).cloned()).collect(), ..self }
+    }
+
+    /// The layer's columns that have bins.
+    pub fn bins(&self) -> impl Iterator<Item = (usize, &Bins)> {
+        self.bins.iter().enumerate().filter_map(|(column, bins)| Some((column, bins.as_deref()?)))
     }
 
     pub fn column(&self, own: usize) -> usize {
@@ -37,15 +55,24 @@ impl Binding {
     }
 
     pub fn translated(&self, own: usize, cell: f64) -> Option<f64> {
+        let number = self.number(own, cell)?;
+        match self.bins.get(own) {
+            Some(Some(bins)) => number.is_finite().then(|| bins.bin_of(number) as f64),
+            _ => Some(number),
+        }
+    }
+
+    /// The same before it is put in a bin.
+    pub fn number(&self, own: usize, cell: f64) -> Option<f64> {
         self.translation(own).map_or(Some(cell), |to| to.get(cell))
     }
 
     pub fn translates(&self, own: usize) -> bool {
-        self.translation(own).is_some()
+        self.translation(own).is_some() || self.bins.get(own).is_some_and(Option::is_some)
     }
 
     pub fn is_identity(&self) -> bool {
-        self.columns.is_empty() && self.translations.is_empty()
+        self.columns.is_empty() && self.translations.is_empty() && self.bins.is_empty()
     }
 
     fn translation(&self, own: usize) -> Option<&Translation> {

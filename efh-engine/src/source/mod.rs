@@ -35,6 +35,7 @@ pub(crate) use picked::Picked;
 pub(crate) use presentation::Presentation;
 pub(crate) use schema::{NewLabels, Schema};
 pub(crate) use translation::opposite;
+pub use translation::truth;
 
 use self::accepted::takes_all;
 use self::binding::Binding;
@@ -198,6 +199,24 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// What the observed cells of a row add to its score by where they lie in their bins.
+    pub fn log_density_in_bins(&self, row: usize, columns: usize) -> f64 {
+        let places = self.binding.bins().filter_map(|(own, bins)| {
+            let number = self.binding.number(own, self.raw.get(row, self.binding.column(own), columns))?;
+            number.is_finite().then(|| bins.place(number))
+        });
+        places.map(|place| place.log_density).sum()
+    }
+
+    /// Adds so many times that to the score of each row.
+    pub fn add_log_densities_in_bins(&self, layout: &Layout, times: f64, scores: &mut [f64]) {
+        if self.binding.bins().next().is_some() {
+            (0..)
+                .zip(scores)
+                .for_each(|(row, score)| *score += times * self.log_density_in_bins(row, layout.columns));
+        }
+    }
+
     fn odd_columns(&self, row: usize) -> impl Iterator<Item = usize> {
         let from_row = &self.odd_cells[self.odd_cells.partition_point(|cell| cell.0 < row)..];
         from_row.iter().take_while(move |cell| cell.0 == row).map(|cell| cell.1)
@@ -305,9 +324,9 @@ impl<'a> Source<'a> {
         self.binding.column(column)
     }
 
-    /// What a cell of the data means in the layer's `column`.
+    /// What a cell of the data means in the layer's `column`, before it is put in any bin.
     pub fn translated(&self, column: usize, cell: f64) -> Option<f64> {
-        self.binding.translated(column, cell)
+        self.binding.number(column, cell)
     }
 
     /// Places an error at the data's column that fills the layer's `column`.

@@ -1,5 +1,5 @@
 //! Visible rows as plain numbers, in the form that a program gives and gets them: in the order of the model's first
-//! data, and with labels that are numbers standing for themselves.
+//! data, with labels that are numbers standing for themselves, and with a bin shown by its mean.
 
 use efh_runtime::matrix::with_scratch;
 use efh_runtime::units::Layout;
@@ -44,7 +44,16 @@ impl Presentation {
             translations.resize(layout.columns, None);
             translations[column] = Some(translation);
         }
-        Self { binding: Binding::new(&schema.places, layout.columns, translations), ..this }
+        let mut binding = Binding::new(&schema.places, layout.columns, translations);
+        if !schema.takes_codes {
+            binding = binding.with_bins(&schema.bins);
+        }
+        this.numbers.extend(
+            binding
+                .bins()
+                .map(|(column, bins)| (column, (0..bins.count()).map(|bin| bins.mean(bin)).collect())),
+        );
+        Self { binding, ..this }
     }
 
     /// Rows are the layer's cells as they stand.

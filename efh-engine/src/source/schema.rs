@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use efh_runtime::contract::Order;
 use efh_runtime::error::damaged;
+use efh_runtime::numeric::{Draws, Stream};
 use efh_runtime::record::RecordColumn;
-use efh_runtime::units::Layout;
+use efh_runtime::units::{Layout, Unit};
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::arrangement;
-use super::binding::Binding;
+use super::binding::{Binding, Binned};
 use super::translation::{Takes, Translation, refusal, spare_label};
+use crate::bins::Tally;
 use crate::data::{
-    ColumnKey, Dataset, DatasetBuilder, Labels, folded, listed, numbered_name, without_underscore,
+    ColumnKey, Dataset, DatasetBuilder, Labels, Supply, folded, listed, numbered_name, without_underscore,
 };
 
 /// What a model remembers of its record type, or of the columns that it was first trained on.
@@ -26,6 +29,8 @@ pub(crate) struct Schema {
     /// The labels of each of the layer's categorical columns that has any. `None` until a record or training
     /// settles them.
     pub labels: Option<BTreeMap<usize, Vec<String>>>,
+    /// Empty until training cuts them.
+    pub bins: Binned,
 }
 
 /// What becomes of labels that the model does not know.
@@ -80,7 +85,7 @@ impl Schema {
     /// What a label means in the layer's `column`.
     pub fn cell_of_label(&self, column: usize, label: &str, layout: &Layout) -> Result<f64> {
         let (unit, own) = (layout.unit_of(column), self.labels(column));
-        let takes = Takes::new(unit.family.support, unit.len());
+        let takes = Takes::of(unit);
         let translation = Translation::of_labels(&[label.into()], takes, own);
         translation
             .map_or(Some(0.0), |to| to.get(0.0))
@@ -119,6 +124,47 @@ impl Schema {
         Ok(this)
     }
 
+    /// The same with bins that are cut from these rows, if the layer still needs any.
+    pub fn with_bins_from(&self, rows: Supply<'_>, layout: &Layout) -> Result<Self> {
+        let mut tallies = Vec::from_iter(binned_units(layout).map(|unit| (unit, Tally::default())));
+        if tallies.is_empty() || !self.bins.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut arranged = self.clone();
+        rows.each(&mut |data| {
+            arranged = arranged.arranged_for(data, layout)?;
+            // Labels are not taken yet, and only the order of the columns must stay.
+            arranged.labels.get_or_insert_default();
+            let binding = arranged.bind(data, layout, NewLabels::Pass)?;
+            for (unit, tally) in &mut tallies {
+                let (own, column) = (unit.columns.start, binding.column(unit.columns.start));
+                Translation::new(data, column, Takes::Numbers, None)
+                    .map_or(Ok(()), |to| to.expect_known(data, column, Takes::Numbers, None))?;
+                for row in 0..data.rows() {
+                    let (number, weight) = (binding.cell(data, row, own), data.weight(row));
+                    if weight > 0.0 && !number.is_nan() {
+                        tally.add(number, weight);
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        let cut = |(unit, tally): (&Unit, Tally)| {
+            let bins = tally
+                .bins(unit.len(), true)
+                .map_err(|error| arranged.at_column(error, unit.columns.start))?;
+            Ok((unit.columns.start, bins.into()))
+        };
+        Ok(Self { bins: tallies.into_iter().map(cut).collect::<Result<_>>()?, ..self.clone() })
+    }
+
+    /// Turns the bin in each empirical column of a row into a draw from it.
+    pub fn draw_numbers(&self, cells: &mut [f64], stream: &mut Stream) {
+        for (&column, bins) in &self.bins {
+            cells[column] = bins.quantile(cells[column] as usize, stream.uniform());
+        }
+    }
+
     /// Adds the labels of the data's categorical columns to those `found` so far, and takes them all.
     pub fn take_labels(
         &mut self,
@@ -143,7 +189,12 @@ impl Schema {
     }
 
     /// Takes the names and labels from a file. A record's own must agree with them.
-    pub fn restore(&mut self, Self { names, places, labels, .. }: Self, layout: &Layout) -> Result<()> {
+    pub fn restore(&mut self, Self { names, places, labels, bins, .. }: Self, layout: &Layout) -> Result<()> {
+        let cut = bins.iter().map(|(&column, bins)| (column, bins.count()));
+        if !bins.is_empty() && !cut.eq(binned_units(layout).map(|unit| (unit.columns.start, unit.len()))) {
+            return Err(damaged(ErrorKind::Shape, "`bins` does not have those of each empirical column"));
+        }
+        self.bins = bins;
         let mut sorted = places.clone();
         sorted.sort_unstable();
         if !places.is_empty() && !sorted.into_iter().eq(0..layout.columns) {
@@ -166,7 +217,7 @@ impl Schema {
             }
         }
         let Some(fields) = &self.names else {
-            *self = Self { names, places, labels, takes_codes: false };
+            (self.names, self.places, self.labels) = (names, places, labels);
             return Ok(());
         };
         let differs = |what, saved: &[String], own: &[String]| {
@@ -259,14 +310,17 @@ impl Schema {
                 translations[own] = Some(translation);
             }
         }
-        Ok(Binding::new(&columns, data.columns(), translations))
+        Ok(Binding::new(&columns, data.columns(), translations).with_bins(&self.bins))
     }
+}
+
+fn binned_units(layout: &Layout) -> impl Iterator<Item = &Unit> {
+    layout.units.iter().filter(|unit| unit.family.order == Order::Bins)
 }
 
 fn takes(layout: &Layout) -> impl Iterator<Item = Takes> {
     let units = layout.units.iter();
-    units
-        .flat_map(|unit| std::iter::repeat_n(Takes::new(unit.family.support, unit.len()), unit.columns.len()))
+    units.flat_map(|unit| std::iter::repeat_n(Takes::of(unit), unit.columns.len()))
 }
 
 /// Sizes from `category_counts` go wrong when a column is text that was not meant to be.

@@ -1,7 +1,8 @@
 //! How the cells of one column of data become the values of a unit.
 
-use efh_runtime::contract::Support;
+use efh_runtime::contract::{Order, Support};
 use efh_runtime::error::shown;
+use efh_runtime::units::Unit;
 use efh_runtime::{Error, ErrorKind, Result};
 
 use crate::data::{Dataset, Labels, listed};
@@ -24,6 +25,14 @@ impl Takes {
         }
     }
 
+    pub fn of(unit: &Unit) -> Self {
+        if unit.family.order == Order::Bins {
+            Self::Numbers
+        } else {
+            Self::new(unit.family.support, unit.len())
+        }
+    }
+
     pub fn two_values(self) -> Option<[f64; 2]> {
         match self {
             Self::TwoValues(values) => Some(values),
@@ -39,7 +48,7 @@ impl Takes {
 }
 
 /// 0 for a word for no, and 1 for a word for yes.
-fn truth(text: &str) -> Option<usize> {
+pub fn truth(text: &str) -> Option<usize> {
     NO_AND_YES.iter().position(|words| words.iter().any(|word| word.eq_ignore_ascii_case(text)))
 }
 

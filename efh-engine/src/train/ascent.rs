@@ -4,12 +4,13 @@
 //! step is: parameters stay those of the plain statistics, so 0/1 states keep their fast kernels.
 
 use efh_runtime::Result;
-use efh_runtime::contract::Side;
+use efh_runtime::contract::{Kernel, Side};
 use efh_runtime::matrix::{Tile, View, ViewMut};
 use efh_runtime::numeric::{Draws, Float, LANES, Vector, on_lanes};
 use efh_runtime::parameters::{Parameters, Sums};
 use efh_runtime::units::Segment;
 
+use super::curves::Curves;
 use super::frozen::{Freezer, Held};
 use super::optimiser::{Memory, Rule};
 use super::pooling;
@@ -65,6 +66,8 @@ pub(super) struct Ascent<T: Float> {
     hidden: Wing<T>,
     /// A plain step needs none.
     weight_step: Option<WeightStep<T>>,
+    /// There are some if a scaled step meets an ordered unit.
+    curves: Option<Curves<T>>,
     threads: usize,
     updates: usize,
     /// The transposed W is behind.
@@ -109,6 +112,7 @@ impl<T: Float> Ascent<T> {
             visible: visible_wing,
             hidden: hidden_wing,
             weight_step,
+            curves: settings.scaled.then(|| Curves::new(parameters, settings.smoothness)).flatten(),
             threads,
             updates: 0,
             is_stale: false,
@@ -177,10 +181,15 @@ impl<T: Float> Ascent<T> {
         let is_idle =
             |&j: &usize| visible.coupled_order.iter().all(|&i| parameters.weight(Side::Visible, i, j) == 0.0);
         let idle = Vec::from_iter(hidden.coupled_order.iter().copied().filter(is_idle));
-        for &i in &visible.coupled_order {
-            for &j in &idle {
-                let scale = (self.visible.weight_scale[i] * self.hidden.weight_scale[j]).to_f64();
-                self.centres.set_weight(parameters, Side::Visible, i, j, size * scale * stream.normal());
+        for unit in visible.units.iter().filter(|_| !idle.is_empty()) {
+            let rows = Vec::from_iter(unit.positions().filter(|&i| i < visible.coupled));
+            let mut noise = Vec::from_iter((0..rows.len() * idle.len()).map(|_| stream.normal()));
+            self.curves.iter().for_each(|curves| curves.smooth(unit.parts[0].start, &mut noise, idle.len()));
+            for (&i, noise) in rows.iter().zip(noise.chunks_exact(idle.len())) {
+                for (&j, noise) in idle.iter().zip(noise) {
+                    let scale = (self.visible.weight_scale[i] * self.hidden.weight_scale[j]).to_f64();
+                    self.centres.set_weight(parameters, Side::Visible, i, j, size * scale * noise);
+                }
             }
         }
         self.settle(parameters);
@@ -277,16 +286,46 @@ impl<T: Float> Ascent<T> {
     fn standardised_step(&mut self, parameters: &mut Parameters<T>, slope: &dyn Slope<T>, rule: Rule) {
         let per_total = self.centres.per_total(&parameters.visible.layout);
         self.standardise(parameters);
-        if let Some(step) = &mut self.weight_step {
-            let wings = [&mut self.visible, &mut self.hidden];
-            step.take(&mut parameters.hidden.incoming, slope, wings, &self.settings, rule);
+        let (w, (theta, lambda)) = (&mut parameters.hidden.incoming, slope.biases());
+        let add_cross = |tile: Tile<'_, T>| slope.add_cross(tile);
+        if let (Some(step), Some(curves)) = (&mut self.weight_step, &mut self.curves) {
+            {
+                let layout = &parameters.hidden.layout;
+                let bits = layout.segments.iter().filter(|segment| segment.kernel == Kernel::RowSums);
+                let variances = &mut self.hidden.bias_step;
+                variances.fill(T::ZERO);
+
+                for j in bits.flat_map(|segment| segment.positions.clone()).filter(|&j| j < layout.coupled) {
+                    variances[j] = self.hidden.offset[j] * (T::ONE - self.hidden.offset[j]);
+                }
+                let (values, add_cross, theta) = curves.enter(
+                    (self.threads, w),
+                    (&add_cross, theta),
+                    (&mut self.visible.offset, variances),
+                );
+                step.take(
+                    values,
+                    (&add_cross, (theta, lambda)),
+                    [&mut self.visible, &mut self.hidden],
+                    &self.settings,
+                    rule,
+                );
+            }
+            curves.leave((self.threads, w), &mut self.visible.drift);
+        } else if let Some(step) = &mut self.weight_step {
+            step.take(
+                w,
+                (&add_cross, (theta, lambda)),
+                [&mut self.visible, &mut self.hidden],
+                &self.settings,
+                rule,
+            );
         }
         if self.settings.scaled {
             self.hidden.bias_scale[parameters.hidden.layout.scaled_by_total()]
                 .iter_mut()
                 .for_each(|scale| *scale *= per_total);
         }
-        let (theta, lambda) = slope.biases();
         self.visible.bias_step.copy_from_slice(theta);
         self.hidden.bias_step.copy_from_slice(lambda);
         if self.settings.pooling > 0.0 {

@@ -110,6 +110,12 @@ impl Automatic {
         Self { seed, ..self }
     }
 
+    /// The budget, the validation rows and the seed.
+    #[doc(hidden)]
+    pub fn parts(&self) -> (usize, Option<&Dataset>, u64) {
+        (self.budget, self.validation.as_ref(), self.seed)
+    }
+
     /// The rows of a chunk that are `held` out, or else the others, if there are any.
     fn part(
         &self,
@@ -117,9 +123,7 @@ impl Automatic {
         share: f64,
         held: bool,
     ) -> Option<Result<Dataset>> {
-        let mut rows = Vec::from_iter(
-            (0..chunk.rows()).filter(|&row| chunk.weights().is_none_or(|weights| weights[row] > 0.0)),
-        );
+        let mut rows = Vec::from_iter((0..chunk.rows()).filter(|&row| chunk.weight(row) > 0.0));
         let mut stream = Purpose::HoldOut.stream(self.seed, index.unwrap_or(0), 0);
         rows.shuffle(&mut stream);
         let wanted = share * rows.len() as f64;

@@ -37,6 +37,8 @@ const ROUNDING_PASSES: usize = 80;
 #[derive(Clone, Copy)]
 pub(super) struct Chaining {
     pub chains: usize,
+    /// The last so many of the persistent chains start again in each update.
+    pub restarted: usize,
     pub sweeps: usize,
     pub temperatures: usize,
     /// The chains go on from update to update. Otherwise each starts at a row of the batch.
@@ -107,7 +109,7 @@ impl<T: Float> Contrast<T> {
             (jumps, (temperatures > 1).then(|| Replicas::new(parameters, chaining, own)))
         };
         // A ladder pairs its rungs by whether a chain's number is even.
-        let share = chains.div_ceil(threads).next_multiple_of(2);
+        let share = (chains - chaining.restarted).div_ceil(threads).next_multiple_of(2);
         Self {
             chaining,
             route,
@@ -120,7 +122,7 @@ impl<T: Float> Contrast<T> {
             sparse: None,
             hidden: Batch::new(rows, hidden),
             states: Rows::new(chains.max(batch_size), hidden.width),
-            movers: (share, runs(0..chains, share).map(mover).collect()),
+            movers: (share, runs(0..chains - chaining.restarted, share).map(mover).collect()),
             posteriors,
             theta: vec![T::ZERO; visible.width],
             weights: Vec::with_capacity(rows),
@@ -189,6 +191,27 @@ impl<T: Float> Contrast<T> {
         self.shards[0].streams = streams;
     }
 
+    /// Draws the restarted chains from the posteriors of the batch's rows, evenly by their weights.
+    fn restart(&mut self, parameters: &Parameters<T>, source: &Source<'_>, rows: &[usize]) {
+        let Chaining { chains, restarted, .. } = self.chaining;
+        let spacing = rows.iter().map(|&row| source.weight(row)).sum::<f64>() / restarted as f64;
+        let (mut place, mut reached) = (0, source.weight(rows[0]));
+        for (index, chain) in (chains - restarted..chains).enumerate() {
+            while reached < (index as f64 + 0.5) * spacing && place + 1 < rows.len() {
+                (place, reached) = (place + 1, reached + source.weight(rows[place + 1]));
+            }
+            let (eta, state) =
+                (self.hidden.eta.view(place..place + 1), self.states.view_mut(chain..chain + 1));
+            conditional::draws(
+                &parameters.hidden,
+                eta,
+                &mut self.shards[0].streams[chain..=chain],
+                state,
+                None,
+            );
+        }
+    }
+
     /// Offers each chain a jump, and sweeps its hotter copies.
     fn stir(&mut self, parameters: &Parameters<T>) {
         let (batch, (share, movers)) = (self.hidden.eta.view(0..self.data_rows), &mut self.movers);
@@ -196,7 +219,7 @@ impl<T: Float> Contrast<T> {
         let proposal = self.posteriors.as_mut().map(|posteriors| posteriors.propose(parameters, batch));
         let chains = self
             .states
-            .view_mut(0..self.chaining.chains)
+            .view_mut(0..self.chaining.chains - self.chaining.restarted)
             .bands(*share)
             .zip(self.shards[0].streams.chunks_mut(*share));
         threads::for_each(
@@ -204,6 +227,7 @@ impl<T: Float> Contrast<T> {
             movers.iter_mut().zip(chains),
             |((jumps, replicas), (mut states, streams))| {
                 if let (Some(jumps), Some(proposal)) = (jumps, &proposal) {
+                    let streams = &mut streams[..states.rows()];
                     jumps.offer(coupling, proposal, states.reborrow(), streams);
                 }
                 replicas.iter_mut().for_each(|replicas| replicas.advance(parameters, states.reborrow()));
@@ -380,6 +404,9 @@ impl<T: Float> Estimator<T> for Contrast<T> {
         self.observe(parameters, source, rows, Wanted { means: true, states: !persists });
         if self.posteriors.is_some() || temperatures > 1 {
             self.stir(parameters);
+        }
+        if self.chaining.restarted > 0 {
+            self.restart(parameters, source, rows);
         }
         // With a ladder, the sweeps are its own.
         for _ in 1..if temperatures > 1 { 1 } else { self.chaining.sweeps } {

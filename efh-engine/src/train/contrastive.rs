@@ -106,6 +106,17 @@ impl Pcd {
     pub fn new(sweeps: usize) -> Self {
         Self { settings: with_sweeps(sweeps) }
     }
+
+    /// The share of the chains that each update starts afresh at rows of its batch, as [`Cd`] does; 0 by default.
+    ///
+    /// Where some columns all but fix others, chains move slowly. Those from the rows then teach the fine
+    /// structure, and the persistent ones keep the mass from going where no row is.
+    #[must_use]
+    pub fn restarts(mut self, share: f64) -> Self {
+        self.settings.restarts = share;
+        self.settings.chosen = self.settings.chosen.with("restarts");
+        self
+    }
 }
 
 impl Cd {
@@ -159,6 +170,12 @@ fn train(
     }
     stored!(&model.parameters, own => own.expect_chains_can_train())?;
     require(sweeps > 0, "the number of sweeps", 0, "use at least 1")?;
+    require(
+        (0.0..1.0).contains(&settings.restarts),
+        "the share of restarts",
+        settings.restarts,
+        "use from 0 to below 1, or `Cd`",
+    )?;
     // With `partial_fit`, the chains must not depend on the size of a chunk.
     let rows = feed.census.counted;
     let batch_size = if mode == Mode::Partial { 32 } else { default_batch_size(rows) };
@@ -177,8 +194,16 @@ fn train(
     {
         return epochs::run(model, (feed, mode), (settings, plan), (None, sums), callback);
     }
-    let chaining =
-        Chaining { chains, sweeps, temperatures, persists, jumps: persists && settings.jumps, seed };
+    let restarted = (settings.restarts * chains as f64) as usize;
+    let chaining = Chaining {
+        chains,
+        restarted,
+        sweeps,
+        temperatures,
+        persists,
+        jumps: persists && settings.jumps,
+        seed,
+    };
     let route = stored!(&model.parameters, own => Job::new(own, feed.gapped))
         .in_training()
         .route(inference(model, mode))?;

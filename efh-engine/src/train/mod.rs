@@ -5,6 +5,7 @@ mod automatic;
 mod balance;
 mod contrast;
 mod contrastive;
+mod curves;
 
 mod embedding;
 mod epochs;
@@ -17,6 +18,7 @@ mod monitor;
 mod named;
 mod optimiser;
 mod pooling;
+
 mod replicas;
 mod report;
 mod scales;

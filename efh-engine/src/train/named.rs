@@ -32,7 +32,7 @@ impl Settings {
             ($parse:expr => $($name:ident),*) => { $(run.fill(&self.chosen, stringify!($name), &mut self.$name, $parse);)* };
         }
         let is_tempered = self.temperatures.is_some();
-        fill!(|text| text.parse().ok() => centred, scaled, averaging, weight_decay, l1, squared_l1, pooling, seed, shuffled, sweeps, jumps);
+        fill!(|text| text.parse().ok() => centred, scaled, averaging, weight_decay, l1, squared_l1, pooling, smoothness, seed, shuffled, sweeps, jumps, restarts);
         fill!(|text| text.parse().ok().map(Some) => batch_size, learning_rate, chains);
         fill!(|text| text.parse().ok().filter(|&count| count > 1 && is_tempered).map(Some) => temperatures);
         fill!(Optimiser::of_description => optimiser);
@@ -108,6 +108,8 @@ impl Settings {
             ("l1", self.l1.to_string()),
             ("squared_l1", self.squared_l1.to_string()),
             ("pooling", self.pooling.to_string()),
+            ("smoothness", self.smoothness.to_string()),
+            ("restarts", self.restarts.to_string()),
             ("penalty", self.penalty.is_some().to_string()),
             ("penalty_slopes", slopes.unwrap_or("none".into())),
             ("sparsity", format!("{target} at a cost of {cost}")),

@@ -57,6 +57,7 @@ pub(super) struct Settings {
     pub l1: f64,
     pub squared_l1: f64,
     pub pooling: f64,
+    pub smoothness: f64,
     pub penalty: Option<Penalty>,
     /// The target and the cost.
     pub sparsity: Option<(f64, f64)>,
@@ -71,6 +72,7 @@ pub(super) struct Settings {
     pub sweeps: usize,
     pub chains: Option<usize>,
     pub jumps: bool,
+    pub restarts: f64,
     pub temperatures: Option<usize>,
     pub chosen: Chosen,
 }
@@ -87,6 +89,7 @@ impl Default for Settings {
             l1: 0.0,
             squared_l1: 0.0,
             pooling: 0.0,
+            smoothness: 1.0,
             penalty: None,
             sparsity: None,
             averaging: 0.0,
@@ -99,6 +102,7 @@ impl Default for Settings {
             sweeps: 1,
             chains: None,
             jumps: true,
+            restarts: 0.0,
             temperatures: None,
             chosen: Chosen::default(),
         }
@@ -179,6 +183,12 @@ impl Settings {
             self.pooling,
             "use a number from 0 to 1",
         )?;
+        require(
+            (0.1..=1000.0).contains(&self.smoothness),
+            "the smoothness",
+            self.smoothness,
+            "use from 0.1 to 1,000",
+        )?;
         if let Schedule::Exponential(last) = self.schedule {
             require(
                 last > 0.0 && last <= 1.0,
@@ -218,6 +228,9 @@ macro_rules! shared_setters {
             /// Moves the mean that each unit of bits or counts is fitted to this share of the way to that of its whole
             /// block; 0 by default. It suits many like columns with few events in each.
             pooling(share: f64) = share;
+            /// How many times more slowly the weights of an ordered unit learn any shape but a trend, and how many times
+            /// more those shapes are penalised; 1 by default. Few rows want more.
+            smoothness(factor: f64) = factor;
             /// Subtracts a penalty of your own for each scaled weight, given as its derivative.
             penalty(slope: impl Fn(f64) -> f64 + Send + Sync + 'static) = Some($crate::train::settings::Penalty(std::sync::Arc::new(slope)));
             /// Adds `cost` × (`target` − the batch's unweighted mean) to the gradient of each coupled hidden bias.

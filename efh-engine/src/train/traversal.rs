@@ -133,7 +133,8 @@ impl<'a> Traversal<'a> {
                 return Err(diverged(report, "the gradient is not finite"));
             }
             if let Some(sum) = sum {
-                *report.log_likelihood.get_or_insert(0.0) += weight * sum / rows as f64;
+                *report.log_likelihood.get_or_insert(self.feed.census.log_density_in_bins()) +=
+                    weight * sum / rows as f64;
             }
             ascent.step(parameters, estimator, rate);
             if !estimator.follow(parameters) {

@@ -4,11 +4,14 @@ use efh_runtime::Result;
 use efh_runtime::matrix::{Panels, Rows, Tile};
 use efh_runtime::numeric::{Float, LANES, Real, Vector, on_lanes};
 
-use super::ascent::{Slope, Wing};
+use super::ascent::Wing;
 use super::optimiser::{Memory, Rule};
 use super::settings::Settings;
 use crate::checkpoint::{Archive, Places};
 use crate::threads;
+
+/// Adds the gradient in one tile of W.
+pub(super) type Cross<'c, T> = &'c (dyn Fn(Tile<'_, T>) + Sync);
 
 /// What one tile of W keeps between steps, and what a step in it does to the biases.
 pub(super) struct Patch<T: Float> {
@@ -91,18 +94,18 @@ impl<T: Float> WeightStep<T> {
     pub fn take(
         &mut self,
         w: &mut Panels<T>,
-        slope: &dyn Slope<T>,
+        (add_cross, biases): (Cross<'_, T>, (&[T], &[T])),
         [visible, hidden]: [&mut Wing<T>; 2],
         settings: &Settings,
         rule: Rule,
     ) {
         self.set_pulls(w, [visible, hidden], settings);
-        let shared = Shared { visible, hidden, biases: slope.biases(), settings, rule, pulls: &self.pulls };
+        let shared = Shared { visible, hidden, biases, settings, rule, pulls: &self.pulls };
         let tiles = w.panels_mut().zip(&mut self.patches).map(|(panel, patches)| panel.tiles().zip(patches));
         threads::for_each_abreast(&mut self.gradients, tiles, |gradient, (tile, patch)| {
             let gradient = &mut gradient.values_mut()[..tile.values.len()];
             gradient.fill(T::ZERO);
-            slope.add_cross(Tile { values: gradient, ..tile });
+            add_cross(Tile { values: gradient, ..tile });
             shared.penalise(&tile, gradient);
             shared.step(tile, gradient, patch);
         });

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{DeriveInput, Generics};
 
 use crate::derive::DerivedModel;
-use crate::model::vector::VectorSupport;
+use crate::model::vector::{Order, VectorSupport};
 use crate::model::{AnyBlock, Support};
 use crate::parse::{Field, Record};
 
@@ -69,11 +69,12 @@ pub fn implementation(
 fn kind(model: &DerivedModel, field: &Field) -> &'static str {
     match &model.visible[field.block] {
         AnyBlock::Scalar(block) => match &block.family.support {
-            Support::Reals(_) | Support::Circle => "real",
+            Support::Reals(_) | Support::Hurdle | Support::Circle => "real",
             discrete if discrete.values().is_some_and(|values| values.len() == 2) => "two_valued",
             _ => "whole",
         },
         AnyBlock::Vector(block) => match block.family.support {
+            VectorSupport::Categories if block.family.order == Order::Bins => "real",
             VectorSupport::Categories if field.lists_categories => "labels",
             VectorSupport::Categories => "codes",
             VectorSupport::Counts => "counts",

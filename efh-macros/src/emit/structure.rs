@@ -23,6 +23,7 @@ pub fn family(block: &Derived) -> TokenStream {
             let ends = open_ends(block).unwrap_or_else(|| interval(*ends));
             quote!(Support::Integers(#ends))
         }
+        Support::Hurdle => quote!(Support::Hurdle),
         Support::Circle => quote!(Support::Circle),
         Support::List(values) => {
             let values = values.iter().map(|value| number(value.1));
@@ -61,7 +62,7 @@ pub fn family(block: &Derived) -> TokenStream {
             quadratic: #quadratic,
             has_origin: #has_origin,
             kernel: Kernel::#kernel,
-
+            order: Order::None,
         }
     }
 }
@@ -81,7 +82,7 @@ pub fn vector_family(block: &VectorBlock) -> TokenStream {
             )
         });
     let (support, kernel) = (variant(family.support), variant(family.support.kernel()));
-    let (quadratic, has_origin) = (family.is_quadratic(), family.is_normal());
+    let (quadratic, has_origin, order) = (family.is_quadratic(), family.is_normal(), variant(family.order));
     let gaussian_tail = if family.is_normal() { quote!(Some(0.0)) } else { quote!(None) };
     quote! {
         Family {
@@ -94,7 +95,7 @@ pub fn vector_family(block: &VectorBlock) -> TokenStream {
             quadratic: #quadratic,
             has_origin: #has_origin,
             kernel: Kernel::#kernel,
-
+            order: Order::#order,
         }
     }
 }

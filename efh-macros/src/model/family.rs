@@ -93,7 +93,7 @@ impl Family {
         }
         if let Some(atom) = family.atom() {
             let remedy = format!(
-                "an atom needs a hurdle, so model `{variable} == {atom}` as a `Bernoulli` column, and leave this one missing there"
+                "measure {variable} from there, and write `support: {variable} in zero_or_positive` for an atom at 0"
             );
             return refuse(
                 &declaration.support,
@@ -128,7 +128,10 @@ impl Family {
         const JUMP: f64 = 1e-2;
         let (graph, hull) = (&self.formulas.graph, self.support.hull());
         let at = |formula, x: f64| graph.evaluate(formula, |_| x);
-        let is_continuous = matches!(self.support, Support::Reals(_) | Support::Circle);
+        let is_continuous = |x: f64| match self.support {
+            Support::Hurdle => x != 0.0,
+            _ => matches!(self.support, Support::Reals(_) | Support::Circle),
+        };
         let mut formulas = self.statistics.iter().map(|statistic| statistic.formula).chain([self.log_base]);
         formulas.find_map(|formula| {
             let choices = graph.parts(formula).into_iter().filter_map(|id| match graph[id] {
@@ -139,7 +142,7 @@ impl Family {
                 }
                 _ => None,
             });
-            choices.flatten().filter(|&x| is_continuous && x.is_finite() && hull.holds(x)).find(|&x| {
+            choices.flatten().filter(|&x| is_continuous(x) && x.is_finite() && hull.holds(x)).find(|&x| {
                 let mut sides = [-NEAR, NEAR]
                     .map(|step| x + step * x.abs().max(1e-200))
                     .into_iter()

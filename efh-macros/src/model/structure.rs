@@ -67,7 +67,7 @@ impl Family {
             Support::List(list) => {
                 list.iter().all(|value| value.1.fract() == 0.0) && list.iter().any(|value| value.1 == 0.0)
             }
-            Support::Reals(_) | Support::Circle => false,
+            Support::Reals(_) | Support::Hurdle | Support::Circle => false,
         };
         let are_all = |allowed: [f64; 2]| {
             values.as_ref().is_some_and(|values| {

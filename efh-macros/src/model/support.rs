@@ -12,15 +12,18 @@ use crate::parse::without_parentheses;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Support {
     Reals(Interval),
+    /// The positive numbers, and an atom at 0.
+    Hurdle,
     Circle,
     Integers(Interval),
     /// Constants with their values, in ascending order.
     List(Vec<(Id, f64)>),
 }
 
-const NAMED: [(&str, Support); 5] = [
+const NAMED: [(&str, Support); 6] = [
     ("real", Support::Reals(Interval::ALL)),
     ("positive", Support::Reals(Interval(0.0, f64::INFINITY))),
+    ("zero_or_positive", Support::Hurdle),
     ("unit_interval", Support::Reals(Interval(0.0, 1.0))),
     ("circle", Support::Circle),
     ("count", Support::Integers(Interval(0.0, f64::INFINITY))),
@@ -86,6 +89,7 @@ impl Support {
     pub fn hull(&self) -> Interval {
         match self {
             Self::Reals(interval) | Self::Integers(interval) => *interval,
+            Self::Hurdle => Interval(0.0, f64::INFINITY),
             Self::Circle => Interval(-PI, PI),
             Self::List(values) => Interval::around(values.iter().map(|value| value.1)),
         }

@@ -30,8 +30,12 @@ pub enum Categories<'a> {
 
 pub fn categories(block: &Block) -> Categories<'_> {
     let has_categories = |written: &&FamilyUse| {
-        declaration(written)
-            .is_some_and(|family| family.support.to_token_stream().to_string() == "categories")
+        declaration(written).is_some_and(|family| {
+            matches!(
+                &*family.support.to_token_stream().to_string(),
+                "categories" | "ordered_categories" | "bins"
+            )
+        })
     };
     match block.family.as_ref().filter(has_categories) {
         Some(written) => written

@@ -24,6 +24,19 @@ pub struct Family {
     pub has_origin: bool,
     /// How the coupled statistics of a state multiply W.
     pub kernel: Kernel,
+    /// What the order of its categories means.
+    pub order: Order,
+}
+
+/// What the order of a unit's categories means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Nothing, or the unit has no categories.
+    None,
+    /// Neighbours are alike, and should have like weights.
+    Ranks,
+    /// So they are, being the bins of a number. The engine cuts those, and all else sees only their codes.
+    Bins,
 }
 
 /// The values that a unit takes. An end belongs to the support if the exponent is finite there.
@@ -31,6 +44,8 @@ pub struct Family {
 pub enum Support {
     /// The real numbers in an interval.
     Reals(Interval),
+    /// The positive numbers, and 0 as an atom: the base measure counts there, and is Lebesgue's elsewhere.
+    Hurdle,
     /// Angles, in radians.
     Circle,
     /// The whole numbers in an interval.

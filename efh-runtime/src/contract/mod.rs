@@ -6,6 +6,6 @@ mod vector;
 
 pub use efh_theory::finite::{Constraint, Tail};
 pub use efh_theory::{Interval, MAX_STATISTICS, Side};
-pub use family::{Family, Form, Kernel, Statistic, Support};
+pub use family::{Family, Form, Kernel, Order, Statistic, Support};
 pub use scalar::ScalarFamily;
 pub use vector::VectorFamily;

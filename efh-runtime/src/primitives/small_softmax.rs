@@ -3,7 +3,7 @@
 use crate::numeric::{Float, Level, Line, decays, line_length, on_lines};
 
 /// A longer vector fills the lanes well enough by itself.
-pub const LONGEST: usize = 48;
+pub const LONGEST: usize = 64;
 /// The lanes in either precision.
 pub const WIDTH: usize = 16;
 

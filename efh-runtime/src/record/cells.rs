@@ -1,7 +1,7 @@
 //! The cells of one record.
 
 use super::FieldInfo;
-use crate::contract::{Form, Interval, Support};
+use crate::contract::{Form, Interval, Order, Support};
 use crate::error::shown;
 use crate::units::CompiledFamily;
 use crate::{Error, ErrorKind, Result};
@@ -107,7 +107,7 @@ impl RecordColumn {
         let column = |index| Self {
             name: if field.is_array { format!("{}_{index}", field.name) } else { field.name.to_owned() },
             labels: field.labels,
-            support: family.support,
+            support: if family.order == Order::Bins { Support::Reals(Interval::ALL) } else { family.support },
             categories,
             bounds: bounds(family),
         };

@@ -27,6 +27,7 @@ impl Support {
         match self {
             Self::Vector => value.is_finite(),
             Self::Reals(interval) => value.is_finite() && interval.holds(value),
+            Self::Hurdle => value.is_finite() && value >= 0.0,
             // Both conventions fit, while degrees are caught.
             Self::Circle => value.abs() <= TAU + 1e-6,
             Self::Integers(interval) => value.fract() == 0.0 && interval.holds(value),
@@ -47,7 +48,7 @@ impl Support {
     /// The smallest step between two values, which is 0 on a continuous support.
     pub fn step(self) -> f64 {
         match self {
-            Self::Reals(_) | Self::Circle | Self::Vector => 0.0,
+            Self::Reals(_) | Self::Hurdle | Self::Circle | Self::Vector => 0.0,
             Self::Integers(_) | Self::Categories | Self::Counts => 1.0,
             Self::List(values) => values.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min),
         }
@@ -68,6 +69,7 @@ impl fmt::Display for Support {
             Self::Circle => return formatter.write_str("angles in radians, from −2π to 2π"),
             Self::List(values) => return write!(formatter, "the values {values:?}"),
             Self::Categories | Self::Counts => ("whole numbers", Interval(0.0, f64::INFINITY)),
+            Self::Hurdle => ("finite numbers", Interval(0.0, f64::INFINITY)),
             Self::Vector => ("finite numbers", Interval::ALL),
             Self::Reals(interval) => ("finite numbers", interval),
             Self::Integers(interval) => ("whole numbers", interval),

@@ -19,6 +19,10 @@ impl Definition {
         let term = |x: f64| Node { x, log_weight: exponent(x), edge: Some(x + support.step() / 2.0) };
         let mut nodes = match support {
             Support::Reals(interval) => integrate(interval, exponent)?,
+            Support::Hurdle => {
+                let atom = Node { edge: Some(f64::MIN_POSITIVE), ..term(0.0) };
+                [atom].into_iter().chain(integrate(Interval(0.0, f64::INFINITY), exponent)?).collect()
+            }
             Support::Circle => integrate(Interval(-PI, PI), exponent)?,
             Support::List(values) => values.iter().copied().map(term).collect(),
             Support::Integers(Interval(low, high)) => {

@@ -49,6 +49,7 @@ pub fn values(support: Support) -> Vec<f64> {
     match support {
         Support::Reals(interval) => spread(interval).collect(),
         Support::Integers(interval) => spread(interval).map(f64::round).collect(),
+        Support::Hurdle => spread(Interval(0.0, f64::INFINITY)).chain([0.0]).collect(),
         Support::List(values) => values.to_vec(),
         _ => spread(Interval(-PI, PI)).collect(),
     }

@@ -5,8 +5,9 @@
 
 use crate::contract::Interval;
 
-/// |u| goes this far, which is e⁸⁰ towards an infinite end and e⁻⁸⁰ towards zero.
-const REACH: f64 = 80.0;
+/// |u| goes this far, which is e⁸⁰ towards an infinite end and e⁻⁸⁰ towards zero. A density that has not
+/// fallen there gets a second try, where high powers of x would overflow.
+const REACHES: [f64; 2] = [80.0, 300.0];
 /// The nearest approach to any other end, relative to it. Nearer, the rounding of x would show.
 const NEAREST: f64 = 1e-10;
 const FIRST_PANELS: usize = 1024;
@@ -32,8 +33,12 @@ pub struct Divergent;
 
 /// The nodes in ascending order.
 pub fn integrate(interval: Interval, log_density: &dyn Fn(f64) -> f64) -> Result<Vec<Node>, Divergent> {
-    let integrand = Integrand { interval, log_density };
-    let (first, last) = integrand.reach();
+    let within = |reach| integrate_within(reach, Integrand { interval, log_density });
+    within(REACHES[0]).or_else(|_| within(REACHES[1]))
+}
+
+fn integrate_within(reach: f64, integrand: Integrand<'_>) -> Result<Vec<Node>, Divergent> {
+    let (first, last) = integrand.reach(reach);
     let step = (last - first) / FIRST_PANELS as f64;
     let mut cuts: Vec<f64> = (0..=FIRST_PANELS).map(|panel| first + step * panel as f64).collect();
     let summit = integrand.summit(&cuts, step).clamp(first, last);
@@ -77,11 +82,11 @@ impl Integrand<'_> {
         (x, (self.log_density)(x) + slope.ln())
     }
 
-    fn reach(&self) -> (f64, f64) {
+    fn reach(&self, most: f64) -> (f64, f64) {
         let Interval(low, high) = self.interval;
         let scale = if (high - low).is_finite() { high - low } else { 1.0 };
         let towards = |end: f64| {
-            if end.is_finite() { (scale / (NEAREST * end.abs())).ln().clamp(2.0, REACH) } else { REACH }
+            if end.is_finite() { (scale / (NEAREST * end.abs())).ln().clamp(2.0, most) } else { most }
         };
         (-towards(low), towards(high))
     }

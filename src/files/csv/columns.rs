@@ -22,17 +22,17 @@ const MAX_CHUNK_LABEL_BYTES: usize = 16 << 20;
 
 /// The chosen columns of a table.
 pub(super) struct Columns {
-    table: Table,
+    pub table: Table,
     options: Csv,
-    places: Vec<usize>,
+    pub places: Vec<usize>,
     /// The cells that a row needs. Short rows are not padded, so a table never has more cells than its file.
     width: usize,
     /// By place, for the columns that have labels.
-    texts: Vec<Option<Box<Text>>>,
+    pub texts: Vec<Option<Box<Text>>>,
     /// The spellings of a missing cell that the options add.
     missing: Labels,
     /// Unless the file leaves it open.
-    decimal_mark: Option<char>,
+    pub decimal_mark: Option<char>,
     /// The whole table, if it is [plain] and so needs no second pass.
     numbers: Option<Dataset>,
 }
@@ -204,7 +204,7 @@ impl Columns {
     }
 
     /// Moves to the next row that is not dropped.
-    fn advance(&self, pass: &mut Pass) -> Result<bool> {
+    pub(super) fn advance(&self, pass: &mut Pass) -> Result<bool> {
         while self.table.advance(pass, self.width)? {
             if !self.is_dropped(pass.row()) {
                 return Ok(true);

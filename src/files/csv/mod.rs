@@ -1,11 +1,12 @@
 //! Tables in text. `records` splits them, `delimiter` finds how, and `heading` and `footer` where the rows of the
 //! `table` begin and end. `cell` reads one cell, `column` weighs a column's, and `columns` turns the chosen ones
-//! into numbers. `write` goes the other way.
+//! into numbers. `write` goes the other way, and `fill` does both.
 
 mod cell;
 mod column;
 mod columns;
 mod delimiter;
+mod fill;
 mod footer;
 mod heading;
 mod plain;
@@ -24,6 +25,7 @@ pub(super) use self::write::{Words, numbers};
 
 use self::columns::Columns;
 use super::bytes::Input;
+use super::output;
 use super::rows::Rows;
 
 /// Options for reading a CSV or TSV file, gzipped or not.
@@ -167,6 +169,25 @@ impl Csv {
         Input::streamed(path.as_ref(), |input| {
             Ok(Columns::survey(&input, self, Some(rows))?.into_chunks(rows))
         })
+    }
+
+    /// Reads `source`, has `impute` fill in its table, and copies the file to `target` with those cells in its gaps. Every
+    /// other cell stays as it was written, in the columns that are not read too. Comments and empty lines are left out.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read) and [`write_csv`](crate::TableFiles::write_csv), or `impute` fails or changes the table's shape.
+    pub fn fill(
+        &self,
+        source: impl AsRef<Path>,
+        target: impl AsRef<Path>,
+        impute: impl FnOnce(&Dataset) -> Result<Dataset>,
+    ) -> Result<()> {
+        let (columns, data) = Input::whole(source.as_ref(), |input| {
+            let columns = Columns::survey(&input, self, None)?;
+            columns.all().map(|data| (columns, data))
+        })?;
+        let filled = impute(&data)?;
+        output::write(target.as_ref(), output::TEXT, &|file| fill::write(&columns, [&data, &filled], file))
     }
 
     /// Reads the columns that the record's fields name, in place of any other choice of columns.

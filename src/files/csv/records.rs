@@ -266,6 +266,10 @@ impl Record {
         self.fields.iter().map(trimmed)
     }
 
+    pub(super) fn as_written(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter()
+    }
+
     pub(super) fn cell(&self, column: usize) -> &str {
         self.fields.get(column).map_or("", trimmed)
     }

@@ -100,10 +100,7 @@ impl Words {
             if text.len() + text.matches('"').count() + 3 * columns > MAX_LINE_BYTES {
                 return Err(too_long());
             }
-            writer.write_record(record).map_err(|error| match error.into_kind() {
-                csv::ErrorKind::Io(error) => unwritable(error),
-                _ => unwritable(std::io::ErrorKind::InvalidData.into()),
-            })
+            writer.write_record(record).map_err(unwritten)
         };
         write(&self.names.iter().collect())?;
         let (mut record, mut number) = (csv::StringRecord::new(), String::new());
@@ -125,6 +122,13 @@ impl Words {
     }
 }
 
+pub(super) fn unwritten(error: csv::Error) -> Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => unwritable(error),
+        _ => unwritable(std::io::ErrorKind::InvalidData.into()),
+    }
+}
+
 /// The labels as numbers, if that loses nothing: a model matches such numbers to its labels.
 pub(in crate::files) fn numbers(labels: &[String]) -> Option<Vec<f64>> {
     labels
@@ -136,7 +140,7 @@ pub(in crate::files) fn numbers(labels: &[String]) -> Option<Vec<f64>> {
 }
 
 /// The fewest digits that read back as the value.
-fn shortest(value: f64, text: &mut String) -> &str {
+pub(super) fn shortest(value: f64, text: &mut String) -> &str {
     text.clear();
     let is_plain = value == 0.0 || (1e-4..1e16).contains(&value.abs());
     if is_plain { write!(text, "{value}") } else { write!(text, "{value:e}") }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use efh_engine::internals::{Saved, SavedBlock, SavedRun, Tensors};
+use efh_engine::internals::{Saved, SavedBins, SavedBlock, SavedRun, Tensors};
 use efh_engine::{Inference, OddValues};
 use efh_runtime::error::damaged;
 use efh_runtime::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
+
+use super::table::TableForm;
 
 /// The version that is written. Every earlier one stays readable.
 const FORMAT: u64 = 2;
@@ -26,6 +28,9 @@ pub(super) struct Description {
     #[serde(default)]
     places: Vec<usize>,
     labels: Option<BTreeMap<usize, Vec<String>>>,
+    /// Since format 2.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    bins: BTreeMap<usize, SavedBins>,
     has_theta: bool,
     has_weights: bool,
     rounds: u32,
@@ -34,6 +39,9 @@ pub(super) struct Description {
     odd_values: OddValuesForm,
     inference: InferenceForm,
     run: Option<BTreeMap<String, String>>,
+    /// Since format 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<TableForm>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,6 +85,7 @@ impl Description {
             names: saved.names.clone(),
             places: saved.places.clone(),
             labels: saved.labels.clone(),
+            bins: saved.bins.clone(),
             has_theta: saved.has_theta,
             has_weights: saved.has_weights,
             rounds: saved.rounds,
@@ -95,6 +104,7 @@ impl Description {
                 other => unreachable!("the format has no word for {other:?}"),
             },
             run: saved.run.as_ref().map(|run| run.settings.clone()),
+            table: None,
         }
     }
 
@@ -133,6 +143,7 @@ impl Description {
             names: self.names,
             places: self.places,
             labels: self.labels,
+            bins: self.bins,
             has_theta: self.has_theta,
             has_weights: self.has_weights,
             rounds: self.rounds,

@@ -2,17 +2,21 @@
 
 mod container;
 mod description;
+mod table;
 
 use efh_engine::internals;
 use std::path::Path;
 
 use efh_engine::Assembly;
 use efh_engine::internals::Saved;
+use efh_runtime::error::damaged;
 use efh_runtime::spec::ModelSpec;
-use efh_runtime::{Float, Harmonium, Result};
+use efh_runtime::{Error, ErrorKind, Float, Harmonium, Result};
 
 use self::description::Description;
+use self::table::TableForm;
 use crate::model::{Assembled, Constructible, Model};
+use crate::table::Table;
 
 /// What the names of a run's tensors begin with.
 const RUN: &str = "run.";
@@ -38,11 +42,11 @@ pub trait SaveModel: super::sealed::Sealed {
 
 impl<H, T: Float> SaveModel for Model<H, T> {
     fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write(Saved::of(&self.engine, false), path.as_ref())
+        write(Saved::of(&self.engine, false), None, path.as_ref())
     }
 
     fn save_checkpoint(&self, path: impl AsRef<Path>) -> Result<()> {
-        write(Saved::of(&self.engine, true), path.as_ref())
+        write(Saved::of(&self.engine, true), None, path.as_ref())
     }
 }
 
@@ -71,30 +75,66 @@ impl<T: Float> Model<Assembled, T> {
     }
 }
 
-fn load(path: &Path, spec: ModelSpec) -> Result<internals::Model> {
-    let loaded = read(path).and_then(|(saved, intact)| {
-        // What is wrong with the contents says more than that they have changed.
-        let model = saved.into_model(spec)?;
-        intact.map(|()| model)
-    });
-    loaded.map_err(|error| error.in_file(path))
+impl Table {
+    /// Saves the table as a model file, atomically.
+    ///
+    /// # Errors
+    /// As for [`SaveModel::save`].
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write(Saved::of(&self.model.engine, false), Some(TableForm::of(self)), path.as_ref())
+    }
+
+    /// Loads what [`save`](Self::save) wrote.
+    ///
+    /// # Errors
+    /// The file is damaged, is in a later format, or holds another kind of model.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        open(path.as_ref(), |saved, table| {
+            let remedy = "load it with its declaration's `load`";
+            let (plan, report) = table
+                .ok_or_else(|| {
+                    Error::new(ErrorKind::Shape, "the file holds a model that is no `Table`", remedy)
+                })?
+                .into_parts()?;
+            let assembly = plan.assembly(saved.layers[1].first().map_or(0, |block| block.columns))?;
+            let sizes = plan.variables.iter().map(|variable| variable.coding.categories());
+            if !saved.layers[0].iter().flat_map(|block| block.categories.iter().copied()).eq(sizes) {
+                return Err(damaged(ErrorKind::Shape, "the variables of `table` are not the visible units"));
+            }
+            Ok(Self::new(plan, Model::of(saved.into_model(assembly.spec::<f32>()?)?), report))
+        })
+    }
 }
 
-fn write(saved: Result<Saved>, path: &Path) -> Result<()> {
+fn load(path: &Path, spec: ModelSpec) -> Result<internals::Model> {
+    open(path, |saved, table| match table {
+        Some(_) => {
+            Err(Error::new(ErrorKind::Shape, "the file holds a `Table`", "load it with `Table::load`"))
+        }
+        None => saved.into_model(spec),
+    })
+}
+
+fn write(saved: Result<Saved>, table: Option<TableForm>, path: &Path) -> Result<()> {
     let saved = saved.map_err(|error| error.in_file(path))?;
     let own = saved.tensors.iter().map(|(name, tensor)| (name.clone(), tensor));
     let run =
         saved.run.iter().flat_map(|run| &run.tensors).map(|(name, tensor)| (format!("{RUN}{name}"), tensor));
-    let (description, tensors) = (Description::of(&saved).to_json(), own.chain(run).collect());
+    let mut description = Description::of(&saved);
+    description.table = table;
+    let (description, tensors) = (description.to_json(), own.chain(run).collect());
     crate::atomic::write(path, |file| container::write(file, description, &tensors))
 }
 
-/// The contents, and whether they have their checksum.
-fn read(path: &Path) -> Result<(Saved, Result<()>)> {
-    let file = container::Reader::open(path)?;
-    let description = Description::from_json(file.description()?)?;
-    let (tensors, intact) = file.tensors()?;
-    let (run, own): (Vec<_>, Vec<_>) = tensors.into_iter().partition(|(name, _)| name.starts_with(RUN));
-    let run = run.into_iter().map(|(name, tensor)| (name[RUN.len()..].to_owned(), tensor));
-    Ok((description.with_tensors(own.into_iter().collect(), run.collect())?, intact))
+fn open<M>(path: &Path, make: impl FnOnce(Saved, Option<TableForm>) -> Result<M>) -> Result<M> {
+    let opened = container::Reader::open(path).and_then(|file| {
+        let mut description = Description::from_json(file.description()?)?;
+        let ((tensors, intact), table) = (file.tensors()?, description.table.take());
+        let (run, own): (Vec<_>, Vec<_>) = tensors.into_iter().partition(|(name, _)| name.starts_with(RUN));
+        let run = run.into_iter().map(|(name, tensor)| (name[RUN.len()..].to_owned(), tensor));
+        // What is wrong with the contents says more than that they have changed.
+        let made = make(description.with_tensors(own.into_iter().collect(), run.collect())?, table)?;
+        intact.map(|()| made)
+    });
+    opened.map_err(|error| error.in_file(path))
 }

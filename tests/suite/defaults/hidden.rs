@@ -42,4 +42,9 @@ families! {
     beta: Beta;
     continuous_bernoulli: ContinuousBernoulli;
     von_mises: VonMises;
+    ordinal: Ordinal(3);
+    log_normal: LogNormal;
+    hurdle_log_normal: HurdleLogNormal;
+    hurdle_gamma: HurdleGamma;
+    hurdle_poisson: HurdlePoisson;
 }

@@ -41,6 +41,11 @@ families! {
     beta: (Beta), [1.0, 4.0], [4.0, 1.0];
     continuous_bernoulli: (ContinuousBernoulli), [-4.0], [4.0];
     von_mises: (VonMises), [2.0, 0.0], [-1.0, 2.0];
+    ordinal: (Ordinal(4)), [1.5, 0.5, -0.5, -1.5], [-1.5, -0.5, 0.5, 1.5];
+    log_normal: (LogNormal), [10.0, -0.5], [12.0, -0.5];
+    hurdle_log_normal: (HurdleLogNormal), [1.5, 0.0, -0.5], [1.0, 2.0, -0.5];
+    hurdle_gamma: (HurdleGamma), [-1.0, 1.0, -2.0], [-0.5, 4.0, -1.5];
+    hurdle_poisson: (HurdlePoisson), [2.0, 0.5], [3.5, 1.7];
 }
 
 #[test]

@@ -62,6 +62,10 @@ fn cases() -> Result<Vec<Case>> {
         (compiled_family!(Beta)?, one(), |sharp, u| vec![sharp, sharp * (1.5 + u)]),
         (compiled_family!(ContinuousBernoulli)?, one(), |sharp, u| vec![sharp * u]),
         (compiled_family!(VonMises)?, one(), |sharp, u| vec![sharp * u, sharp]),
+        (compiled_family!(LogNormal)?, one(), |sharp, u| vec![20.0 * sharp * u, -sharp]),
+        (compiled_family!(HurdleLogNormal)?, one(), |sharp, u| vec![sharp * u * u, 2.0 * sharp * u, -sharp]),
+        (compiled_family!(HurdleGamma)?, one(), |sharp, u| vec![u - sharp, sharp, -sharp]),
+        (compiled_family!(HurdlePoisson)?, one(), |sharp, u| vec![sharp * u.exp(), sharp.ln() + u]),
         (compiled_family!(Multinomial)?, Extent::from(3), |sharp, u| vec![sharp.ln() * u, 0.0, u]),
         (compiled_family!(IsotropicGaussian)?, Extent::from(2), |sharp, u| {
             vec![sharp * u, sharp, -0.5 * sharp.powf(u)]

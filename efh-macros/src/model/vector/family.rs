@@ -3,7 +3,7 @@
 use super::chain_rule::{Link, links};
 use super::formula::{Call, Kind, Names, VectorFormula, VectorFormulas, spelling};
 use super::primitives::DRAWS;
-use super::statistic::{VectorForm, VectorStatistic, VectorSupport};
+use super::statistic::{Order, VectorForm, VectorStatistic, VectorSupport};
 use crate::algebra::Id;
 use crate::errors::refuse;
 use crate::parse::{FamilyDeclaration, Table};
@@ -12,6 +12,7 @@ use crate::parse::{FamilyDeclaration, Table};
 pub struct VectorFamily {
     pub name: String,
     pub support: VectorSupport,
+    pub order: Order,
     pub statistics: Vec<VectorStatistic>,
     pub formulas: VectorFormulas,
     pub log_base: Option<Id>,
@@ -28,11 +29,18 @@ pub struct VectorFamily {
 impl VectorFamily {
     pub(super) fn new(declaration: &FamilyDeclaration) -> syn::Result<Self> {
         let (name, variable) = (&declaration.name, declaration.variable.to_string());
-        let support = match &*spelling(&declaration.support) {
-            "categories" => VectorSupport::Categories,
-            "counts" => VectorSupport::Counts,
-            "vectors" => VectorSupport::Vector,
-            _ => return refuse(&declaration.support, "expected `categories`, `counts` or `vectors`"),
+        let (support, order) = match &*spelling(&declaration.support) {
+            "categories" => (VectorSupport::Categories, Order::None),
+            "ordered_categories" => (VectorSupport::Categories, Order::Ranks),
+            "bins" => (VectorSupport::Categories, Order::Bins),
+            "counts" => (VectorSupport::Counts, Order::None),
+            "vectors" => (VectorSupport::Vector, Order::None),
+            _ => {
+                return refuse(
+                    &declaration.support,
+                    "expected `categories`, `ordered_categories`, `bins`, `counts` or `vectors`",
+                );
+            }
         };
         let (Some(log_partition), Some(sample), Some(terms), Some(from_terms), Some(from_moments)) = (
             &declaration.log_partition,
@@ -74,6 +82,7 @@ impl VectorFamily {
             name: name.to_string(),
             term_names: term_names.1,
             support,
+            order,
             statistics,
             log_base,
             log_partition,

@@ -18,7 +18,7 @@ pub use chain_rule::Link;
 pub use family::VectorFamily;
 pub use formula::{Call, Input, Kind, Reduced, Vector, VectorFormula};
 pub use primitives::Derivatives;
-pub use statistic::{VectorForm, VectorStatistic, VectorSupport};
+pub use statistic::{Order, VectorForm, VectorStatistic, VectorSupport};
 
 use crate::errors::{one_of, refuse};
 use crate::model::Side;

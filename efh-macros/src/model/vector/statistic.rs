@@ -13,6 +13,14 @@ pub enum VectorSupport {
     Vector,
 }
 
+/// What the order of some categories means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    None,
+    Ranks,
+    Bins,
+}
+
 impl VectorSupport {
     pub fn kernel(self) -> Kernel {
         match self {

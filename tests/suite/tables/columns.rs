@@ -1,0 +1,158 @@
+//! What a table makes of columns as they come.
+
+use efh::prelude::*;
+use efh::{ColumnUnit, DateOrder, ErrorKind, Result, TableOptions};
+
+use crate::common::{assert_mean, noise, refusal};
+use crate::tables::{HEADER, STAFF, csv, numbers, quick, read};
+
+fn line_of(table: &Table, name: &str) -> String {
+    table.explain().lines().find_map(|line| line.strip_prefix(&format!("{name} "))).unwrap().trim().into()
+}
+
+/// For tests of the columns alone.
+fn briefly() -> Automatic {
+    Automatic::default().budget(120)
+}
+
+#[test]
+fn each_column_gets_its_unit() {
+    let expected = [
+        "left out: it holds identifiers",
+        "3 labels",
+        "numbers in",
+        "whole numbers in",
+        "numbers in 24 bins, with 1 shared value",
+        "dates or times from 2010-01-",
+        "the first of 3 dummies",
+        "a dummy of the same variable as north",
+        "a dummy of the same variable as north",
+        "1 label",
+        "left out: it is empty",
+    ];
+    for (name, start) in HEADER.split(',').zip(expected) {
+        assert!(line_of(&STAFF.1, name).starts_with(start), "{name} in\n{}", STAFF.1.explain());
+    }
+}
+
+#[test]
+fn drawn_rows_look_like_the_real_ones() -> Result<()> {
+    let (data, table) = &*STAFF;
+    let drawn = table.sample(600, &Sampling::default())?.visible;
+    assert_eq!(drawn.names(), data.names());
+    assert!(numbers(&drawn, 0).is_empty() && numbers(&drawn, 10).is_empty());
+    assert!(numbers(&drawn, 3).iter().all(|hours| hours.fract() == 0.0 && (20.0..=42.0).contains(hours)));
+    assert!(numbers(&drawn, 4).iter().all(|&bonus| bonus >= 0.0));
+    for (column, shared) in [(3, 42.0), (4, 0.0)] {
+        let [real, own] =
+            [data, &drawn].map(|rows| numbers(rows, column).into_iter().map(move |x| f64::from(x == shared)));
+        assert_mean("a shared value's excess", real.zip(own).map(|(real, own)| own - real), 0.0);
+    }
+    for row in 0..drawn.rows() {
+        assert_eq!((6..9).filter_map(|column| drawn.get(row, column)).sum::<f64>(), 1.0);
+        assert_eq!(drawn.label(row, "planet"), Some("Earth"));
+        assert!(
+            drawn
+                .label(row, "joined")
+                .is_some_and(|date| date.len() == 10 && ("2010".."2021").contains(&date))
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn dates_come_back_in_their_own_spelling() -> Result<()> {
+    let spellings: [fn(usize) -> String; 9] = [
+        |day| format!("2021-03-{day:02}"),
+        |day| format!("{day:02}/03/2021"),
+        |day| format!("03/{day:02}/2021"),
+        |day| format!("{day:02}.03.2021"),
+        |day| format!("{day:02} Mar 2021"),
+        |day| format!("2021-03-04T{day:02}:30:00Z"),
+        |day| format!("2021-03-04 10:{day:02}:00+02:00"),
+        |day| format!("{day:02}:15"),
+        |day| format!("20{day:02}-07"),
+    ];
+    for spell in spellings {
+        let data = read(&csv("when,day", 200, |row| format!("{},{}", spell(1 + row % 20), row % 20)));
+        let table = Table::fit(&data, &briefly())?;
+        assert!(line_of(&table, "when").starts_with("dates"), "{}", table.explain());
+        let (drawn, real) =
+            (table.sample(50, &Sampling::default())?.visible, Vec::from_iter((1..=20).map(spell)));
+        assert!(drawn.labels(0).unwrap().iter().all(|date| real.contains(date)), "{:?}", drawn.labels(0));
+    }
+    Ok(())
+}
+
+#[test]
+fn dates_that_read_both_ways_are_asked_about() -> Result<()> {
+    let data = read(&csv("when,x", 40, |row| format!("0{}/04/2021,{}", 1 + row % 9, row % 2)));
+    let error = refusal(Table::fit(&data, &briefly()), ErrorKind::Value).to_string();
+    assert!(error.contains("when") && error.contains("the day may come first"), "{error}");
+    let table = TableOptions::new().date_order(DateOrder::MonthFirst).fit(&data, &briefly())?;
+    assert!(line_of(&table, "when").contains("%m/%d/%Y"));
+    Ok(())
+}
+
+#[test]
+fn rare_labels_share_and_new_values_score() -> Result<()> {
+    let mut noise = noise(1);
+    let town =
+        |row: usize| if row % 10 > 0 { format!("city{}", row % 2) } else { format!("village{}", row / 20) };
+    let data = read(&csv("town,size", 600, |row| format!("{},{:.2}", town(row), noise())));
+    let table = Table::fit(&data, &briefly())?;
+    assert_eq!(line_of(&table, "town"), "32 labels, of which 30 are rare and share their weights");
+    let score = |row: &str| table.log_likelihood(&read(&format!("town,size\n{row}\n"))).map(|own| own.mean);
+    let scores = [score("city0,0.5")?, score("village3,0.5")?, score("hamlet,0.5")?, score("hamlet,1e9")?];
+    assert!(scores.is_sorted_by(|a, b| a > b) && scores[3].is_finite(), "{scores:?}");
+    let labels = table.predict(&data, "town")?[0].labels();
+    assert!((labels.iter().map(|label| label.1).sum::<f64>() - 1.0).abs() < 1e-6);
+    Ok(())
+}
+
+#[test]
+fn a_program_may_override_a_column() -> Result<()> {
+    let options = TableOptions::new()
+        .column("job", ColumnUnit::ordered(["clerk", "chief", "owner"]))
+        .column("hours", ColumnUnit::Labels)
+        .column("pay", ColumnUnit::Bins(4))
+        .column(4, ColumnUnit::LeftOut)
+        .hidden_units(5);
+    let table = options.fit(&STAFF.0, &briefly())?;
+    let lines = ["job", "hours", "pay", "bonus", "5"].map(|name| line_of(&table, name));
+    assert_eq!(lines[..4], ["3 ordered labels", "17 labels", "numbers in 4 bins", "left out: by choice"]);
+    refusal(table.predict(&STAFF.0, "bonus"), ErrorKind::Unavailable);
+    refusal(options.clone().column("job", ColumnUnit::Numbers).fit(&STAFF.0, &quick()), ErrorKind::Value);
+    refusal(
+        options.column("job", ColumnUnit::ordered(["clerk"])).fit(&STAFF.0, &quick()),
+        ErrorKind::Setting,
+    );
+    Ok(())
+}
+
+#[test]
+fn the_smallest_tables_get_a_result_or_an_error() -> Result<()> {
+    refusal(Table::fit(&read("a,b\n1,x\n"), &quick()), ErrorKind::Shape);
+    let serial = read(&csv("id,name", 200, |row| format!("{row},person{row}")));
+    assert!(refusal(Table::fit(&serial, &quick()), ErrorKind::Shape).to_string().contains("identifiers"));
+    for text in ["a\n1.5\n2.5\n1.5\n", "a,b\n1,x\n2,y\n", "a,b\n7,x\n7,x\n7,x\n", "a,b\n1,\n,y\n"] {
+        let (data, table) = (read(text), Table::fit(&read(text), &Automatic::default())?);
+        assert!(table.log_likelihood(&data)?.mean.is_finite(), "{text}");
+        assert_eq!(table.sample(3, &Sampling::default())?.visible.missing_cells(), 0);
+        assert_eq!(table.impute(&data, Imputation::Mean)?.missing_cells(), 0);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_table_of_bits_is_a_distribution_over_its_rows() -> Result<()> {
+    // The first three are dummies.
+    let bits = |row: usize| [row % 4 == 0, row % 4 == 1, row % 4 == 2, row % 8 < 3].map(u8::from);
+    let table = Table::fit(&Dataset::from_rows((0..400).map(bits))?, &briefly())?;
+    assert!(table.explain().contains("the first of 3 dummies"), "{}", table.explain());
+    let chance =
+        |row: u8| table.log_likelihood(&Dataset::from_rows([[0, 1, 2, 3].map(|bit| row >> bit & 1)])?);
+    let sum = (0..16).map(|row| chance(row).map(|own| own.mean.exp())).sum::<Result<f64>>()?;
+    assert!((0.998..=1.0).contains(&sum), "{sum}");
+    Ok(())
+}
