@@ -68,7 +68,10 @@ impl Columns {
             Err(Error::new(
                 ErrorKind::Shape,
                 cause,
-                format!("give each column once; the data's are {}", listed(theirs)),
+                format!(
+                    "give every modelled column once, if only with gaps; the data's are {}",
+                    listed(theirs)
+                ),
             ))
         };
         own.iter().enumerate().map(place).collect()

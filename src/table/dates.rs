@@ -1,6 +1,6 @@
 //! Dates and times as numbers, and back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
@@ -44,7 +44,10 @@ const STEPS: [i64; 4] = [86_400, 3600, 60, 1];
 /// How a column counts time, and writes it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Calendar {
-    pub order: DateOrder,
+    /// `None` if training has met no date that needs one.
+    pub order: Option<DateOrder>,
+    /// The first of the hundred years that two digits stand for.
+    pub century: i32,
     /// The commonest spelling, in chrono's notation.
     pub format: String,
     /// The commonest offset from UTC, in seconds. Time is counted in that zone.
@@ -66,7 +69,7 @@ impl Moment {
         let ordered = if order == DateOrder::DayFirst { DAY_FIRST } else { MONTH_FIRST };
         DATES.iter().chain(&ordered).find_map(|&date| {
             let (parsed, rest) = advance(&Parsed::new(), text, date)?;
-            let (day, spelling) = (day(parsed, date, text.len() - rest.len())?, [date, "", "", ""]);
+            let (day, spelling) = (day(parsed, date, &text[..text.len() - rest.len()])?, [date, "", "", ""]);
             if rest.is_empty() && !date.is_empty() {
                 return Some(Self { local: day.and_time(NaiveTime::MIN), offset: None, spelling });
             }
@@ -88,8 +91,14 @@ impl Moment {
         self.local == other.local
     }
 
-    fn in_zone(&self, offset: i32) -> NaiveDateTime {
-        self.local + TimeDelta::seconds(i64::from(offset - self.offset.unwrap_or(offset)))
+    fn has_short_year(&self) -> bool {
+        self.spelling[0].contains("%y")
+    }
+
+    fn in_zone(&self, offset: i32, century: i32) -> NaiveDateTime {
+        let year = century + (self.local.year() - century).rem_euclid(100);
+        self.local.with_year(year).filter(|_| self.has_short_year()).unwrap_or(self.local)
+            + TimeDelta::seconds(i64::from(offset - self.offset.unwrap_or(offset)))
     }
 }
 
@@ -98,24 +107,28 @@ fn advance<'t>(parsed: &Parsed, text: &'t str, format: &str) -> Option<(Parsed, 
     parse_and_remainder(&mut parsed, text, StrftimeItems::new(format)).ok().map(|rest| (parsed, rest))
 }
 
-/// The day that the first `length` bytes of a text gave in this `format`.
-fn day(mut parsed: Parsed, format: &str, length: usize) -> Option<NaiveDate> {
+/// The day that a `text` gave in this `format`.
+fn day(mut parsed: Parsed, format: &str, text: &str) -> Option<NaiveDate> {
     if format.is_empty() {
         return Some(DateTime::UNIX_EPOCH.date_naive());
     }
     if !format.contains("%d") {
         parsed.set_day(1).ok()?;
     }
-    // chrono takes any number of digits, and would read a code such as `202011` or `12-3` as a date.
-    let is_whole = format != "%Y%m%d" || length == 8;
+    // chrono takes any number of digits, and would read a code such as `202011` or `1.4.16` as a date.
+    let short_year =
+        text.rsplit(|letter: char| !letter.is_ascii_digit()).next().is_some_and(|year| year.len() == 2);
+    let is_whole = (!["%Y%m%d", "%d.%m.%y"].contains(&format) || text.len() == 8)
+        && (short_year || !format.contains("%y"));
     parsed.to_naive_date().ok().filter(|day| is_whole && (1500..2500).contains(&day.year()))
 }
 
 impl Calendar {
     /// There is at least one moment.
-    pub(super) fn of(moments: &[Moment], order: DateOrder) -> Self {
+    pub(super) fn of(moments: &[Moment], order: Option<DateOrder>) -> Self {
+        let century = century(moments);
         let offset = commonest(moments.iter().filter_map(|moment| moment.offset)).unwrap_or(0);
-        let times = || moments.iter().map(|moment| moment.in_zone(offset));
+        let times = || moments.iter().map(|moment| moment.in_zone(offset, century));
         let step = STEPS.into_iter().find(|step| times().all(|time| time.and_utc().timestamp() % step == 0));
         // A program may leave the time out at midnight, and then no spelling without one can stand for the column.
         let is_daily = step == Some(STEPS[0]);
@@ -123,11 +136,11 @@ impl Calendar {
             moments.iter().map(|moment| moment.spelling).filter(|own| is_daily || !own[2].is_empty());
         let spelling = commonest(spellings).unwrap_or(moments[0].spelling);
         let is_monthly = is_daily && times().all(|time| time.day() == 1);
-        Self { order, format: spelling.concat(), offset, step: step.filter(|_| !is_monthly) }
+        Self { order, century, format: spelling.concat(), offset, step: step.filter(|_| !is_monthly) }
     }
 
     pub(super) fn number(&self, moment: &Moment) -> f64 {
-        let time = moment.in_zone(self.offset);
+        let time = moment.in_zone(self.offset, self.century);
         match self.step {
             Some(step) => time.and_utc().timestamp() as f64 / step as f64,
             None => {
@@ -150,6 +163,17 @@ impl Calendar {
             (local.and_local_timezone(FixedOffset::east_opt(self.offset)?).single()?, String::new());
         time.format(&self.format).write_to(&mut text).ok().map(|()| text)
     }
+}
+
+/// It begins in the middle of the longest stretch of years without a date, and has the dates end by 2069.
+fn century(moments: &[Moment]) -> i32 {
+    let short = moments.iter().filter(|moment| moment.has_short_year());
+    let years = Vec::from_iter(BTreeSet::from_iter(short.map(|moment| moment.local.year())));
+    let earlier = years.last().map(|last| last - 100).into_iter().chain(years.iter().copied());
+    let Some((before, &after)) = earlier.zip(&years).max_by_key(|&(before, after)| after - before) else {
+        return 1970;
+    };
+    (before + after + 1) / 2 - if before < years[0] { 0 } else { 100 }
 }
 
 fn commonest<T: Ord>(values: impl Iterator<Item = T>) -> Option<T> {

@@ -56,8 +56,14 @@ impl Group {
         count(&self.flags.off) > 0.0 || 1.0 - self.share() > 3.0 / self.rows.sqrt()
     }
 
+    /// They are never on together, though they are mostly observed together.
     fn excludes(&self, other: &Self) -> bool {
+        let [own, theirs] = [self, other].map(|group| {
+            Vec::from_iter(group.flags.on.iter().zip(&group.flags.off).map(|(on, off)| on | off))
+        });
+        let both = || Vec::from_iter(own.iter().zip(&theirs).map(|(own, theirs)| own & theirs));
         self.flags.on.iter().zip(&other.flags.on).all(|(own, other)| own & other == 0)
+            && 2.0 * count(&both()) >= count(&own).min(count(&theirs))
     }
 
     fn join(&mut self, other: Self) {

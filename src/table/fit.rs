@@ -53,9 +53,12 @@ impl Table {
     /// a bootstrap of `data` with this table's units and a lighter penalty, so that together they also show how unsure the model is.
     ///
     /// # Errors
-    /// As for [`impute`](Self::impute), and for `fit`.
+    /// The data has less than half as many rows as the table was fitted to, or as for [`impute`](Self::impute) and `fit`.
     pub fn impute_many(&self, data: &Dataset, count: usize, seed: u64) -> Result<Vec<Dataset>> {
         let (codes, counted) = (Reader::new(&self.plan, data, None)?.training_codes()?, counted_rows(data));
+        let remedy =
+            "add the rows that the table was fitted to, since each imputation trains on what it is given";
+        require(2 * counted.len() >= self.plan.rows, "the number of rows", counted.len(), remedy)?;
         let imputation = |index: usize| {
             let mut stream = Stream::new(seed, [u64::MAX, 2, index as u64]);
             let rows = codes.select_rows(

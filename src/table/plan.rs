@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use efh_engine::Assembly;
 use efh_engine::internals::{Labels, Tally, truth};
+use efh_engine::{Assembly, Bins};
 use efh_macros::compiled_family;
 use efh_runtime::error::{counted, require};
 use efh_runtime::{Error, ErrorKind, Result};
@@ -16,6 +16,7 @@ use super::variable::{Coding, Value, Variable};
 use super::vocabulary::Vocabulary;
 use super::{ColumnUnit, DateOrder, TableOptions};
 
+const ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];
 const MOST_BINS: usize = 1024;
 /// The texts that are tried first, to see whether a column may be one of dates, and the share of them that must be.
 const TRIED: usize = 64;
@@ -27,6 +28,8 @@ const REPEATS: f64 = 20.0;
 #[derive(Clone)]
 pub(crate) struct Plan {
     pub columns: Columns,
+    /// Those that it was made from.
+    pub rows: usize,
     /// The ordered ones come first, as they do in the visible layer.
     pub variables: Vec<Variable>,
     /// Each column that has no variable, with the reason.
@@ -63,9 +66,9 @@ impl Plan {
             }
         }
         variables.sort_by_key(|variable| (!variable.coding.is_ordered(), variable.columns[0]));
-        let plan = Self { columns, variables, left_out };
+        let plan = Self { columns, rows, variables, left_out };
         if plan.variables.is_empty() {
-            let cause = format!("no column is left to model:\n{plan}");
+            let cause = format!("no column is left to model ({})", plan.to_string().replace('\n', "; "));
             return Err(Error::new(
                 ErrorKind::Shape,
                 cause,
@@ -147,39 +150,33 @@ impl Chooser<'_> {
             Some(ColumnUnit::LeftOut) => return Ok(Err("by choice")),
             _ if !is_text && numbers.count == 0 => return Ok(Err("it is empty")),
             Some(ColumnUnit::Numbers) => self.numbers(self.bins)?,
+            Some(&ColumnUnit::Bins(count)) if is_text && are_dates(&self.contents.texts()) => {
+                self.dates(&self.contents.texts(), None, count)?
+            }
             Some(&ColumnUnit::Bins(count)) => self.numbers(count)?,
             Some(ColumnUnit::Labels) => labels(self.contents.texts()),
             Some(ColumnUnit::Ordered(order)) => ordered(self.contents.texts(), order)?,
-            Some(&ColumnUnit::Dates(order)) => self.dates(&self.contents.texts(), order)?,
+            Some(&ColumnUnit::Dates(order)) => self.dates(&self.contents.texts(), Some(order), self.bins)?,
             None if !is_text && !self.may_be_dates() => match self.are_serial_numbers() {
                 true => return Ok(Err("its numbers are identifiers")),
                 false => self.numbers(self.bins)?,
             },
-            None => {
-                let texts = self.contents.texts();
-                match self.date_order(&texts)? {
-                    Some(order) => self.dates(&texts, order)?,
-                    None if are_identifiers(&texts) => return Ok(Err("it holds identifiers or free text")),
-                    None => labels(texts),
-                }
-            }
+            None => match self.contents.texts() {
+                texts if are_dates(&texts) => self.dates(&texts, None, self.bins)?,
+                texts if are_identifiers(&texts) => return Ok(Err("it holds identifiers or free text")),
+                texts => labels(texts),
+            },
         }))
     }
 
     fn numbers(&self, bins: usize) -> Result<Coding> {
-        require(
-            (1..=MOST_BINS).contains(&bins),
-            "the number of bins",
-            bins,
-            &format!("use from 1 to {MOST_BINS}"),
-        )?;
         let mut tally = self.contents.numbers.clone();
         for (label, &(count, weight)) in
             self.contents.labels.iter().zip(&self.contents.rows).filter(|own| own.1.0 > 0)
         {
             repeat(&mut tally, Value::Text(label.into()).number()?, count, weight);
         }
-        Ok(Coding::Numbers(tally.bins(bins, false)?, None))
+        Ok(Coding::Numbers(cut(&tally, bins)?, None))
     }
 
     /// Whether the numbers are all dates such as 20210403.
@@ -202,49 +199,52 @@ impl Chooser<'_> {
             || last_word.ends_with("ID") && last_word.contains(char::is_lowercase);
         let are_unique =
             distinct == count && (count * count / (4.0 * middle) >= REPEATS || numbers.decimals().is_none());
-        is_whole && (are_unique && count >= 5.0 || is_named && (distinct > 100.0 || distinct > count / 2.0))
+        let are_years = numbers.least >= 1500.0 && numbers.greatest < 2200.0;
+        is_whole
+            && (are_unique && count >= 5.0 && !are_years
+                || is_named && (distinct > 100.0 || distinct > count / 2.0))
     }
 
-    /// The order in which the texts are dates, if most of them are.
-    fn date_order(&self, texts: &[Text]) -> Result<Option<DateOrder>> {
-        let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
-        let tried = Vec::from_iter(texts.iter().step_by(texts.len().div_ceil(TRIED)));
-        let dates =
-            tried.iter().filter(|text| orders.iter().any(|&order| Moment::read(&text.0, order).is_some()));
-        if (dates.count() as f64) < MOSTLY_DATES * tried.len() as f64 {
-            return Ok(None);
-        }
-        let (mut votes, mut ambiguous) = ([0; 2], None);
+    /// Unless the program has `chosen` it, the order is the one that the texts show, or else that of the options.
+    fn dates(&self, texts: &[Text], chosen: Option<DateOrder>, bins: usize) -> Result<Coding> {
+        let (mut votes, mut is_ambiguous) = ([0; 2], false);
         for (text, ..) in texts {
-            match orders.map(|order| Moment::read(text, order)) {
+            match ORDERS.map(|order| Moment::read(text, order)) {
                 [Some(_), None] => votes[0] += 1,
                 [None, Some(_)] => votes[1] += 1,
-                [Some(one), Some(other)] if !one.is_same(&other) => ambiguous = Some(text),
+                [Some(one), Some(other)] => is_ambiguous |= !one.is_same(&other),
                 _ => {}
             }
         }
-        match (votes, ambiguous, self.date_order) {
-            ([0, 0], _, Some(order)) => Ok(Some(order)),
-            ([0, 0], Some(text), None) => Err(Error::new(
-                ErrorKind::Value,
-                format!("in dates such as {text:?}, the day may come first or the month"),
-                "say which, as in `TableOptions::new().date_order(DateOrder::DayFirst)`",
-            )),
-            _ => Ok(Some(orders[usize::from(votes[1] > votes[0])])),
-        }
-    }
-
-    fn dates(&self, texts: &[Text], order: DateOrder) -> Result<Coding> {
-        let read = |(text, ..): &Text| {
-            Moment::read(text, order).ok_or_else(|| Value::Text(text.into()).refusal("a date"))
-        };
+        let shown = (votes != [0, 0]).then(|| ORDERS[usize::from(votes[1] > votes[0])]);
+        // One mistyped date must not overrule the options.
+        let is_doubtful = is_ambiguous && votes[0] + votes[1] == 1;
+        let order = chosen.or(self.date_order.filter(|_| is_doubtful)).or(shown).or(self.date_order);
+        let read = |(text, ..): &Text| Value::Text(text.into()).moment(order);
         let (moments, mut tally) = (texts.iter().map(read).collect::<Result<Vec<_>>>()?, Tally::default());
         let calendar = Calendar::of(&moments, order);
         for (moment, &(_, count, weight)) in moments.iter().zip(texts) {
             repeat(&mut tally, calendar.number(moment), count, weight);
         }
-        Ok(Coding::Numbers(tally.bins(self.bins, false)?, Some(calendar)))
+        Ok(Coding::Numbers(cut(&tally, bins)?, Some(calendar)))
     }
+}
+
+fn cut(tally: &Tally, bins: usize) -> Result<Bins> {
+    require(
+        (1..=MOST_BINS).contains(&bins),
+        "the number of bins",
+        bins,
+        &format!("use from 1 to {MOST_BINS}"),
+    )?;
+    tally.bins(bins, false)
+}
+
+fn are_dates(texts: &[Text]) -> bool {
+    let tried = Vec::from_iter(texts.iter().step_by(texts.len().div_ceil(TRIED)));
+    let dates =
+        tried.iter().filter(|text| ORDERS.iter().any(|&order| Moment::read(&text.0, order).is_some()));
+    dates.count() as f64 >= MOSTLY_DATES * tried.len() as f64
 }
 
 fn repeat(tally: &mut Tally, value: f64, count: usize, weight: f64) {

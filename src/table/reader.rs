@@ -1,5 +1,8 @@
 //! Rows of data as the categories of a table's variables.
 
+use std::cell::RefCell;
+use std::collections::hash_map::{Entry, HashMap};
+
 use efh_engine::internals::{DatasetBuilder, Supply};
 use efh_engine::{Chunks, Data, Dataset};
 use efh_runtime::Result;
@@ -14,8 +17,8 @@ pub(super) struct Reader<'a> {
     data: &'a Dataset,
     /// The data's column for each of the table's.
     pub places: Vec<Option<usize>>,
-    /// For each of the table's columns that is text in the data, what each label means.
-    labels: Vec<Option<Vec<Result<Coded>>>>,
+    /// For each of the table's columns that is text in the data, what each label that was met means.
+    labels: Vec<Option<RefCell<HashMap<usize, Coded>>>>,
 }
 
 impl<'a> Reader<'a> {
@@ -27,10 +30,7 @@ impl<'a> Reader<'a> {
         }
         let mut places = plan.columns.places_in(data, &|column| codings[column].is_some())?;
         places.iter_mut().zip(&codings).for_each(|(place, coding)| *place = coding.and(*place));
-        let labels = places.iter().zip(codings).map(|(&place, coding)| {
-            let (labels, coding) = (data.labels(place?)?, coding?);
-            Some(labels.iter().map(|label| coding.encode(&Value::Text(label.into()))).collect())
-        });
+        let labels = places.iter().map(|&place| data.labels(place?).map(|_| RefCell::default()));
         Ok(Self { plan, data, labels: labels.collect(), places })
     }
 
@@ -42,7 +42,12 @@ impl<'a> Reader<'a> {
             return Ok(None);
         };
         let coded = match &self.labels[column] {
-            Some(labels) => labels[cell as usize].clone(),
+            Some(known) => match known.borrow_mut().entry(cell as usize) {
+                Entry::Occupied(known) => Ok(*known.get()),
+                Entry::Vacant(new) => coding
+                    .encode(&Value::Text(self.data.label(row, place).unwrap_or_default().into()))
+                    .map(|coded| *new.insert(coded)),
+            },
             None => coding.encode(&Value::Number(cell)),
         };
         coded.map(Some).map_err(|error| self.data.at_cell(error, row, place))

@@ -6,6 +6,7 @@ use efh_engine::Bins;
 use efh_engine::internals::truth;
 use efh_runtime::{Error, ErrorKind, Result};
 
+use super::DateOrder;
 use super::dates::{Calendar, Moment};
 use super::dummies::Dummies;
 use super::vocabulary::Vocabulary;
@@ -73,9 +74,19 @@ impl Value<'_> {
     /// The number itself, or with a calendar that of the date.
     pub fn on_line(&self, calendar: Option<&Calendar>) -> Result<f64> {
         let Some(calendar) = calendar else { return self.number() };
-        Moment::read(&self.text(), calendar.order)
-            .map(|moment| calendar.number(&moment))
-            .ok_or_else(|| self.refusal("a date"))
+        self.moment(calendar.order).map(|moment| calendar.number(&moment))
+    }
+
+    pub fn moment(&self, order: Option<DateOrder>) -> Result<Moment> {
+        let read = |own| Moment::read(&self.text(), own).filter(|_| order.is_none_or(|order| order == own));
+        match [DateOrder::DayFirst, DateOrder::MonthFirst].map(read) {
+            [Some(one), Some(other)] if !one.is_same(&other) => Err(Error::new(
+                ErrorKind::Value,
+                format!("in dates such as {:?}, the day may come first or the month", self.text()),
+                "say which, as in `TableOptions::new().date_order(DateOrder::DayFirst)`",
+            )),
+            [one, other] => one.or(other).ok_or_else(|| self.refusal("a date from the years 1500 to 2499")),
+        }
     }
 
     pub fn flag(&self) -> Result<bool> {
@@ -85,11 +96,11 @@ impl Value<'_> {
     }
 
     pub fn refusal(&self, wanted: &str) -> Error {
-        let cause = format!("{:?} is not {wanted}, as the column's other cells are", self.text());
+        let cause = format!("{:?} is not {wanted}, which the column's unit needs", self.text());
         Error::new(
             ErrorKind::Value,
             cause,
-            "correct the cell or make it missing, or give the column another unit with `TableOptions::column`",
+            "correct it, list it in `Csv::missing`, or give the column another unit with `TableOptions::column`",
         )
     }
 }

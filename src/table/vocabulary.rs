@@ -29,17 +29,16 @@ pub(crate) struct Vocabulary {
 impl Vocabulary {
     /// There is at least one label. Only ordered ones may be without rows.
     pub fn new(labels: Vec<(String, f64)>, is_ordered: bool) -> Self {
-        let mut rows = Vec::from_iter(labels.iter().map(|label| label.1));
-        rows.sort_by(|a, b| b.total_cmp(a));
-        let all: f64 = rows.iter().sum();
-        let fewest =
-            RARE.0.min(RARE.1 * all).max(rows.get(MOST_CATEGORIES - 1).map_or(0.0, |rows| rows.next_up()));
-        let is_own = |label: &(String, f64)| is_ordered || label.1 >= fewest;
-        let (shared, mut own) = (labels.iter().filter(|label| is_own(label)).count(), 0..);
-        let codes = labels
-            .iter()
-            .map(|label| is_own(label).then(|| own.next()).flatten().unwrap_or(shared))
-            .collect();
+        let rows = Vec::from_iter(labels.iter().map(|label| label.1));
+        let (all, mut ranked) = (rows.iter().sum::<f64>(), Vec::from_iter(0..labels.len()));
+        ranked.sort_by(|&a, &b| rows[b].total_cmp(&rows[a]));
+        let mut is_own = vec![is_ordered; labels.len()];
+        for &label in ranked.iter().take(MOST_CATEGORIES - 1) {
+            is_own[label] |= rows[label] >= RARE.0.min(RARE.1 * all);
+        }
+        let (shared, mut own) = (is_own.iter().filter(|&&is_own| is_own).count(), 0..);
+        let codes =
+            is_own.iter().map(|is_own| is_own.then(|| own.next()).flatten().unwrap_or(shared)).collect();
         // Good and Turing's estimate, from the labels that have one row.
         let once = rows.iter().filter(|&&rows| rows > 0.0 && rows < 1.5).count() as f64;
         Self::of_codes(labels, codes, is_ordered, ((once + 0.05) / (all + 1.0)).min(0.5))

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::Write;
 
-use csv::WriterBuilder;
+use csv::{QuoteStyle, WriterBuilder};
 use efh_engine::Dataset;
 use efh_engine::internals::folded;
 use efh_runtime::{Error, ErrorKind, Result};
@@ -30,6 +30,7 @@ pub(super) fn write(columns: &Columns, [data, filled]: [&Dataset; 2], file: &mut
     let dialect = &columns.table.dialect;
     let mut writer = WriterBuilder::new()
         .delimiter(if dialect.is_aligned { b',' } else { dialect.delimiter })
+        .quote_style(if dialect.quotes == Some(false) { QuoteStyle::Never } else { QuoteStyle::Necessary })
         .flexible(true)
         .from_writer(file);
     let (mut records, mut pass, mut row) = (Records::new(dialect)?, columns.start()?, 0);

@@ -12,6 +12,7 @@ use crate::table::{Calendar, Coding, Columns, DateOrder, Dummies, Plan, Table, V
 #[serde(deny_unknown_fields)]
 pub(super) struct TableForm {
     names: Option<Vec<String>>,
+    rows: usize,
     variables: Vec<VariableForm>,
     left_out: Vec<(usize, String)>,
     /// Each one's penalty, epochs and score: the chosen one, and then those that were tried.
@@ -30,15 +31,33 @@ struct VariableForm {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 enum CodingForm {
-    Numbers { bins: SavedBins },
-    Dates { bins: SavedBins, day_first: bool, format: String, offset: i32, step: Option<i64> },
-    Labels { labels: Vec<(String, f64)>, codes: Vec<usize>, ordered: bool, novelty: f64 },
-    Dummies { words: Vec<[String; 2]>, shares: Vec<f64>, novelty: f64 },
+    Numbers {
+        bins: SavedBins,
+    },
+    Dates {
+        bins: SavedBins,
+        day_first: Option<bool>,
+        century: i32,
+        format: String,
+        offset: i32,
+        step: Option<i64>,
+    },
+    Labels {
+        labels: Vec<(String, f64)>,
+        codes: Vec<usize>,
+        ordered: bool,
+        novelty: f64,
+    },
+    Dummies {
+        words: Vec<[String; 2]>,
+        shares: Vec<f64>,
+        novelty: f64,
+    },
 }
 
 impl TableForm {
     pub fn of(table: &Table) -> Self {
-        let (Plan { columns, variables, left_out }, report) = (table.plan.clone(), table.report());
+        let (Plan { columns, rows, variables, left_out }, report) = (table.plan.clone(), table.report());
         let variable = |Variable { columns, is_text, coding }| VariableForm {
             columns,
             is_text,
@@ -50,6 +69,7 @@ impl TableForm {
             .map(|trial| (trial.l1, trial.epochs, trial.validation));
         Self {
             names: columns.names,
+            rows,
             variables: variables.into_iter().map(variable).collect(),
             left_out,
             trials: trials.collect(),
@@ -85,7 +105,12 @@ impl TableForm {
             .ok_or_else(|| damaged(ErrorKind::Value, "`trials` has no chosen one"))?;
         (report.trials, report.updates) = (trials.collect(), self.updates);
         Ok((
-            Plan { columns: Columns { names: self.names, count }, variables, left_out: self.left_out },
+            Plan {
+                columns: Columns { names: self.names, count },
+                rows: self.rows,
+                variables,
+                left_out: self.left_out,
+            },
             report,
         ))
     }
@@ -95,9 +120,10 @@ impl CodingForm {
     fn of(coding: Coding) -> Self {
         match coding {
             Coding::Numbers(bins, None) => Self::Numbers { bins: bins.saved() },
-            Coding::Numbers(bins, Some(Calendar { order, format, offset, step })) => Self::Dates {
+            Coding::Numbers(bins, Some(Calendar { order, century, format, offset, step })) => Self::Dates {
                 bins: bins.saved(),
-                day_first: order == DateOrder::DayFirst,
+                day_first: order.map(|order| order == DateOrder::DayFirst),
+                century,
                 format,
                 offset,
                 step,
@@ -119,12 +145,16 @@ impl CodingForm {
             Self::Numbers { bins } => {
                 Some(Coding::Numbers(Bins::restore(bins)?, None)).filter(|_| columns == 1)
             }
-            Self::Dates { bins, day_first, format, offset, step } => {
-                let order = if day_first { DateOrder::DayFirst } else { DateOrder::MonthFirst };
-                let (bins, calendar) = (Bins::restore(bins)?, Calendar { order, format, offset, step });
+            Self::Dates { bins, day_first, century, format, offset, step } => {
+                let order = day_first
+                    .map(|day_first| if day_first { DateOrder::DayFirst } else { DateOrder::MonthFirst });
+                let (bins, calendar) =
+                    (Bins::restore(bins)?, Calendar { order, century, format, offset, step });
                 let ends = [bins.quantile(0, 0.0), bins.quantile(bins.count() - 1, 1.0)];
-                let is_valid =
-                    columns == 1 && step != Some(0) && ends.iter().all(|&end| calendar.text(end).is_some());
+                let is_valid = columns == 1
+                    && (1500..2500).contains(&century)
+                    && step != Some(0)
+                    && ends.iter().all(|&end| calendar.text(end).is_some());
                 is_valid.then_some(Coding::Numbers(bins, Some(calendar)))
             }
             Self::Labels { labels, codes, ordered, novelty } => {

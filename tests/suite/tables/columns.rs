@@ -95,6 +95,33 @@ fn dates_that_read_both_ways_are_asked_about() -> Result<()> {
 }
 
 #[test]
+fn two_digit_years_run_on_and_later_dates_are_not_guessed() -> Result<()> {
+    let born = read(&csv("born,x", 80, |row| format!("15/03/{},{}", 50 + row % 40, row % 2)));
+    assert!(line_of(&Table::fit(&born, &briefly())?, "born").starts_with("dates or times from 15/03/50"));
+    let table =
+        Table::fit(&read(&csv("when,x", 40, |row| format!("2021-04-{},1", 10 + row % 9))), &briefly())?;
+    refusal(table.surprise(&read("when,x\n03/04/2021,1\n")), ErrorKind::Value);
+    table.surprise(&read("when,x\n13/04/2021,1\n")).map(drop)
+}
+
+#[test]
+fn what_only_looks_like_a_kind_is_not_taken_for_it() -> Result<()> {
+    // Each question is put to one half of the rows.
+    let answers = |row: usize| if row < 200 { format!("{},", row % 2) } else { format!(",{}", row % 2) };
+    let row = |row: usize| format!("{},1.{}.1{},{}", 1700 + row, 1 + row % 3, row % 2, answers(row));
+    let table = Table::fit(&read(&csv("year,version,a,b", 400, row)), &briefly())?;
+    let lines = ["year", "version", "a"].map(|name| line_of(&table, name));
+    assert!(
+        lines[0].starts_with("whole") && lines[1] == "6 labels" && lines[2].starts_with("whole"),
+        "{lines:?}"
+    );
+    let stores = Table::fit(&read(&csv("store", 3600, |row| format!("s{}", row % 300))), &briefly())?;
+    assert!(line_of(&stores, "store").contains("45 are rare"));
+    refusal(stores.impute_many(&read("store\ns1\nNA\n"), 2, 0), ErrorKind::Setting);
+    Ok(())
+}
+
+#[test]
 fn rare_labels_share_and_new_values_score() -> Result<()> {
     let mut noise = noise(1);
     let town =
