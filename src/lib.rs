@@ -57,11 +57,13 @@ mod selection;
 mod table;
 
 pub use efh_engine::{
-    Ais, Assembly, Automatic, AutomaticReport, Bins, Cd, Cell, Chunks, ColumnKey, Component, Data, Dataset,
-    Em, EmReport, Estimate, Exact, FactorAnalysis, Floor, Frozen, Gradient, Imputation, Independent,
-    Inference, Input, LogZ, Moments, Neighbour, Neighbours, OddValues, Optimiser, Pcd, Progress, Report,
-    Samples, Sampling, Schedule, Score, Start, StatisticLabel, Tempered, Terms, Trainer, Trial, Validation,
-    Verdict, Warning, Work, nalgebra, show_progress_bars, watch, with_threads,
+    Ais, Assembly, Automatic, AutomaticReport, Bins, Cd, Cell, Chunks, ColumnKey, Component,
+    ConditionalTrainer, Covariates, Data, Dataset, Dependence, Em, EmReport, Estimate, Exact, FactorAnalysis,
+    Floor, Frozen, Gradient, Imputation, Independent, Inference, Input, LogZ, Maximum, MaximumLikelihood,
+    Moments, Neighbour, Neighbours, OddValues, Optimiser, Parameter, Part, PatternFit, Pcd, Progress,
+    RatioTest, Report, Samples, Sampling, Schedule, Score, Standing, Start, StatisticLabel, Summary,
+    Tempered, Terms, Trainer, Trial, Validation, Verdict, Warning, Work, nalgebra, show_progress_bars, watch,
+    with_threads,
 };
 pub use efh_macros::{Category, Harmonium, compiled_family, family, harmonium};
 #[doc(inline)]
@@ -73,7 +75,7 @@ pub use files::{
     ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, Svmlight, TableFiles,
 };
 
-pub use model::{Assembled, Chains, Evaluator, Model};
+pub use model::{Assembled, Chains, Conditional, Evaluator, Model};
 pub use selection::{Criterion, Selection, select_size};
 pub use table::{ColumnUnit, DateOrder, Pooled, Prediction, Table, TableOptions};
 
@@ -90,12 +92,13 @@ pub mod prelude {
     pub use crate::constructors::{New0 as _, New1 as _, New2 as _, New3 as _, New4 as _};
     pub use crate::constructors::{New5 as _, New6 as _, New7 as _, New8 as _};
     pub use crate::{
-        Ais, Automatic, Cd, Chunks, Component, Dataset, Em, Exact, Frozen, Imputation, Independent,
-        Inference, Model, OddValues, Optimiser, Pcd, Sampling, Schedule, Table, Tempered, Terms,
+        Ais, Automatic, Cd, Chunks, Component, Conditional, Covariates, Dataset, Em, Exact, Frozen,
+        Imputation, Independent, Inference, MaximumLikelihood, Model, OddValues, Optimiser, Pcd, Sampling,
+        Schedule, Table, Tempered, Terms,
     };
 
     #[cfg(feature = "pictures")]
-    pub use crate::pictures::{Curves, Ellipses, ImageGrid, Margins};
+    pub use crate::pictures::{Curves, Ellipses, ImageGrid, Margins, Profiles};
     #[cfg(feature = "files")]
     pub use crate::{
         ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, TableFiles,

@@ -7,4 +7,4 @@ macro_rules! pages {
     )*};
 }
 
-pages!(tutorial rows assembly likelihood data expansion families missing mixtures models performance pictures progress records results retrieval sampling saving sequences streams tables training model-format family-syntax own-family finite-z hybrid-joint scikit-learn);
+pages!(tutorial rows assembly likelihood data expansion families missing mixtures models performance pictures progress records results retrieval sampling saving sequences streams tables covariates inference polca training model-format family-syntax own-family finite-z hybrid-joint scikit-learn);

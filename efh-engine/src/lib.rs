@@ -8,6 +8,7 @@ mod assembly;
 mod batch;
 mod bins;
 mod checkpoint;
+mod covariates;
 mod data;
 mod em;
 mod exact;
@@ -22,6 +23,7 @@ mod modes;
 mod newton;
 mod progress;
 mod projection;
+mod regression;
 mod retrieval;
 mod sampling;
 mod saved;
@@ -33,6 +35,7 @@ mod trainer;
 pub use annealing::{Ais, Estimate, LogZ, Warning};
 pub use assembly::Assembly;
 pub use bins::Bins;
+pub use covariates::{ConditionalTrainer, Covariates};
 pub use data::{Cell, Chunks, ColumnKey, Data, Dataset};
 pub use em::{Em, EmReport, Floor, Start};
 pub use missing::Inference;
@@ -40,6 +43,9 @@ pub use mixture::{Component, FactorAnalysis};
 pub use model::{Gradient, Imputation, Moments, Score, StatisticLabel, Terms};
 pub use nalgebra;
 pub use progress::{Progress, Verdict, Work, show_progress_bars, watch};
+pub use regression::{
+    Dependence, Maximum, MaximumLikelihood, Parameter, Part, PatternFit, RatioTest, Standing, Summary,
+};
 pub use retrieval::{Neighbour, Neighbours};
 pub use sampling::{Samples, Sampling};
 pub use source::{Input, OddValues};
@@ -55,6 +61,7 @@ pub use trainer::Trainer;
 pub mod internals {
     pub use crate::bins::{SavedBins, Tally};
     pub use crate::checkpoint::{SavedRun, Tensor, Tensors, Values};
+    pub use crate::covariates::{Conditional, Design, Regressor, Role};
     pub use crate::data::{
         DatasetBuilder, Key, Labels, Supply, folded, listed, numbered_name, without_underscore,
     };

@@ -27,7 +27,7 @@ pub enum Mode {
 pub trait Sealed {}
 
 /// A way to train, with its settings: [`Automatic`](crate::Automatic), [`Pcd`](crate::Pcd), [`Tempered`](crate::Tempered),
-/// [`Cd`](crate::Cd), [`Exact`](crate::Exact), [`Em`](crate::Em) or
+/// [`Cd`](crate::Cd), [`Exact`](crate::Exact), [`Em`](crate::Em), [`MaximumLikelihood`](crate::MaximumLikelihood) or
 /// [`Independent`](crate::Independent).
 pub trait Trainer: Sealed {
     /// What the trainer reports.

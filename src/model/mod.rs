@@ -1,6 +1,7 @@
 //! A model with its declaration and its precision as types. The engine, which knows neither, does the work.
 
 mod assembled;
+mod conditional;
 mod evaluator;
 mod missing;
 mod mixtures;
@@ -19,6 +20,7 @@ use efh_runtime::rows::RowModel;
 use efh_runtime::{Float, Harmonium, Result, Side};
 
 pub use assembled::Assembled;
+pub use conditional::Conditional;
 pub use evaluator::Evaluator;
 pub use new::{Constructible, New0, New1, New2, New3, New4, New5, New6, New7, New8};
 pub use sampling::Chains;

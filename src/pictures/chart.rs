@@ -155,6 +155,11 @@ pub(super) fn printable(text: &str, longest: usize) -> String {
     }
 }
 
+/// Small text, centred on a line.
+pub(super) fn write(area: &Area<'_>, text: &str, side: HPos, at: (i32, i32)) -> Drawn<()> {
+    area.draw_text(text, &font(SMALL).pos(Pos::new(side, VPos::Center)), at)
+}
+
 pub(super) fn font(size: i32) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(&INK)
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 use efh_engine::Dataset;
 use efh_runtime::Result;
 use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
+use plotters::style::text_anchor::HPos;
 
-use super::chart::{Area, CHARACTER, Drawn, INK, LINE, PIXEL, SMALL, colour, font, printable, svg};
+use super::chart::{Area, CHARACTER, Drawn, INK, LINE, PIXEL, colour, printable, svg, write};
 use crate::table::{Histogram, Table};
 
 const PANEL: (i32, i32) = (300 * PIXEL, 170 * PIXEL);
@@ -99,8 +99,4 @@ fn panel(
         }
     }
     area.draw(&PathElement::new([(left, floor), (left + width, floor)], INK.stroke_width(PIXEL as u32)))
-}
-
-fn write(area: &Area<'_>, text: &str, side: HPos, at: (i32, i32)) -> Drawn<()> {
-    area.draw_text(text, &font(SMALL).pos(Pos::new(side, VPos::Center)), at)
 }

@@ -19,6 +19,7 @@ mod curves;
 mod ellipses;
 mod grid;
 mod margins;
+mod profiles;
 
 use std::path::Path;
 
@@ -28,6 +29,7 @@ pub use curves::Curves;
 pub use ellipses::Ellipses;
 pub use grid::ImageGrid;
 pub use margins::Margins;
+pub use profiles::Profiles;
 
 use crate::atomic;
 

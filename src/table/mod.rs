@@ -5,6 +5,7 @@ mod columns;
 mod dates;
 mod dummies;
 mod fit;
+mod given;
 #[cfg(feature = "pictures")]
 mod histograms;
 mod impute;

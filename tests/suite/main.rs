@@ -8,6 +8,7 @@ mod memory;
 mod annealing;
 mod assembly;
 mod clustered;
+mod covariates;
 mod declarations;
 mod defaults;
 mod exactness;

@@ -18,6 +18,8 @@ pub(crate) enum Purpose {
     Dealing,
     HoldOut,
     WithinBins,
+    Patterns,
+    Refits,
 }
 
 impl Purpose {

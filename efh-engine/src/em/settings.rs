@@ -10,13 +10,13 @@ use crate::checkpoint::{Chosen, SavedRun};
 /// It computes in `f64`. A step does not allocate, and its memory does not depend on the number of rows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Em {
-    pub(super) iterations: usize,
-    pub(super) tolerance: f64,
-    pub(super) restarts: usize,
-    pub(super) start: Option<Start>,
-    pub(super) ridge: Option<f64>,
-    pub(super) smoothing: f64,
-    pub(super) seed: u64,
+    pub(crate) iterations: usize,
+    pub(crate) tolerance: f64,
+    pub(crate) restarts: usize,
+    pub(crate) start: Option<Start>,
+    pub(crate) ridge: Option<f64>,
+    pub(crate) smoothing: f64,
+    pub(crate) seed: u64,
     pub(super) forgetting: f64,
     chosen: Chosen,
 }
@@ -142,7 +142,7 @@ impl Em {
         ]
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         require(self.iterations > 0, "the number of iterations", 0, "use at least 1")?;
         require(self.restarts > 0, "the number of restarts", 0, "use at least 1")?;
         for (name, value) in [

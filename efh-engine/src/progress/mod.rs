@@ -30,6 +30,8 @@ pub enum Work {
     Annealing,
     /// An exact sum, counted in states.
     Enumeration,
+    /// Starts of `MaximumLikelihood`, or refits to other rows, counted in whole fits.
+    Fits,
 }
 
 impl fmt::Display for Work {
@@ -39,6 +41,7 @@ impl fmt::Display for Work {
             Self::Em => "EM",
             Self::Annealing => "annealing",
             Self::Enumeration => "enumeration",
+            Self::Fits => "fitting",
         })
     }
 }
@@ -94,6 +97,7 @@ impl fmt::Display for Progress {
             Work::Em => ("steps", "≤ "),
             Work::Annealing => ("steps", ""),
             Work::Enumeration => ("states", ""),
+            Work::Fits => ("fits", ""),
         };
         let rate = self.done as f64 / self.elapsed.as_secs_f64().max(1e-9);
         let prefixes = [(1e9, "G"), (1e6, "M"), (1e3, "k")];

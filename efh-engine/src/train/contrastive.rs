@@ -8,14 +8,16 @@ use super::contrast::{Chaining, Contrast};
 use super::exact::Summed;
 use super::settings::{Settings, shared_setters};
 use super::start::Start;
-use super::{Callback, Mode, Report, Trainer, epochs, start};
+use super::{Callback, Mode, Report, Trainer, epochs, given, start};
 use crate::checkpoint::Chosen;
+use crate::covariates::{Conditional, ConditionalTrainer};
+use crate::data::Supply;
 use crate::feed::Feed;
 use crate::missing::{Inference, Job, MOST_SWEEPS};
 use crate::model::{Model, Stored, stored};
 
 /// The updates that a run makes at least, by default.
-const DEFAULT_UPDATES: usize = 10_000;
+pub(super) const DEFAULT_UPDATES: usize = 10_000;
 /// Up to so many units in one of two quadratic layers, the closed form costs no more than chains.
 const FEW_FACTORS: usize = 128;
 
@@ -100,6 +102,22 @@ trainer!(Cd, sweeps: 1, persists: false);
 trainer!(Tempered, sweeps: 1, persists: true);
 chain_setters!(Pcd);
 chain_setters!(Tempered);
+
+impl ConditionalTrainer for Pcd {
+    type Report = ();
+
+    fn train_given(&self, model: &mut Conditional, feed: &Feed<'_>, rows: Supply<'_>) -> Result<()> {
+        given::train(model, (feed, rows), &self.settings, true)
+    }
+}
+
+impl ConditionalTrainer for Cd {
+    type Report = ();
+
+    fn train_given(&self, model: &mut Conditional, feed: &Feed<'_>, rows: Supply<'_>) -> Result<()> {
+        given::train(model, (feed, rows), &self.settings, false)
+    }
+}
 
 impl Pcd {
     /// PCD-k, with `sweeps` Gibbs sweeps for each update. The default is 5.

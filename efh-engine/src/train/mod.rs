@@ -12,6 +12,7 @@ mod epochs;
 mod exact;
 
 mod frozen;
+mod given;
 mod independent;
 mod jumps;
 mod monitor;

@@ -9,6 +9,7 @@ use efh_runtime::error::damaged;
 use efh_runtime::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
+use super::covariates::CovariatesForm;
 use super::table::TableForm;
 
 /// The version that is written. Every earlier one stays readable.
@@ -42,6 +43,9 @@ pub(super) struct Description {
     /// Since format 2.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub table: Option<TableForm>,
+    /// Since format 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub covariates: Option<CovariatesForm>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -105,6 +109,7 @@ impl Description {
             },
             run: saved.run.as_ref().map(|run| run.settings.clone()),
             table: None,
+            covariates: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Model files and checkpoints: `container` is the safetensors file, and `description` its one line of JSON.
 
 mod container;
+mod covariates;
 mod description;
 mod table;
 
@@ -13,9 +14,10 @@ use efh_runtime::error::damaged;
 use efh_runtime::spec::ModelSpec;
 use efh_runtime::{Error, ErrorKind, Float, Harmonium, Result};
 
+use self::covariates::CovariatesForm;
 use self::description::Description;
 use self::table::TableForm;
-use crate::model::{Assembled, Constructible, Model};
+use crate::model::{Assembled, Conditional, Constructible, Model};
 use crate::table::Table;
 
 /// What the names of a run's tensors begin with.
@@ -42,11 +44,11 @@ pub trait SaveModel: super::sealed::Sealed {
 
 impl<H, T: Float> SaveModel for Model<H, T> {
     fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write(Saved::of(&self.engine, false), None, path.as_ref())
+        write(Saved::of(&self.engine, false), Extra::None, path.as_ref())
     }
 
     fn save_checkpoint(&self, path: impl AsRef<Path>) -> Result<()> {
-        write(Saved::of(&self.engine, true), None, path.as_ref())
+        write(Saved::of(&self.engine, true), Extra::None, path.as_ref())
     }
 }
 
@@ -81,7 +83,7 @@ impl Table {
     /// # Errors
     /// As for [`SaveModel::save`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write(Saved::of(&self.model.engine, false), Some(TableForm::of(self)), path.as_ref())
+        write(Saved::of(&self.model.engine, false), Extra::Table(TableForm::of(self)), path.as_ref())
     }
 
     /// Loads what [`save`](Self::save) wrote.
@@ -89,13 +91,9 @@ impl Table {
     /// # Errors
     /// The file is damaged, is in a later format, or holds another kind of model.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        open(path.as_ref(), |saved, table| {
-            let remedy = "load it with its declaration's `load`";
-            let (plan, report) = table
-                .ok_or_else(|| {
-                    Error::new(ErrorKind::Shape, "the file holds a model that is no `Table`", remedy)
-                })?
-                .into_parts()?;
+        open(path.as_ref(), |saved, extra| {
+            let Extra::Table(table) = extra else { return Err(extra.refusal()) };
+            let (plan, report) = table.into_parts()?;
             let assembly = plan.assembly(saved.layers[1].first().map_or(0, |block| block.columns))?;
             let sizes = plan.variables.iter().map(|variable| variable.coding.categories());
             if !saved.layers[0].iter().flat_map(|block| block.categories.iter().copied()).eq(sizes) {
@@ -106,34 +104,101 @@ impl Table {
     }
 }
 
+impl<H, T: Float> Conditional<H, T> {
+    /// Saves the model with its covariates, atomically.
+    ///
+    /// # Errors
+    /// It is not fitted, or as for [`SaveModel::save`].
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write(
+            Saved::of(&self.engine.model, false),
+            Extra::Covariates(CovariatesForm::of(&self.engine)?),
+            path.as_ref(),
+        )
+    }
+
+    fn load_as(path: &Path, spec: ModelSpec) -> Result<Self> {
+        open(path, |saved, extra| match extra {
+            Extra::Covariates(covariates) => covariates.restore(saved.into_model(spec)?).map(Self::of),
+            other => Err(other.refusal()),
+        })
+    }
+}
+
+impl<H: Harmonium, T: Float> Conditional<H, T> {
+    /// Loads what [`save`](Self::save) wrote, as in `Conditional::<Classes>::load(path)`.
+    ///
+    /// # Errors
+    /// The file holds another kind of model, or as for [`LoadModel::load`].
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_as(path.as_ref(), H::spec::<T>())
+    }
+}
+
+impl<T: Float> Conditional<Assembled, T> {
+    /// The same for a model that has the blocks of `assembly`.
+    ///
+    /// # Errors
+    /// The file holds another kind of model, or as for [`Model::load_assembled`].
+    pub fn load_assembled(path: impl AsRef<Path>, assembly: &Assembly) -> Result<Self> {
+        Self::load_as(path.as_ref(), assembly.spec::<T>()?)
+    }
+}
+
+/// What a file holds beside its model.
+enum Extra {
+    None,
+    Table(TableForm),
+    Covariates(CovariatesForm),
+}
+
+impl Extra {
+    fn refusal(&self) -> Error {
+        let (kind, loader) = match self {
+            Self::None => ("a plain model", "its declaration's `load`"),
+            Self::Table(_) => ("a `Table`", "`Table::load`"),
+            Self::Covariates(_) => ("a model with covariates", "`Conditional::load`"),
+        };
+        Error::new(ErrorKind::Shape, format!("the file holds {kind}"), format!("load it with {loader}"))
+    }
+}
+
 fn load(path: &Path, spec: ModelSpec) -> Result<internals::Model> {
-    open(path, |saved, table| match table {
-        Some(_) => {
-            Err(Error::new(ErrorKind::Shape, "the file holds a `Table`", "load it with `Table::load`"))
-        }
-        None => saved.into_model(spec),
+    open(path, |saved, extra| match extra {
+        Extra::None => saved.into_model(spec),
+        other => Err(other.refusal()),
     })
 }
 
-fn write(saved: Result<Saved>, table: Option<TableForm>, path: &Path) -> Result<()> {
+fn write(saved: Result<Saved>, extra: Extra, path: &Path) -> Result<()> {
     let saved = saved.map_err(|error| error.in_file(path))?;
     let own = saved.tensors.iter().map(|(name, tensor)| (name.clone(), tensor));
     let run =
         saved.run.iter().flat_map(|run| &run.tensors).map(|(name, tensor)| (format!("{RUN}{name}"), tensor));
     let mut description = Description::of(&saved);
-    description.table = table;
+    match extra {
+        Extra::None => {}
+        Extra::Table(table) => description.table = Some(table),
+        Extra::Covariates(covariates) => description.covariates = Some(covariates),
+    }
     let (description, tensors) = (description.to_json(), own.chain(run).collect());
     crate::atomic::write(path, |file| container::write(file, description, &tensors))
 }
 
-fn open<M>(path: &Path, make: impl FnOnce(Saved, Option<TableForm>) -> Result<M>) -> Result<M> {
+fn open<M>(path: &Path, make: impl FnOnce(Saved, Extra) -> Result<M>) -> Result<M> {
     let opened = container::Reader::open(path).and_then(|file| {
         let mut description = Description::from_json(file.description()?)?;
-        let ((tensors, intact), table) = (file.tensors()?, description.table.take());
+        let (tensors, intact) = file.tensors()?;
+        let extra = match (description.table.take(), description.covariates.take()) {
+            (None, None) => Extra::None,
+            (Some(table), None) => Extra::Table(table),
+            (None, Some(covariates)) => Extra::Covariates(covariates),
+            _ => return Err(damaged(ErrorKind::Format, "the description has both `table` and `covariates`")),
+        };
         let (run, own): (Vec<_>, Vec<_>) = tensors.into_iter().partition(|(name, _)| name.starts_with(RUN));
         let run = run.into_iter().map(|(name, tensor)| (name[RUN.len()..].to_owned(), tensor));
         // What is wrong with the contents says more than that they have changed.
-        let made = make(description.with_tensors(own.into_iter().collect(), run.collect())?, table)?;
+        let made = make(description.with_tensors(own.into_iter().collect(), run.collect())?, extra)?;
         intact.map(|()| made)
     });
     opened.map_err(|error| error.in_file(path))

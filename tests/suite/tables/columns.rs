@@ -124,8 +124,9 @@ fn what_only_looks_like_a_kind_is_not_taken_for_it() -> Result<()> {
 #[test]
 fn rare_labels_share_and_new_values_score() -> Result<()> {
     let mut noise = noise(1);
-    let town =
-        |row: usize| if row % 10 > 0 { format!("city{}", row % 2) } else { format!("village{}", row / 20) };
+    let town = |row: usize| {
+        if !row.is_multiple_of(10) { format!("city{}", row % 2) } else { format!("village{}", row / 20) }
+    };
     let data = read(&csv("town,size", 600, |row| format!("{},{:.2}", town(row), noise())));
     let table = Table::fit(&data, &briefly())?;
     assert_eq!(line_of(&table, "town"), "32 labels, of which 30 are rare and share their weights");
@@ -174,7 +175,7 @@ fn the_smallest_tables_get_a_result_or_an_error() -> Result<()> {
 #[test]
 fn a_table_of_bits_is_a_distribution_over_its_rows() -> Result<()> {
     // The first three are dummies.
-    let bits = |row: usize| [row % 4 == 0, row % 4 == 1, row % 4 == 2, row % 8 < 3].map(u8::from);
+    let bits = |row: usize| [row.is_multiple_of(4), row % 4 == 1, row % 4 == 2, row % 8 < 3].map(u8::from);
     let table = Table::fit(&Dataset::from_rows((0..400).map(bits))?, &briefly())?;
     assert!(table.explain().contains("the first of 3 dummies"), "{}", table.explain());
     let chance =

@@ -22,8 +22,8 @@ fn densities(model: &Model<Amounts, f64>, points: &[f64]) -> Result<Vec<f64>> {
 
 /// By the midpoint rule in t, where x = sinh t reaches far into both tails.
 fn integral(model: &Model<Amounts, f64>) -> Result<f64> {
-    const STEP: f64 = 1e-4;
-    let times = Vec::from_iter((-200_000..200_000).map(|index| (f64::from(index) + 0.5) * STEP));
+    const STEP: f64 = 2e-5;
+    let times = Vec::from_iter((-700_000..700_000).map(|index| (f64::from(index) + 0.5) * STEP));
     let densities = densities(model, &Vec::from_iter(times.iter().map(|time| time.sinh())))?;
     Ok(times.iter().zip(densities).map(|(time, density)| density * time.cosh() * STEP).sum())
 }

@@ -4,7 +4,7 @@ use efh::prelude::*;
 use efh::{ErrorKind, Pooled, Result, with_threads};
 
 use crate::common::{assert_close, refusal};
-use crate::tables::{HEADER, STAFF, coverage, drawn, numbers, quick, read};
+use crate::tables::{HEADER, STAFF, coverage, drawn, numbers, read};
 
 fn gaps() -> Dataset {
     read(&format!("{HEADER}\nAda,owner,,,0,,0,,0,,hi\n,,1010.5,22,,2020-03-04,,1,,Earth,\n"))
@@ -63,9 +63,14 @@ fn rows_are_drawn_given_labels_numbers_and_dummies() -> Result<()> {
     let owners = draw(Sampling::default().clamp_label("job", "owner").clamp(Side::Visible, "west", 1.0))?;
     assert!(numbers(&owners, 2).iter().filter(|&&pay| pay > 2600.0).count() > 180);
     assert_eq!([6, 8].map(|column| numbers(&owners, column)), [[0.0; 200], [1.0; 200]]);
-    let paid = draw(Sampling::default().clamp(Side::Visible, "pay", 1234.5))?;
-    assert_eq!(numbers(&paid, 2), [1234.5; 200]);
-    assert!((0..200).filter(|&row| paid.label(row, "job") == Some("clerk")).count() > 180);
+    // The second is in the bin next to the chiefs', with which it shares some of its weights.
+    for (pay, clerks) in [(1012.5, 180), (1234.5, 100)] {
+        let paid = draw(Sampling::default().clamp(Side::Visible, "pay", pay))?;
+        assert_eq!(numbers(&paid, 2), [pay; 200]);
+        let found = (0..200).filter(|&row| paid.label(row, "job") == Some("clerk")).count();
+
+        assert!(found > clerks, "{found} clerks at {pay}");
+    }
     refusal(draw(Sampling::default().clamp_label("job", "pirate")), ErrorKind::Value);
     Ok(())
 }
@@ -104,7 +109,7 @@ fn rubins_rules_match_a_case_worked_by_hand() -> Result<()> {
 #[test]
 fn multiple_imputation_finds_a_slope() -> Result<()> {
     for seed in 0..3 {
-        let pooled = coverage::pooled_slope(300, seed, &quick())?;
+        let pooled = coverage::pooled_slope(300, seed, &Automatic::default())?;
         assert!(
             pooled.interval(0.999)?.contains(&coverage::SLOPE) && pooled.standard_error < 0.15,
             "{pooled}"
