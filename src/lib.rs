@@ -35,7 +35,7 @@
 //! - The names in the prelude and the items of its traits, which may grow. As with the standard library, a new
 //!   one that meets a name of your own needs a qualified path.
 //!
-//! Take matrix types from [`efh::nalgebra`](nalgebra), which is the version that efh uses, 0.35. That
+//! Take matrix types from [`efh::nalgebra`], which is the version that efh uses, 0.35. That
 //! stays as long as these types are in efh's signatures.
 
 // `compiled_family!` names this crate.
