@@ -72,7 +72,8 @@ pub use efh_runtime::{
 };
 #[cfg(feature = "files")]
 pub use files::{
-    ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, Svmlight, TableFiles,
+    AnyModel, ChunkFiles, Csv, DatasetFiles, LoadModel, RecordFiles, SaveModel, SklearnFiles, Svmlight,
+    TableFiles,
 };
 
 pub use model::{Assembled, Chains, Conditional, Evaluator, Model};

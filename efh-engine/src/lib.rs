@@ -21,6 +21,7 @@ mod mixture;
 mod model;
 mod modes;
 mod newton;
+mod partitions;
 mod progress;
 mod projection;
 mod regression;
@@ -63,10 +64,12 @@ pub mod internals {
     pub use crate::checkpoint::{SavedRun, Tensor, Tensors, Values};
     pub use crate::covariates::{Conditional, Design, Regressor, Role};
     pub use crate::data::{
-        DatasetBuilder, Key, Labels, Supply, folded, listed, numbered_name, without_underscore,
+        DatasetBuilder, Key, Labels, Shared, Supply, folded, listed, numbered_name, without_underscore,
     };
+    pub use crate::feed::{Answer, Topic};
     pub use crate::kernels::{Operands, Outer, Rounded, multiply, transpose};
     pub use crate::model::{Evaluator, Model};
+    pub use crate::partitions::Question;
     pub use crate::progress::{Bar, Bars, draw_bars_with, suspend, unless_stopped};
     pub use crate::sampling::{Chains, Held, Value};
     pub use crate::saved::{Saved, SavedBlock};

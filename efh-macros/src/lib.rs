@@ -1,21 +1,6 @@
-//! The compiler behind `#[harmonium]` and `family!`.
-//!
-//! Its passes are `parse`, `model`, `check`, `derive` and `emit`. Formulas live in `algebra`.
+//! The macros of efh. Each hands its tokens to `efh-compiler`.
 
-mod algebra;
-mod category;
-mod check;
-mod derive;
-mod emit;
-mod errors;
-mod expand;
-mod model;
-mod parse;
-mod relay;
-#[cfg(test)]
-mod tests;
-mod trial;
-
+use efh_compiler::expand;
 use proc_macro::TokenStream;
 
 /// Declares a harmonium. The struct names the model, or is a record: one visible row, with a
@@ -42,7 +27,7 @@ pub fn harmonium(options: TokenStream, item: TokenStream) -> TokenStream {
 /// the enum takes `#[category(crate = path)]`.
 #[proc_macro_derive(Category, attributes(category))]
 pub fn derive_category(item: TokenStream) -> TokenStream {
-    category::derive(item.into()).into()
+    expand::category(item.into()).into()
 }
 
 /// Declares a harmonium from the [`#[harmonium(…)]`](macro@harmonium) attribute below it.

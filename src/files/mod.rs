@@ -18,7 +18,7 @@ use efh_engine::{Chunks, Dataset};
 use efh_runtime::{Float, Harmonium, Record, Result};
 
 pub use self::csv::Csv;
-pub use self::model::{LoadModel, SaveModel};
+pub use self::model::{AnyModel, LoadModel, SaveModel};
 pub use self::svmlight::Svmlight;
 pub use self::write::TableFiles;
 

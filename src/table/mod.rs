@@ -24,7 +24,7 @@ mod writer;
 use std::fmt;
 use std::sync::OnceLock;
 
-use efh_engine::{Ais, AutomaticReport, Data, Dataset, Estimate, LogZ, Sampling};
+use efh_engine::{AutomaticReport, Data, Dataset, Estimate, LogZ};
 use efh_runtime::{Result, Side};
 
 #[cfg(feature = "pictures")]
@@ -44,9 +44,6 @@ pub(crate) use {
 
 use self::reader::{Reader, coded};
 use crate::model::{Assembled, Model};
-
-/// The drawn rows that stand for the training data in annealing.
-const DRAWN_ROWS: usize = 1000;
 
 /// One joint model of a table's columns, as they come: numbers, labels, dates and dummies, with or without gaps.
 ///
@@ -110,8 +107,7 @@ impl Table {
         if let Some(known) = self.log_z.get() {
             return Ok(known);
         }
-        let rows = self.model.sample(DRAWN_ROWS, &Sampling::default())?.visible;
-        let log_z = self.model.estimate_log_z(&rows, &Ais::default())?;
+        let log_z = self.model.engine.estimate_own_log_z()?;
         Ok(self.log_z.get_or_init(|| log_z))
     }
 }

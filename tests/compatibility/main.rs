@@ -5,4 +5,7 @@
 
 mod api_1;
 mod api_2;
+mod api_3;
 mod format_1;
+mod format_2;
+mod saved;

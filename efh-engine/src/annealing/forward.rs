@@ -6,12 +6,14 @@ use efh_runtime::contract::Side;
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::{Error, ErrorKind, Result};
+use nalgebra::DVector;
 
 use super::annealer::Population;
 use super::results::Evidence;
 use super::{Ais, Annealer, Estimate, LogZ, Sketch};
 use crate::data::{Data, Dataset};
 use crate::model::{Model, stored};
+use crate::sampling::Sampling;
 use crate::source::{Input, Source};
 
 impl Model {
@@ -67,6 +69,17 @@ impl Model {
                 fingerprint: stored!(&self.parameters, own => fingerprint(own, self.explain())),
             }),
         }
+    }
+
+    /// The same with drawn rows in place of the training data.
+    pub fn estimate_own_log_z(&self) -> Result<LogZ> {
+        const DRAWN_ROWS: usize = 1000;
+        self.estimate_log_z(&self.sample(DRAWN_ROWS, &Sampling::default())?.visible, &Ais::default())
+    }
+
+    /// Each row's log-probability plus log Z, with gaps inferred as [`log_likelihood_given`](Self::log_likelihood_given) does.
+    pub fn unnormalised_log_probabilities(&self, rows: &Dataset) -> Result<DVector<f64>> {
+        self.log_marginals(&self.source(Side::Visible, rows.raw())?, false).map(|(scores, _)| scores)
     }
 
     pub fn log_likelihood_given(&self, test: &dyn Data, log_z: &LogZ) -> Result<Estimate> {

@@ -63,6 +63,10 @@ impl Conditional {
         Self::new(model.clone(), &Covariates::new())
     }
 
+    pub fn has_covariates(&self) -> bool {
+        self.choice.is_some() || !self.design.regressors.is_empty()
+    }
+
     pub fn fit<M: ConditionalTrainer>(&mut self, data: &dyn Data, trainer: &M) -> Result<M::Report> {
         let (rows, mut fitted) = (data.supply(), self.clone());
         if let Some(choice) = fitted.choice.take() {

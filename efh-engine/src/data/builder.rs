@@ -98,13 +98,13 @@ impl DatasetBuilder {
     }
 
     /// Appends whole rows, one after another, on threads. After an error, only some are in.
-    pub(super) fn push_all<V: Cell>(&mut self, values: &[V]) -> Result<()> {
+    pub(super) fn push_all<V: Cell>(&mut self, values: &[V], is_gap: fn(V) -> bool) -> Result<()> {
         let (columns, rows) = (self.columns, PIECE.div_ceil(self.columns));
         let fill = |part: &mut Self, piece: usize| {
             values[piece * rows * columns..]
                 .chunks_exact(columns)
                 .take(rows)
-                .try_for_each(|row| part.push(row))
+                .try_for_each(|row| part.append(row, is_gap))
         };
         self.push_pieces(values.len(), rows, &fill)
     }
@@ -197,27 +197,35 @@ impl DatasetBuilder {
         Ok(())
     }
 
-    /// A data set that keeps `values`, unless they are not whole rows of finite numbers or would pack smaller.
-    pub(super) fn adopt<T: Float + Cell>(self, values: Vec<T>) -> Result<Dataset, Vec<T>> {
-        let Self { columns, header, .. } = self;
-        let (rows, thin) = (values.len() / columns, values.len() / CELLS_PER_SPARSE_ENTRY);
+    /// The summaries of `values` that can stay as they are: whole rows without an infinity, which would not pack smaller.
+    pub(super) fn summaries_to_keep<T: Float>(&self, values: &[T]) -> Option<Vec<ColumnSummary>> {
+        let thin = values.len() / CELLS_PER_SPARSE_ENTRY;
         let mut counts = values.chunks(PIECE).scan(0, |nonzeros, piece| {
-            *nonzeros +=
-                piece.iter().map(|&value| u32::from(value != <T as Float>::ZERO)).sum::<u32>() as usize;
+            *nonzeros += piece.iter().map(|&value| u32::from(value != T::ZERO)).sum::<u32>() as usize;
             Some(*nonzeros)
         });
-        if rows * columns != values.len() || !counts.any(|nonzeros| nonzeros > thin) {
-            return Err(values);
+        let begins_with_bits = values.iter().take(PIECE).all(|&value| value == T::ZERO || value == T::ONE);
+        if !values.len().is_multiple_of(self.columns)
+            || begins_with_bits
+            || !counts.any(|nonzeros| nonzeros > thin)
+        {
+            return None;
         }
-        let summaries = summarise_dense(&values, columns);
-        let is_finite =
-            |column: &ColumnSummary| column.min.is_finite() && column.max.is_finite() && !column.has_gaps;
-        let is_binary = |column: &ColumnSummary| column.whole && column.min >= 0.0 && column.max <= 1.0;
-        if !summaries.iter().all(is_finite) || summaries.iter().all(is_binary) {
-            return Err(values);
+        let is_finite = |column: &ColumnSummary| column.min > f64::NEG_INFINITY && column.max < f64::INFINITY;
+        Some(summarise_dense(values, self.columns)).filter(|summaries| summaries.iter().all(is_finite))
+    }
+
+    /// The data set of so many such cells.
+    pub(super) fn keeping(self, cells: usize, storage: Storage, summaries: Vec<ColumnSummary>) -> Dataset {
+        let Self { columns, header, .. } = self;
+        Dataset {
+            rows: cells / columns,
+            weights: None,
+            columns,
+            summaries: summaries.into(),
+            storage: storage.into(),
+            header,
         }
-        let storage = Arc::new(Storage::dense(values));
-        Ok(Dataset { rows, weights: None, columns, summaries: summaries.into(), storage, header })
     }
 
     /// The data set, if it has a row.

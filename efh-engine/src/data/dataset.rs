@@ -66,7 +66,7 @@ impl Dataset {
             let error = Error::new(ErrorKind::Shape, cause, "check the number of columns");
             return Err(error.at_row(rows).at_column(rest, None));
         }
-        builder.push_all(values)?;
+        builder.push_all(values, |_| false)?;
         builder.finish()
     }
 
@@ -75,7 +75,11 @@ impl Dataset {
     /// # Errors
     /// As for [`from_slice`](Self::from_slice).
     pub fn from_vec<T: Float + Cell>(values: Vec<T>, columns: usize) -> Result<Self> {
-        DatasetBuilder::new(columns)?.adopt(values).or_else(|values| Self::from_slice(&values, columns))
+        let builder = DatasetBuilder::new(columns)?;
+        match builder.summaries_to_keep(&values).filter(|all| all.iter().all(|column| !column.has_gaps)) {
+            Some(summaries) => Ok(builder.keeping(values.len(), Storage::dense(values), summaries)),
+            None => Self::from_slice(&values, columns),
+        }
     }
 
     /// Copies rows of equal length.

@@ -1,5 +1,8 @@
 //! The five layouts of a table's values, and the ways to write and read a row of each.
 
+use std::ops::Deref;
+use std::sync::Arc;
+
 use efh_runtime::numeric::Float;
 
 use super::Cell;
@@ -22,8 +25,35 @@ pub(super) enum Storage {
     Sparse(SparseRows),
     /// Whole numbers from 0 to 255, such as codes and grey levels.
     Bytes(Vec<u8>),
-    Single(Vec<f32>),
-    Double(Vec<f64>),
+    Single(Floats<f32>),
+    Double(Floats<f64>),
+}
+
+/// Values that something else owns, and leaves alone.
+pub type Shared<T> = Arc<dyn AsRef<[T]> + Send + Sync>;
+
+pub(super) enum Floats<T> {
+    Own(Vec<T>),
+    Shared(Shared<T>),
+}
+
+impl<T> Floats<T> {
+    fn vec(&mut self) -> &mut Vec<T> {
+        let Self::Own(values) = self else { unreachable!("a builder owns its values") };
+        values
+    }
+}
+
+impl<T> Deref for Floats<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Own(values) => values,
+            Self::Shared(values) => (**values).as_ref(),
+        }
+    }
 }
 
 pub(super) struct SparseRows {
@@ -79,16 +109,16 @@ impl Storage {
             Layout::Bits => Self::Bits(Vec::new()),
             Layout::Sparse => Self::Sparse(SparseRows { starts: vec![0], columns: vec![], values: vec![] }),
             Layout::Bytes => Self::Bytes(Vec::new()),
-            Layout::Single => Self::Single(Vec::new()),
-            Layout::Double => Self::Double(Vec::new()),
+            Layout::Single => Self::Single(Floats::Own(Vec::new())),
+            Layout::Double => Self::Double(Floats::Own(Vec::new())),
         }
     }
 
     pub(super) fn dense<T: Float>(values: Vec<T>) -> Self {
         // Both conversions are the identity, and reuse the allocation.
         match size_of::<T>() {
-            4 => Self::Single(values.into_iter().map(|value| value.to_f64() as f32).collect()),
-            _ => Self::Double(values.into_iter().map(T::to_f64).collect()),
+            4 => Self::Single(Floats::Own(values.into_iter().map(|value| value.to_f64() as f32).collect())),
+            _ => Self::Double(Floats::Own(values.into_iter().map(T::to_f64).collect())),
         }
     }
 
@@ -109,8 +139,8 @@ impl Storage {
             Self::Sparse(rows) => rows.push_dense(row),
             Self::Bytes(values) => values.extend(row.iter().map(|value| value.low_byte())),
             // Adding zero drops the sign of −0, as the other layouts do.
-            Self::Single(values) => values.extend(row.iter().map(|value| value.narrowed() + 0.0)),
-            Self::Double(values) => values.extend(row.iter().map(|value| value.widened() + 0.0)),
+            Self::Single(values) => values.vec().extend(row.iter().map(|value| value.narrowed() + 0.0)),
+            Self::Double(values) => values.vec().extend(row.iter().map(|value| value.widened() + 0.0)),
         }
     }
 
@@ -119,8 +149,8 @@ impl Storage {
         match (self, other) {
             (Self::Bits(own), Self::Bits(other)) => own.append(other),
             (Self::Bytes(own), Self::Bytes(other)) => own.append(other),
-            (Self::Single(own), Self::Single(other)) => own.append(other),
-            (Self::Double(own), Self::Double(other)) => own.append(other),
+            (Self::Single(own), Self::Single(other)) => own.vec().append(other.vec()),
+            (Self::Double(own), Self::Double(other)) => own.vec().append(other.vec()),
             (Self::Sparse(own), Self::Sparse(other)) => {
                 own.starts.extend(other.starts.drain(1..).map(|start| own.values.len() + start));
                 own.columns.append(&mut other.columns);
@@ -155,8 +185,8 @@ impl Storage {
                 rows.values.shrink_to_fit();
             }
             Self::Bytes(values) => values.shrink_to_fit(),
-            Self::Single(values) => values.shrink_to_fit(),
-            Self::Double(values) => values.shrink_to_fit(),
+            Self::Single(values) => values.vec().shrink_to_fit(),
+            Self::Double(values) => values.vec().shrink_to_fit(),
         }
     }
 

@@ -38,7 +38,10 @@ impl Dataset {
         let (total, positive) =
             (values.iter().sum::<f64>(), values.iter().filter(|&&weight| weight > 0.0).count());
         if !total.is_normal() {
-            let cause = format!("the weights add up to {}", shown(total));
+            let cause = match positive {
+                0 => "the weights are all zero".into(),
+                _ => format!("the weights add up to {}", shown(total)),
+            };
             return Err(Error::new(
                 ErrorKind::Value,
                 cause,

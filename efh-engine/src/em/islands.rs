@@ -43,18 +43,19 @@ impl Islands {
             true => Ok(DVector::zeros(rows.rows())),
             false => plain.log_marginals(rows, false).map(|scores| scores.0),
         };
-        let size = (sample::size(0, layer.layout.width), layer.layout.columns);
-        let sample = sample::draw((feed, feed.census.counted), size, &scores, &mut stream)?;
+        let size = (sample::size(0, layer.layout.width), layer);
+        let sample =
+            sample::draw((feed, feed.census.counted), size, (&scores, Some(independent)), &mut stream)?;
         Self::cut(&sample, layer, true, &mut stream)
     }
 
     /// The pieces themselves, of at most so many rows. `layer` has the data's moments and origins.
     pub fn pieces(data: &Source<'_>, layer: &Layer<f64>, rows: usize) -> Result<Self> {
         let mut stream = Purpose::Start.stream(0, 2, 0);
-        let size = (sample::size(0, layer.layout.width).min(rows), layer.layout.columns);
+        let size = (sample::size(0, layer.layout.width).min(rows), layer);
         let alike = |rows: &Source<'_>| Ok(DVector::zeros(rows.rows()));
         Self::cut(
-            &sample::draw((data, data.counted()), size, &alike, &mut stream)?,
+            &sample::draw((data, data.counted()), size, (&alike, None), &mut stream)?,
             layer,
             false,
             &mut stream,

@@ -18,4 +18,6 @@ mod steps;
 
 pub(crate) use islands::Islands;
 pub use report::{EmReport, Floor};
+pub(crate) use sample::candidates;
 pub use settings::{Em, Start};
+pub(crate) use steps::moments;

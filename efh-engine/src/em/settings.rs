@@ -18,6 +18,7 @@ pub struct Em {
     pub(crate) smoothing: f64,
     pub(crate) seed: u64,
     pub(super) forgetting: f64,
+    pub(super) lag: Option<f64>,
     chosen: Chosen,
 }
 
@@ -54,6 +55,7 @@ impl Default for Em {
             smoothing: 0.1,
             seed: 0,
             forgetting: 0.7,
+            lag: None,
             chosen: Chosen::default(),
         }
     }
@@ -115,6 +117,14 @@ impl Em {
         Self { forgetting, ..self }
     }
 
+    /// Counts as scikit-learn does: a step reports the score from before it, the first is compared with an `earlier` score, and
+    /// a run may have no steps.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn lagging(self, earlier: f64) -> Self {
+        Self { lag: Some(earlier), ..self }
+    }
+
     /// The same with the run's settings in place of the defaults.
     pub(super) fn resuming(mut self, run: &SavedRun) -> Self {
         macro_rules! fill {
@@ -143,7 +153,7 @@ impl Em {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        require(self.iterations > 0, "the number of iterations", 0, "use at least 1")?;
+        require(self.iterations > 0 || self.lag.is_some(), "the number of iterations", 0, "use at least 1")?;
         require(self.restarts > 0, "the number of restarts", 0, "use at least 1")?;
         for (name, value) in [
             ("the tolerance", self.tolerance),

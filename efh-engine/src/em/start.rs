@@ -73,7 +73,9 @@ struct Search<'s, 'a> {
 
 impl Search<'_, '_> {
     fn among_factors(&mut self, parameters: &mut Parameters<f64>, searches: bool) -> Result<()> {
-        let feed = self.steps.feed;
+        let independent = self.steps.independent.clone();
+        self.model.adopt(&independent);
+        let sample = searches.then(|| self.draw_sample()).transpose()?;
         for _ in 0..if searches { STARTS } else { 1 } {
             let Steps { maximiser: Maximiser::Factors(regression), matcher, independent, .. } = self.steps
             else {
@@ -83,8 +85,9 @@ impl Search<'_, '_> {
             regression
                 .start(parameters, matcher, &mut self.stream)
                 .map_err(|error| failed(0, error.cause()))?;
-            if searches {
-                self.try_out(parameters, &feed.sample)?;
+            if let Some(sample) = &sample {
+                let source = Source::for_training(sample, &Schema::default(), &parameters.visible)?;
+                self.try_out(parameters, &source)?;
             }
         }
         Ok(())
@@ -92,11 +95,11 @@ impl Search<'_, '_> {
 
     fn draw_sample(&mut self) -> Result<Dataset> {
         let columns = self.model.columns(Side::Visible);
-        let shape = (sample::size(self.model.feature_count(), columns), columns);
+        let shape = (sample::size(self.model.feature_count(), columns), &self.steps.independent.visible);
         sample::draw(
             (self.steps.feed, self.steps.feed.census.counted),
             shape,
-            &|rows| self.model.visible_log_probabilities(rows),
+            (&|rows| self.model.visible_log_probabilities(rows), Some(&self.model.parameters.converted())),
             &mut self.stream,
         )
     }

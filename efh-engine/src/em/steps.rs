@@ -11,7 +11,7 @@ use super::matching::Matcher;
 use super::{Em, EmReport, Floor};
 
 use crate::exact::{Hybrid, Summation};
-use crate::feed::{Feed, Passes};
+use crate::feed::{Answer, Chunk, Feed, Passes, Query, Topic};
 use crate::missing::{Inference, Job};
 use crate::model::{Model, stored};
 use crate::projection::Projection;
@@ -33,6 +33,8 @@ pub(super) struct Steps<'a> {
     summation: Summation,
     pub sums: Sums,
     projection: Projection,
+    /// The score of the last E-step.
+    latest: f64,
 }
 
 impl<'a> Steps<'a> {
@@ -74,6 +76,7 @@ impl<'a> Steps<'a> {
             sums: Sums::new(&parameters),
             projection: Projection::new(&parameters),
             independent,
+            latest: f64::NEG_INFINITY,
         };
         Ok((steps, parameters))
     }
@@ -124,8 +127,10 @@ impl<'a> Steps<'a> {
 
     /// The E-step: sums the hybrid moments unless no step can follow, and returns the mean log-likelihood.
     pub fn expect(&mut self, parameters: &Parameters<f64>, step: usize) -> Result<f64> {
-        Ok(self.expect_on(self.feed, parameters, (step, step == self.settings.iterations))?
-            + self.feed.census.log_density_in_bins())
+        let score = self.expect_on(self.feed, parameters, (step, step == self.settings.iterations))?
+            + self.feed.census.log_density_in_bins();
+        let before = std::mem::replace(&mut self.latest, score);
+        Ok(self.settings.lag.map_or(score, |earlier| if step == 0 { earlier } else { before }))
     }
 
     /// The same on any `rows`.
@@ -139,19 +144,40 @@ impl<'a> Steps<'a> {
         let log_z = summation.log_z(parameters).map_err(|error| failed(step, error.cause()))?;
         let mut mean = 0.0;
         sums.clear();
-        rows.each(&mut |source, share| {
-            let each = share / source.counted() as f64;
-            mean += each
-                * match is_last {
-                    true => hybrid.score(parameters, source, sums),
-                    false => hybrid.add_moments(parameters, source, Picked::Counted, each, sums),
-                };
-            Ok(())
-        })?;
+        if let Some(remote) = rows.remote() {
+            let answer = remote.gather(Query(Topic::Moments, Some(parameters), &Answer::default()))?;
+            places(&mut mean, sums).zip(answer.sums).for_each(|(place, sum)| *place = sum);
+        } else {
+            rows.each(&mut |source, share| {
+                let each = share / source.counted() as f64;
+                mean += each
+                    * match is_last {
+                        true => hybrid.score(parameters, source, sums),
+                        false => hybrid.add_moments(parameters, source, Picked::Counted, each, sums),
+                    };
+                Ok(())
+            })?;
+        }
         Some(mean - log_z)
             .filter(|score| score.is_finite())
             .ok_or_else(|| failed(step, "the likelihood is not finite"))
     }
+}
+
+/// One chunk's part of an E-step.
+pub(crate) fn moments(Chunk { source, share, .. }: Chunk<'_>, parameters: &Parameters<f64>) -> Answer {
+    let (each, mut sums) = (share / source.counted() as f64, Sums::new(parameters));
+    let mut mean =
+        each * Hybrid::new(parameters).add_moments(parameters, source, Picked::Counted, each, &mut sums);
+    Answer::of_sums(places(&mut mean, &mut sums).map(|sum| *sum).collect())
+}
+
+/// The numbers of an E-step, in the order that they travel in.
+fn places<'s>(
+    mean: &'s mut f64,
+    Sums { mass, visible, hidden, cross }: &'s mut Sums,
+) -> impl Iterator<Item = &'s mut f64> {
+    [mean, mass].into_iter().chain(visible).chain(hidden).chain(cross.values_mut())
 }
 
 /// Room for every floor at once, so that a later step need not allocate.

@@ -6,8 +6,7 @@ use efh_runtime::numeric::Float;
 use efh_runtime::parameters::{Layer, Parameters};
 use efh_runtime::units::Unit;
 
-use super::Passes;
-use super::survey::Survey;
+use super::{Answer, Chunk, Passes, Query, Survey, Topic};
 use crate::missing::Gaps;
 use crate::newton::match_moments;
 use crate::source::Source;
@@ -24,22 +23,17 @@ pub(crate) struct Baseline {
 impl Baseline {
     /// Also checks that the rows suit a model of this shape and precision.
     pub fn of<T: Float>(shape: &Parameters<T>, rows: &dyn Passes) -> Result<Self> {
-        let mut independent = shape.neutral_like();
-        let visible = &mut independent.visible;
-        let survey = Survey::of(rows, visible.layout.columns)?;
-        survey.set_origins(visible);
-        let rounded = visible.converted();
-        let (mut means, mut squares) = (vec![0.0; visible.layout.width], vec![0.0; visible.layout.columns]);
-        rows.each(&mut |source, share| {
-            source.check::<T>(&rounded)?;
-            if survey.has_gaps {
-                add_observed((source, share), visible, &survey, &mut means, &mut squares);
-            } else {
-                let own = survey.mean_statistics(source, visible);
-                means.iter_mut().zip(own).for_each(|(mean, own)| *mean += share * own);
-            }
-            Ok(())
+        let columns = shape.visible.layout.columns;
+        let found = rows.gather(Query(Topic::Survey, None, &Answer::default()), &|chunk| {
+            Ok(Survey::answer(chunk, columns))
         })?;
+        let survey = Survey::of_answer(&found);
+        let mut independent = survey.neutral_like(shape);
+        let visible = &mut independent.visible;
+        let mut means = rows
+            .gather(Query(Topic::Means, None, &found), &|chunk| survey.sums_of::<T>(chunk, visible))?
+            .sums;
+        let squares = means.split_off(visible.layout.width);
         if survey.has_gaps {
             observed_means(visible, &survey, &mut means, &squares);
         }
@@ -49,11 +43,34 @@ impl Baseline {
 }
 
 impl Survey {
-    /// Puts each origin at its column's mean.
-    fn set_origins<T: Float>(&self, layer: &mut Layer<T>) {
-        for column in layer.layout.units_with_origins().flat_map(|unit| unit.columns.clone()) {
-            layer.origin[column] = self.means[column].max(self.ranges[column].0).min(self.ranges[column].1);
+    /// Neutral parameters with each origin at its column's mean.
+    pub fn neutral_like<T: Float>(&self, shape: &Parameters<T>) -> Parameters<f64> {
+        let mut neutral = shape.neutral_like();
+        for column in shape.visible.layout.units_with_origins().flat_map(|unit| unit.columns.clone()) {
+            neutral.visible.origin[column] =
+                self.means[column].max(self.ranges[column].0).min(self.ranges[column].1);
         }
+        neutral
+    }
+
+    /// A chunk's part of each statistic's mean and then of each column's variance, once it is checked in `T`.
+    pub fn sums_of<T: Float>(
+        &self,
+        Chunk { source, share, .. }: Chunk<'_>,
+        layer: &Layer<f64>,
+    ) -> Result<Answer> {
+        source.check::<T>(&layer.converted())?;
+        let mut sums = vec![0.0; layer.layout.width + layer.layout.columns];
+        let (means, squares) = sums.split_at_mut(layer.layout.width);
+        if self.has_gaps {
+            add_observed((source, share), layer, self, means, squares);
+        } else {
+            means
+                .iter_mut()
+                .zip(self.mean_statistics(source, layer))
+                .for_each(|(mean, own)| *mean = share * own);
+        }
+        Ok(Answer::of_sums(sums))
     }
 
     /// Values that share the weight of one more row, so that no moment lies on the edge of what is possible.

@@ -1,7 +1,11 @@
 //! What one pass finds out about all the rows. Checkpoints hold its hashes.
 
+use efh_runtime::units::Layout;
+
+use super::Answer;
 use super::dealing::Drift;
 use crate::data::Dataset;
+use crate::missing::Gapped;
 use crate::source::Source;
 
 /// About how many cells of each chunk go into the hash of evenly spaced rows.
@@ -53,6 +57,25 @@ impl Census {
             self.drift.add_row(&cells);
         }
         self.drift.end_chunk();
+    }
+
+    /// What EM needs of one chunk's census.
+    pub fn answer(data: &Dataset, source: &Source<'_>, layout: &Layout) -> Answer {
+        let (mut own, gapped) = (Self::default(), Gapped::of(layout, source, None));
+        own.add(data, source, layout.columns);
+        Answer {
+            sums: vec![own.counted as f64, own.weight, own.in_bins, gapped.rows as f64],
+            least: vec![own.lightest.unwrap_or(1.0), gapped.normal.into()],
+            ..Answer::default()
+        }
+    }
+
+    pub fn of_answer(Answer { sums, least, .. }: &Answer) -> (Self, Gapped) {
+        let (counted, weight, in_bins) = (sums[0] as usize, sums[1], sums[2]);
+        (
+            Self { counted, weight, in_bins, lightest: Some(least[0]), ..Self::default() },
+            Gapped { rows: sums[3] as usize, normal: least[1] > 0.0 },
+        )
     }
 
     /// What takes a mean log-likelihood of the bins to that of the numbers.

@@ -3,6 +3,7 @@
 mod baseline;
 mod census;
 mod dealing;
+mod gather;
 mod reservoir;
 mod survey;
 
@@ -17,8 +18,11 @@ use efh_runtime::units::Layout;
 use efh_runtime::{Error, ErrorKind, Result};
 
 pub(crate) use baseline::Baseline;
+pub(crate) use census::Census;
+pub use gather::{Answer, Topic};
+pub(crate) use gather::{Chunk, Query, Remote, keep_highest};
+pub(crate) use survey::Survey;
 
-use self::census::Census;
 use self::reservoir::Reservoir;
 use crate::data::{Dataset, Reopen, Supply, chunks_until, each_chunk};
 use crate::missing::Gapped;
@@ -30,6 +34,24 @@ pub(crate) type Visit<'v> = &'v mut dyn FnMut(&Source<'_>, f64) -> Result<()>;
 /// Rows that can be read from the start, a chunk at a time.
 pub(crate) trait Passes {
     fn each(&self, visit: Visit<'_>) -> Result<()>;
+
+    fn remote(&self) -> Option<&dyn Remote> {
+        None
+    }
+
+    /// Merges each chunk's `answer`. Chunks on other machines work the same out from the `query`.
+    fn gather(&self, query: Query<'_>, answer: &dyn Fn(Chunk<'_>) -> Result<Answer>) -> Result<Answer> {
+        if let Some(remote) = self.remote() {
+            return remote.gather(query);
+        }
+        let (mut all, mut first) = (Answer::default(), 0);
+        self.each(&mut |source, share| {
+            all = std::mem::take(&mut all).merged(answer(Chunk { source, share, first })?);
+            first += source.counted();
+            Ok(())
+        })?;
+        Ok(all)
+    }
 }
 
 impl Passes for Source<'_> {
@@ -50,6 +72,7 @@ pub struct Feed<'a> {
     baseline: OnceLock<Result<Baseline>>,
     /// The stream, and the visible layer that its chunks are checked against on every pass.
     stream: Option<(&'a dyn Reopen, Layer<f64>)>,
+    remote: Option<&'a dyn Remote>,
 }
 
 impl<'a> Feed<'a> {
@@ -81,6 +104,7 @@ impl<'a> Feed<'a> {
                     gapped,
                     baseline: OnceLock::new(),
                     stream: None,
+                    remote: None,
                 });
             }
         };
@@ -113,7 +137,26 @@ impl<'a> Feed<'a> {
             gapped,
             baseline: OnceLock::new(),
             stream: Some((chunks, layer)),
+            remote: None,
         })
+    }
+
+    /// The feed of a whole stream from that of its first chunk, where the `remote` has taken this `census`.
+    pub(crate) fn of_all(
+        self,
+        (chunks, remote): (&'a dyn Reopen, &'a dyn Remote),
+        census: &Answer,
+        layer: Layer<f64>,
+    ) -> Self {
+        let (census, gapped) = Census::of_answer(census);
+        Self {
+            census,
+            gapped,
+            supply: Supply::Stream(chunks),
+            stream: Some((chunks, layer)),
+            remote: Some(remote),
+            ..self
+        }
     }
 
     /// Takes its passes over the rows once, and checks that they suit a model of this shape and precision.
@@ -142,6 +185,10 @@ impl<'a> Feed<'a> {
 impl Passes for Feed<'_> {
     fn each(&self, visit: Visit<'_>) -> Result<()> {
         self.each_until(&mut |source, share| visit(source, share).map(ControlFlow::Continue))
+    }
+
+    fn remote(&self) -> Option<&dyn Remote> {
+        self.remote
     }
 }
 

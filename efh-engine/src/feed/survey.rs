@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use efh_runtime::Result;
 use efh_runtime::contract::{Interval, Support};
 use efh_runtime::matrix::ViewMut;
 use efh_runtime::numeric::on_lanes;
 use efh_runtime::parameters::Layer;
 
-use super::Passes;
+use super::{Answer, Chunk};
 use crate::lanes::{Features, Pass};
 use crate::source::{Picked, Source};
 use crate::threads::{Pieces, runs};
@@ -19,7 +18,7 @@ const SHORTEST: usize = 1024;
 const WORK_FOR_A_VALUE: usize = 4;
 
 /// The mean, the least and the greatest value of each column's observed cells.
-pub(super) struct Survey {
+pub(crate) struct Survey {
     pub counts: Vec<usize>,
     /// The share of all the weight that those cells have.
     pub shares: Vec<f64>,
@@ -29,32 +28,39 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn of(rows: &dyn Passes, columns: usize) -> Result<Self> {
-        let (mut survey, mut counted) = (Self::empty(columns), 0);
-        rows.each(&mut |source, share| {
-            let pieces = Pieces::new(source.rows(), WORK_FOR_A_VALUE * columns, SHORTEST);
-            let mut parts: Vec<_> = (0..pieces.parts()).map(|_| Self::empty(0)).collect();
-            let work = |(): &mut (), part: &mut Self, rows| *part = Self::of_rows(source, columns, rows);
-            pieces.sum(&mut vec![(); pieces.threads], &mut parts, work, |part| {
-                for column in 0..columns {
-                    let (own, other) = (survey.ranges[column], part.ranges[column]);
-                    survey.counts[column] += part.counts[column];
-                    survey.shares[column] += share * part.shares[column];
-                    survey.means[column] += share * part.means[column];
-                    survey.ranges[column] = Interval(own.0.min(other.0), own.1.max(other.1));
-                }
-            });
-            counted += source.counted();
-            survey.has_gaps |= source.has_gaps();
-            Ok(())
-        })?;
-        for column in (0..columns).filter(|&column| survey.counts[column] < counted) {
+    /// Its sums are the counts, the shares, the means, the rows and the chunks with gaps; its least are both ends, the upper negated.
+    pub fn answer(Chunk { source, share, .. }: Chunk<'_>, columns: usize) -> Answer {
+        let (pieces, mut all) =
+            (Pieces::new(source.rows(), WORK_FOR_A_VALUE * columns, SHORTEST), Answer::default());
+        let mut parts: Vec<_> = (0..pieces.parts()).map(|_| Self::empty(0)).collect();
+        let work = |(): &mut (), part: &mut Self, rows| *part = Self::of_rows(source, columns, rows);
+        pieces.sum(&mut vec![(); pieces.threads], &mut parts, work, |part| {
+            let weighted = part.shares.iter().chain(&part.means).map(|sum| share * sum);
+            let sums = part.counts.iter().map(|&count| count as f64).chain(weighted).collect();
+            let least = part.ranges.iter().flat_map(|range| [range.0, -range.1]).collect();
+            all = std::mem::take(&mut all).merged(Answer { least, ..Answer::of_sums(sums) });
+        });
+        all.sums.extend([source.counted() as f64, source.has_gaps().into()]);
+        all
+    }
+
+    pub fn of_answer(Answer { sums, least, .. }: &Answer) -> Self {
+        let columns = least.len() / 2;
+        let [counts, shares, means] = [0, 1, 2].map(|part| &sums[part * columns..][..columns]);
+        let mut survey = Self {
+            counts: counts.iter().map(|&count| count as usize).collect(),
+            shares: shares.into(),
+            means: means.into(),
+            ranges: least.as_chunks().0.iter().map(|&[low, high]| Interval(low, -high)).collect(),
+            has_gaps: sums[3 * columns + 1] > 0.0,
+        };
+        for column in (0..columns).filter(|&column| counts[column] < sums[3 * columns]) {
             match survey.counts[column] {
                 0 => survey.ranges[column] = Interval(-1.0, 1.0),
                 _ => survey.means[column] /= survey.shares[column],
             }
         }
-        Ok(survey)
+        survey
     }
 
     fn empty(columns: usize) -> Self {

@@ -81,9 +81,9 @@ impl Route {
 /// The incomplete rows of some data, as far as they decide the route.
 #[derive(Clone, Copy)]
 pub(crate) struct Gapped {
-    rows: usize,
+    pub rows: usize,
     /// Every missing cell belongs to a normal unit whose mean alone is coupled.
-    normal: bool,
+    pub normal: bool,
 }
 
 impl Gapped {

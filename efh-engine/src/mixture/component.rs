@@ -54,6 +54,11 @@ impl Component {
         self.terms.get(Side::Visible, name)
     }
 
+    #[doc(hidden)]
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
     /// μ: each column's mean, or its most likely category. A component that was read from a model has it.
     pub fn mean(&self) -> Option<&DVector<f64>> {
         self.mean.as_ref()
@@ -67,6 +72,11 @@ impl Component {
 
 impl Model {
     pub fn components(&self) -> Result<Vec<Component>> {
+        self.read_components(true)
+    }
+
+    /// A Σ over all the columns may be far larger than the model.
+    pub fn read_components(&self, with_covariances: bool) -> Result<Vec<Component>> {
         let (count, centred, plain) =
             (self.component_count()?, self.parameters.converted::<f64>(), self.parameters.about_zero());
         let (mut layer, mut eta) = (plain.visible.clone(), plain.visible.bias.clone());
@@ -79,7 +89,10 @@ impl Model {
             plain.write_component(component, &mut layer.bias);
             let (terms, covariance) = (
                 Terms::of_layer(Side::Visible, &layer),
-                covariance(&layer.layout, &eta).map(|own| own.select_rows(&order).select_columns(&order)),
+                with_covariances
+                    .then(|| covariance(&layer.layout, &eta))
+                    .flatten()
+                    .map(|own| own.select_rows(&order).select_columns(&order)),
             );
             components.push(Component { weight: log_weight[0], terms, mean: Some(mean), covariance });
         }

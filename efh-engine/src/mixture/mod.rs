@@ -27,7 +27,7 @@ impl Model {
     }
 
     fn component_count(&self) -> Result<usize> {
-        if self.layout(Side::Hidden).is_one_category() {
+        if self.is_mixture() {
             return Ok(self.feature_count());
         }
         let cause = format!(

@@ -29,7 +29,7 @@ use efh_runtime::contract::Side;
 use efh_runtime::numeric::{Float, Precise};
 use efh_runtime::parameters::{Layer, Parameters, cancels_in_f32};
 use efh_runtime::spec::ModelSpec;
-use efh_runtime::units::Layout;
+use efh_runtime::units::{CompiledFamily, Layout};
 use efh_runtime::{Error, ErrorKind, Result};
 
 pub use evaluator::Evaluator;
@@ -46,7 +46,7 @@ pub use terms::Terms;
 use self::normalisers::Normalisers;
 use crate::bins::Bins;
 use crate::checkpoint::Run;
-use crate::data::ColumnKey;
+use crate::data::{ColumnKey, Dataset};
 use crate::missing::Inference;
 use crate::modes::Modes;
 use crate::source::{OddValues, Presentation, Raw, Schema, Source};
@@ -150,6 +150,30 @@ impl Model {
         expect_shape("the list of names", (names.len(), 1), (self.columns(Side::Visible), 1))?;
         self.schema.names = Some(names);
         Ok(())
+    }
+
+    /// Takes the names, the order and the labels of these columns, as a first fit would.
+    pub fn settle_columns(&mut self, data: &Dataset) -> Result<()> {
+        let layout = self.layout(Side::Visible);
+        let mut schema = self.schema.arranged_for(data, layout)?;
+        schema.take_labels(data, layout, &mut Default::default()).map(|()| self.schema = schema)
+    }
+
+    /// Each block's family, and the places of its columns in the order that programs see.
+    pub fn blocks(&self, side: Side) -> impl Iterator<Item = (&CompiledFamily, Vec<usize>)> {
+        let place = move |column| if side == Side::Visible { self.schema.place(column) } else { column };
+        self.layout(side)
+            .blocks
+            .iter()
+            .map(move |block| (&block.family, block.columns.clone().map(place).collect()))
+    }
+
+    pub fn is_mixture(&self) -> bool {
+        self.layout(Side::Hidden).is_one_category()
+    }
+
+    pub fn is_proper(&self) -> bool {
+        self.spec.finite_z.is_proper
     }
 
     pub fn in_codes(&self) -> Self {

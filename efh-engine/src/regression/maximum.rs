@@ -36,6 +36,7 @@ pub struct MaximumLikelihood {
     pub(super) iterations: usize,
     pub(super) seed: u64,
     prior: f64,
+    sorts: bool,
 }
 
 /// How a fit by [`MaximumLikelihood`] ended.
@@ -65,7 +66,7 @@ impl fmt::Display for Maximum {
 
 impl Default for MaximumLikelihood {
     fn default() -> Self {
-        Self { starts: 60, iterations: 2000, seed: 0, prior: 0.0 }
+        Self { starts: 60, iterations: 2000, seed: 0, prior: 0.0, sorts: true }
     }
 }
 
@@ -85,6 +86,12 @@ impl MaximumLikelihood {
         Self { seed, ..self }
     }
 
+    /// One climb from the model's own parameters, which leaves its components in their order.
+    #[doc(hidden)]
+    pub fn nearest() -> Self {
+        Self { starts: 1, sorts: false, ..Self::default() }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         require(
             (1..=1_000_000).contains(&self.starts),
@@ -95,28 +102,24 @@ impl MaximumLikelihood {
         require(self.iterations > 0, "the number of iterations", 0, "use at least 1")
     }
 
-    /// The starts that are not random, by their numbers.
+    /// The start with this number, unless it is a random one.
     fn informed(
         &self,
         given: &Conditional,
         feed: &Feed<'_>,
         coordinates: &Coordinates,
-        count: usize,
-    ) -> Vec<Option<Vec<f64>>> {
-        let _quiet = Task::hidden();
-        let start = |index: usize| {
-            if index == 0 && given.model.given.w {
-                return Some(coordinates.point(given.model.parameters.converted(), &given.effects));
-            }
-            let em = Em::default().seed(self.seed.wrapping_add((index as u64) << 32)).iterations(30);
-            let (mut model, em) =
-                (given.model.clone(), em.start(if index == 0 { Start::Search } else { Start::KMeans }));
-            (coordinates.is_mixture && coordinates.states.rows() > 1 && index.is_multiple_of(SEEDED))
-                .then_some(())?;
-            em.train(&mut model, feed, Mode::Begin, &mut |_, _| Ok(ControlFlow::Continue(()))).ok()?;
-            Some(coordinates.point(model.parameters.converted(), &Effects::new(&model, &given.design)))
-        };
-        (0..count).map(start).collect()
+        index: usize,
+    ) -> Option<Vec<f64>> {
+        if index == 0 && given.model.given.w {
+            return Some(coordinates.point(given.model.parameters.converted(), &given.effects));
+        }
+        (coordinates.is_mixture && coordinates.states.rows() > 1 && index.is_multiple_of(SEEDED))
+            .then_some(())?;
+        let em = Em::default().seed(self.seed.wrapping_add((index as u64) << 32)).iterations(30);
+        let (mut model, _quiet) = (given.model.clone(), Task::hidden());
+        let em = em.start(if index == 0 { Start::Search } else { Start::KMeans });
+        em.train(&mut model, feed, Mode::Begin, &mut |_, _| Ok(ControlFlow::Continue(()))).ok()?;
+        Some(coordinates.point(model.parameters.converted(), &Effects::new(&model, &given.design)))
     }
 }
 
@@ -137,8 +140,7 @@ impl ConditionalTrainer for MaximumLikelihood {
         let climber = Climber { coordinates, observations, prior: self.prior, steps: self.iterations };
 
         let count = if coordinates.states.rows() > 1 { self.starts } else { 1 };
-        let (informed, theta) =
-            (self.informed(given, feed, coordinates, count), &coordinates.shape.visible.bias);
+        let theta = &coordinates.shape.visible.bias;
         let is_valid = |point: &Vec<f64>| {
             evaluate(coordinates, observations, point, &mut ()).is_ok_and(|own| own.value.is_finite())
         };
@@ -147,7 +149,9 @@ impl ConditionalTrainer for MaximumLikelihood {
                 1 => Ok(independent(coordinates, theta)),
                 _ => random(&climber, theta, &mut Purpose::Start.stream(self.seed, 1, index)),
             };
-            climber.climb(informed[index].clone().filter(is_valid).map_or_else(drawn, Ok)?)
+            climber.climb(
+                self.informed(given, feed, coordinates, index).filter(is_valid).map_or_else(drawn, Ok)?,
+            )
         })?;
         let values = Vec::from_iter(summits.iter().map(|summit| summit.value));
         let mut best = highest(summits);
@@ -168,7 +172,7 @@ impl ConditionalTrainer for MaximumLikelihood {
             shares.iter_mut().zip(&states.prior).for_each(|(sum, own)| *sum += weight * own)
         };
         let total_log_likelihood = evaluate(coordinates, observations, &best.point, &mut add)?.value;
-        if coordinates.is_mixture {
+        if coordinates.is_mixture && self.sorts {
             let mut order = Vec::from_iter(0..shares.len());
             order.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
             best.point = coordinates.reordered(&best.point, &order);
@@ -227,6 +231,7 @@ impl ConditionalTrainer for Em {
             iterations: self.iterations,
             seed: self.seed,
             prior: self.smoothing,
+            sorts: true,
         }
         .train_given(given, feed, rows)
     }

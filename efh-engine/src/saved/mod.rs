@@ -63,6 +63,8 @@ pub struct Saved {
     pub tensors: Tensors,
     /// The run of training, in a checkpoint.
     pub run: Option<Arc<SavedRun>>,
+    /// What the Python package keeps of its own.
+    pub notes: Option<String>,
 }
 
 impl Saved {
@@ -97,6 +99,7 @@ impl Saved {
             inference: model.inference,
             tensors,
             run,
+            notes: None,
         })
     }
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Block, Unit};
 use crate::Result;
-use crate::contract::Family;
+use crate::contract::{Family, Kernel};
 use crate::matrix::{View, ViewMut};
 use crate::numeric::{Float, Stream, of_precision};
 
@@ -96,6 +96,7 @@ struct Table {
     unit: Box<dyn UnitFormulas>,
     single: Runs<f32>,
     double: Runs<f64>,
+    takes_means: bool,
 }
 
 type Runs<T> = Option<Box<dyn RunFormulas<T>>>;
@@ -110,6 +111,7 @@ impl CompiledFamily {
             unit: Box::new(formulas),
             single,
             double: Some(Box::new(formulas)),
+            takes_means: false,
         }))
     }
 
@@ -124,6 +126,21 @@ impl CompiledFamily {
             verdicts.len() - 1
         });
         verdicts[place].2.clone()
+    }
+
+    /// The same family of x alone, for cells that are any numbers and stand for their units' means. That is sound wherever
+    /// only f(x) is used: in features, free energies and the gradient of plain chains.
+    ///
+    /// # Panics
+    /// The family has a copy already.
+    pub fn taking_means(mut self) -> Self {
+        let table = Arc::get_mut(&mut self.0).expect("the family is new");
+        (table.takes_means, table.family.kernel) = (true, table.family.kernel.max(Kernel::Sparse));
+        self
+    }
+
+    pub fn takes_means(&self) -> bool {
+        self.0.takes_means
     }
 
     /// Only before it has a copy.

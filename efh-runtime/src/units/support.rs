@@ -87,6 +87,7 @@ impl Unit {
     /// What one of its columns may hold.
     pub fn cell_support(&self) -> Support {
         match self.family.support {
+            _ if self.family.takes_means() => Support::Reals(Interval::ALL),
             Support::Categories => Support::Integers(Interval(0.0, self.len() as f64 - 1.0)),
             Support::Counts => Support::Integers(Interval(0.0, LARGEST_TOTAL)),
             scalar => scalar,

@@ -80,26 +80,33 @@ fn bytes(values: &Values) -> Box<dyn Iterator<Item = Vec<u8>> + '_> {
 }
 
 /// A file that holds as many bytes as its header claims.
-pub(super) struct Reader {
-    file: BufReader<File>,
+pub(super) struct Reader<F> {
+    file: F,
     metadata: Metadata,
     /// Where the tensors begin.
     start: u64,
 }
 
-impl Reader {
+impl Reader<BufReader<File>> {
     pub fn open(path: &Path) -> Result<Self> {
-        let broken = |cause: String| {
-            let cause = format!("this is not a whole safetensors file: {cause}");
-            Error::new(ErrorKind::Format, cause, "get a complete, uncompressed copy of what `save` wrote")
-        };
         let length = std::fs::metadata(path).map_err(inaccessible)?.len();
         if length > MOST_BYTES {
             let cause = format!("the file holds more than the limit of {} GiB", MOST_BYTES >> 30);
             return Err(Error::new(ErrorKind::Limit, cause, "give the path of what `save` wrote"));
         }
+        Self::new(length, || File::open(path).map(BufReader::new).map_err(inaccessible))
+    }
+}
+
+impl<F: BufRead + Seek> Reader<F> {
+    /// What has no `length`, such as a pipe, is never opened.
+    pub fn new(length: u64, open: impl FnOnce() -> Result<F>) -> Result<Self> {
+        let broken = |cause: String| {
+            let cause = format!("this is not a whole safetensors file: {cause}");
+            Error::new(ErrorKind::Format, cause, "get a complete, uncompressed copy of what `save` wrote")
+        };
         let room = length.checked_sub(8).ok_or_else(|| broken(format!("it has only {length} bytes")))?;
-        let (mut file, mut size) = (BufReader::new(File::open(path).map_err(inaccessible)?), [0; 8]);
+        let (mut file, mut size) = (open()?, [0; 8]);
         file.read_exact(&mut size).map_err(inaccessible)?;
         if file.fill_buf().map_err(inaccessible)?.first() != Some(&b'{') {
             return Err(broken("it does not begin as a model file does".into()));

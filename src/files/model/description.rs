@@ -46,6 +46,9 @@ pub(super) struct Description {
     /// Since format 2.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub covariates: Option<CovariatesForm>,
+    /// Since format 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    notes: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,6 +113,7 @@ impl Description {
             run: saved.run.as_ref().map(|run| run.settings.clone()),
             table: None,
             covariates: None,
+            notes: saved.notes.clone(),
         }
     }
 
@@ -166,6 +170,7 @@ impl Description {
             },
             tensors,
             run: self.run.map(|settings| Arc::new(SavedRun { settings, tensors: run })),
+            notes: self.notes,
         })
     }
 }

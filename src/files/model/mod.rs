@@ -1,19 +1,21 @@
 //! Model files and checkpoints: `container` is the safetensors file, and `description` its one line of JSON.
 
+mod any;
 mod container;
 mod covariates;
 mod description;
 mod table;
 
-use efh_engine::internals;
+use std::io::{BufRead, Seek, Write};
 use std::path::Path;
 
-use efh_engine::Assembly;
 use efh_engine::internals::Saved;
+use efh_engine::{Assembly, internals};
 use efh_runtime::error::damaged;
 use efh_runtime::spec::ModelSpec;
 use efh_runtime::{Error, ErrorKind, Float, Harmonium, Result};
 
+pub use self::any::AnyModel;
 use self::covariates::CovariatesForm;
 use self::description::Description;
 use self::table::TableForm;
@@ -91,16 +93,20 @@ impl Table {
     /// # Errors
     /// The file is damaged, is in a later format, or holds another kind of model.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        open(path.as_ref(), |saved, extra| {
-            let Extra::Table(table) = extra else { return Err(extra.refusal()) };
-            let (plan, report) = table.into_parts()?;
-            let assembly = plan.assembly(saved.layers[1].first().map_or(0, |block| block.columns))?;
-            let sizes = plan.variables.iter().map(|variable| variable.coding.categories());
-            if !saved.layers[0].iter().flat_map(|block| block.categories.iter().copied()).eq(sizes) {
-                return Err(damaged(ErrorKind::Shape, "the variables of `table` are not the visible units"));
-            }
-            Ok(Self::new(plan, Model::of(saved.into_model(assembly.spec::<f32>()?)?), report))
+        open(path.as_ref(), |saved, extra| match extra {
+            Extra::Table(table) => Self::restore(saved, table),
+            other => Err(other.refusal()),
         })
+    }
+
+    fn restore(saved: Saved, table: TableForm) -> Result<Self> {
+        let (plan, report) = table.into_parts()?;
+        let assembly = plan.assembly(saved.layers[1].first().map_or(0, |block| block.columns))?;
+        let sizes = plan.variables.iter().map(|variable| variable.coding.categories());
+        if !saved.layers[0].iter().flat_map(|block| block.categories.iter().copied()).eq(sizes) {
+            return Err(damaged(ErrorKind::Shape, "the variables of `table` are not the visible units"));
+        }
+        Ok(Self::new(plan, Model::of(saved.into_model(assembly.spec::<f32>()?)?), report))
     }
 }
 
@@ -172,34 +178,41 @@ fn load(path: &Path, spec: ModelSpec) -> Result<internals::Model> {
 
 fn write(saved: Result<Saved>, extra: Extra, path: &Path) -> Result<()> {
     let saved = saved.map_err(|error| error.in_file(path))?;
+    crate::atomic::write(path, |file| write_to(file, &saved, extra))
+}
+
+fn write_to(file: &mut dyn Write, saved: &Saved, extra: Extra) -> Result<()> {
     let own = saved.tensors.iter().map(|(name, tensor)| (name.clone(), tensor));
     let run =
         saved.run.iter().flat_map(|run| &run.tensors).map(|(name, tensor)| (format!("{RUN}{name}"), tensor));
-    let mut description = Description::of(&saved);
+    let mut description = Description::of(saved);
     match extra {
         Extra::None => {}
         Extra::Table(table) => description.table = Some(table),
         Extra::Covariates(covariates) => description.covariates = Some(covariates),
     }
-    let (description, tensors) = (description.to_json(), own.chain(run).collect());
-    crate::atomic::write(path, |file| container::write(file, description, &tensors))
+    container::write(file, description.to_json(), &own.chain(run).collect())
 }
 
 fn open<M>(path: &Path, make: impl FnOnce(Saved, Extra) -> Result<M>) -> Result<M> {
-    let opened = container::Reader::open(path).and_then(|file| {
-        let mut description = Description::from_json(file.description()?)?;
-        let (tensors, intact) = file.tensors()?;
-        let extra = match (description.table.take(), description.covariates.take()) {
-            (None, None) => Extra::None,
-            (Some(table), None) => Extra::Table(table),
-            (None, Some(covariates)) => Extra::Covariates(covariates),
-            _ => return Err(damaged(ErrorKind::Format, "the description has both `table` and `covariates`")),
-        };
-        let (run, own): (Vec<_>, Vec<_>) = tensors.into_iter().partition(|(name, _)| name.starts_with(RUN));
-        let run = run.into_iter().map(|(name, tensor)| (name[RUN.len()..].to_owned(), tensor));
-        // What is wrong with the contents says more than that they have changed.
-        let made = make(description.with_tensors(own.into_iter().collect(), run.collect())?, extra)?;
-        intact.map(|()| made)
-    });
-    opened.map_err(|error| error.in_file(path))
+    container::Reader::open(path).and_then(|file| read(file, make)).map_err(|error| error.in_file(path))
+}
+
+fn read<M>(
+    file: container::Reader<impl BufRead + Seek>,
+    make: impl FnOnce(Saved, Extra) -> Result<M>,
+) -> Result<M> {
+    let mut description = Description::from_json(file.description()?)?;
+    let (tensors, intact) = file.tensors()?;
+    let extra = match (description.table.take(), description.covariates.take()) {
+        (None, None) => Extra::None,
+        (Some(table), None) => Extra::Table(table),
+        (None, Some(covariates)) => Extra::Covariates(covariates),
+        _ => return Err(damaged(ErrorKind::Format, "the description has both `table` and `covariates`")),
+    };
+    let (run, own): (Vec<_>, Vec<_>) = tensors.into_iter().partition(|(name, _)| name.starts_with(RUN));
+    let run = run.into_iter().map(|(name, tensor)| (name[RUN.len()..].to_owned(), tensor));
+    // What is wrong with the contents says more than that they have changed.
+    let made = make(description.with_tensors(own.into_iter().collect(), run.collect())?, extra)?;
+    intact.map(|()| made)
 }

@@ -8,101 +8,28 @@ use std::path::PathBuf;
 use efh::nalgebra::DMatrix;
 use efh::prelude::*;
 use efh::{Float, Trainer};
-use serde_json::{Value, json};
 
 use self::declarations::{Bits, Clusters, Factors, Families, Genres, Improper, Patient, Topics};
-
-/// Rounding in `f32`, which may differ between processors and releases.
-const ROUNDING: f64 = 1e-4;
+use crate::saved::{self, check, check_run, score};
 
 pub fn path(name: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "tests/compatibility/format_1", name].iter().collect()
+    saved::path("format_1", name)
 }
 
 pub fn rows(columns: &[&str]) -> Dataset {
     Dataset::from_csv(path("rows.csv")).unwrap().select_columns(columns).unwrap()
 }
 
-/// The mean log-likelihood where there is one, and otherwise the mean of the negated free energy.
-fn score<H: Harmonium, T: Float>(model: &Model<H, T>, data: &Dataset) -> f64 {
-    model.log_likelihood(data).unwrap_or_else(|_| -model.free_energies(data).unwrap().mean())
-}
-
-fn observed<H: Harmonium, T: Float>(model: &Model<H, T>, data: &Dataset) -> Value {
-    let features = model.transform(&data.select_rows([0]).unwrap()).unwrap();
-    let features = Vec::from_iter(features.iter().map(|feature| feature.to_string().parse::<f64>().unwrap()));
-    let labels = Vec::from_iter((0..data.columns()).filter_map(|column| model.labels(column)));
-    json!({"score": score(model, data), "features": features, "names": model.column_names(), "labels": labels})
-}
-
-#[track_caller]
-fn assert_like(got: &Value, expected: &Value) {
-    match (got, expected) {
-        (Value::Number(got), Value::Number(expected)) => {
-            let [got, expected] = [got, expected].map(|number| number.as_f64().unwrap());
-            assert!((got - expected).abs() <= ROUNDING * (1.0 + expected.abs()), "{got} is not {expected}");
-        }
-        (Value::Array(got), Value::Array(expected)) if got.len() == expected.len() => {
-            got.iter().zip(expected).for_each(|(got, expected)| assert_like(got, expected));
-        }
-        (Value::Object(got), Value::Object(expected)) => {
-            expected.iter().for_each(|(name, expected)| assert_like(&got[name], expected));
-        }
-        _ => assert_eq!(got, expected),
-    }
-}
-
-/// The checkpoint holds what `begin` left, and the model what `finish` made of it.
-#[track_caller]
-fn check<H: Harmonium, T: Float>(
-    (kind, data): (&str, &Dataset),
-    begin: impl FnOnce() -> Model<H, T>,
-    finish: impl Fn(&mut Model<H, T>),
-) {
-    let [saved, checkpoint, scores] =
-        ["safetensors", "checkpoint.safetensors", "json"].map(|end| path(&format!("{kind}.{end}")));
-    if std::env::var_os("EFH_ADD_SAVED_FILES").is_some() && !scores.exists() {
-        let mut model = begin();
-        model.save_checkpoint(&checkpoint).unwrap();
-        let before = observed(&model, data);
-        finish(&mut model);
-        model.save(&saved).unwrap();
-        let expected = json!({"checkpoint": before, "model": observed(&model, data)});
-        std::fs::write(&scores, format!("{expected}\n")).unwrap();
-    }
-    let expected: Value = serde_json::from_slice(&std::fs::read(scores).unwrap()).unwrap();
-    let [model, mut resumed] = [saved, checkpoint].map(|path| Model::<H, T>::load(path).unwrap());
-    assert_like(&json!({"checkpoint": observed(&resumed, data), "model": observed(&model, data)}), &expected);
-
-    // Other draws end elsewhere, but nearer to where the run ended than to where it was saved.
-    let [saved_at, ended_at] = [&resumed, &model].map(|model| score(model, data));
-    finish(&mut resumed);
-    let reached = score(&resumed, data);
-    assert!(
-        (reached - ended_at).abs() < (reached - saved_at).abs(),
-        "{reached}, from {saved_at} to {ended_at}"
-    );
-}
-
-/// A run that is stopped at its `stop`th epoch or step.
-#[track_caller]
-fn check_run<H: Harmonium, T: Float>(
-    (kind, data): (&str, &Dataset),
-    mut model: Model<H, T>,
-    trainer: &impl Trainer,
-    stop: usize,
-) {
-    let mut verdicts =
-        (1..).map(|calls| if calls < stop { ControlFlow::Continue(()) } else { ControlFlow::Break(()) });
-    let begin = || model.fit_with(data, trainer, |_, _| verdicts.next().unwrap()).map(|_| model).unwrap();
-    check((kind, data), begin, |model| _ = model.resume(data, trainer).unwrap());
-}
-
 #[test]
 fn binary_units() {
     let data = rows(&["smoker", "walker", "swimmer"]);
     let plain = Cd::new(2).optimiser(Optimiser::sgd()).centred(false).scaled(false).learning_rate(1.0);
-    check_run(("bits-cd", &data), Bits::new(3, 2).unwrap(), &plain.epochs(200).batch_size(20).seed(1), 2);
+    check_run(
+        (path("bits-cd"), &data),
+        Bits::new(3, 2).unwrap(),
+        &plain.epochs(200).batch_size(20).seed(1),
+        2,
+    );
 }
 
 #[test]
@@ -114,7 +41,7 @@ fn a_stream_that_was_stopped_between_two_chunks() {
     let mut model = Bits::new(3, 2).unwrap();
     let begin =
         || efh::watch(|_| ControlFlow::Break(()), || model.fit(&stream, &trainer)).map(|_| model).unwrap();
-    check(("bits-stream", &data), begin, |model| _ = model.resume(&stream, &trainer).unwrap());
+    check((path("bits-stream"), &data), begin, |model| _ = model.resume(&stream, &trainer).unwrap());
 }
 
 #[test]
@@ -125,7 +52,7 @@ fn a_record_with_gaps() {
     let trainer = trainer.averaging(0.99).early_stopping(&data, 100).frozen([Frozen::Unit(Side::Visible, 3)]);
     let mut model = Patient::new().unwrap();
     model.set_odd_values(OddValues::Impossible);
-    check_run(("record-pcd", &data), model, &trainer, 3);
+    check_run((path("record-pcd"), &data), model, &trainer, 3);
 
     let odd = Dataset::from_rows([[170.0, 70.0, -1.0, 0.0, 0.0]]).unwrap();
     let loaded = Patient::load(path("record-pcd.safetensors")).unwrap();
@@ -137,7 +64,12 @@ fn counts_with_a_total() {
     let data = rows(&["word_0", "word_1", "word_2"]);
     let trainer =
         Tempered::new(1).temperatures(3).chains(16).epochs(100).batch_size(20).learning_rate(0.03).seed(1);
-    check_run(("topics-tempered", &data), Topics::new(3, 2).unwrap().given_total(7).unwrap(), &trainer, 2);
+    check_run(
+        (path("topics-tempered"), &data),
+        Topics::new(3, 2).unwrap().given_total(7).unwrap(),
+        &trainer,
+        2,
+    );
 
     let loaded = Topics::load(path("topics-tempered.safetensors")).unwrap();
     assert_eq!(loaded.sample(1, &Sampling::default()).unwrap().visible.to_matrix().sum(), 7.0);
@@ -147,20 +79,22 @@ fn counts_with_a_total() {
 fn factor_analysis_in_double_precision() {
     let (data, model) = (rows(&["height", "mass", "pulse"]), Model::<Factors, f64>::new(3, 1).unwrap());
     let exact = Exact::default().epochs(100).batch_size(60).learning_rate(0.03).seed(1);
-    check_run(("factors-exact", &data), model.clone(), &exact, 3);
-    check_run(("factors-em", &data), model, &Em::default().iterations(50).seed(1), 1);
+    check_run((path("factors-exact"), &data), model.clone(), &exact, 3);
+    check_run((path("factors-em"), &data), model, &Em::default().iterations(50).seed(1), 1);
 }
 
 #[test]
 fn mixtures() {
     let trainer = Em::default().start(efh::Start::Random).restarts(12).iterations(4).tolerance(0.0).seed(1);
-    check_run(("mixture-em", &rows(&["height", "mass"])), Clusters::new(2, 4).unwrap(), &trainer, 5);
+    check_run((path("mixture-em"), &rows(&["height", "mass"])), Clusters::new(2, 4).unwrap(), &trainer, 5);
 
     let (data, trainer) =
         (rows(&["word_0", "word_1", "word_2", "region"]), Em::default().forgetting(0.6).seed(1));
     let mut model = Genres::new(3, [3]).unwrap();
     let begin = || model.partial_fit(&data.select_rows(0..6).unwrap(), &trainer).map(|_| model).unwrap();
-    check(("counts-mixture-partial", &data), begin, |model| _ = model.partial_fit(&data, &trainer).unwrap());
+    check((path("counts-mixture-partial"), &data), begin, |model| {
+        _ = model.partial_fit(&data, &trainer).unwrap()
+    });
 }
 
 #[test]
@@ -173,7 +107,7 @@ fn an_improper_model_with_a_family_of_ones_own() {
     };
     let finish =
         |model: &mut Model<Improper>| _ = model.partial_fit(&data, &trainer.clone().epochs(20)).unwrap();
-    check(("improper-partial", &data), begin, finish);
+    check((path("improper-partial"), &data), begin, finish);
 }
 
 #[test]
@@ -196,7 +130,7 @@ fn every_other_family() {
         let w = DMatrix::from_fn(coupled.len(), 2, |i, j| 1e-3 * j as f64 * coupled[i]);
         model.set_parameters(&theta, &model.lambda(), &w).unwrap();
     };
-    check(("families", &data), || Families::new().unwrap(), couple);
+    check((path("families"), &data), || Families::new().unwrap(), couple);
 }
 
 #[track_caller]

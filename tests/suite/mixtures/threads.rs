@@ -1,4 +1,5 @@
-//! Sums over rows give the same bits on any number of threads. Each data set here is cut into several pieces.
+//! Sums over rows give the same bits on any number of threads, and the same fit in any chunks. Each data set here is cut
+//! into several pieces.
 
 use efh::prelude::*;
 
@@ -50,4 +51,18 @@ fn exact_ascent() {
         model.fit(&data, &Exact::default().epochs(3).batch_size(4_099)).unwrap();
         (model.theta(), model.lambda(), model.w())
     });
+}
+
+#[test]
+fn the_start_does_not_depend_on_the_chunks() {
+    // There are more rows than starts are tried on, and the cuts fall inside the blocks of random numbers.
+    let (data, em) = (blobs(6_007, 3, 1.0), Em::default().iterations(1).seed(4));
+    let stream = Chunks::new(|| [0..7, 7..2500, 2500..6007].map(|rows| data.select_rows(rows)));
+    fn compare<H: Harmonium, T: efh::Float>(model: Model<H, T>, rows: (&Dataset, &Chunks<'_>), em: &Em) {
+        let (mut whole, mut streamed) = (model.clone(), model);
+        whole.fit(rows.0, em).and_then(|_| streamed.fit(rows.1, em)).unwrap();
+        assert_near(streamed.w().as_slice(), whole.w().as_slice(), 1e-9);
+    }
+    compare(Full::new(3, 4).unwrap(), (&data, &stream), &em);
+    compare(Factors::new(3, 1).unwrap(), (&data, &stream), &em);
 }

@@ -1,4 +1,4 @@
-//! The four classic expansions. `EFH_SNAPSHOTS=overwrite cargo test -p efh-macros` accepts a change.
+//! The four classic expansions. `EFH_SNAPSHOTS=overwrite cargo test -p efh-compiler` accepts a change.
 
 use std::path::Path;
 use std::{env, fs};

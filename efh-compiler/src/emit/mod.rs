@@ -18,6 +18,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
 pub use compiled::compiled_family;
+pub use explanation::lines as explanation;
 pub use harmonium::{harmonium, runtime_paths, stub};
 pub use own_family::{family_macro, family_struct};
 

@@ -98,7 +98,7 @@ impl Block {
 }
 
 impl FamilyUse {
-    pub(super) fn parse(tokens: TokenStream) -> syn::Result<Self> {
+    pub fn parse(tokens: TokenStream) -> syn::Result<Self> {
         within_limits(&tokens)?;
         let parts =
             |input: ParseStream| Ok((input.call(Path::parse_mod_style)?, input.parse::<Option<Group>>()?));

@@ -10,6 +10,7 @@ use crate::parse::OwnFamily;
 use crate::relay::Relay;
 use crate::{check, derive, emit, model, parse, trial};
 
+/// `#[harmonium]`.
 pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
     if let Err(error) = parse::item_within_limits(&options).and(parse::item_within_limits(&item)) {
         return error.into_compile_error();
@@ -30,6 +31,7 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
     quote!(#target #compiled)
 }
 
+/// `#[derive(Harmonium)]`.
 pub fn derive(item: TokenStream) -> TokenStream {
     match parse::item_within_limits(&item).and_then(|()| syn::parse2::<DeriveInput>(item)) {
         Ok(mut target) => compile(&Relay::new(TokenStream::new(), Some(target.clone())), &mut target),
@@ -37,6 +39,7 @@ pub fn derive(item: TokenStream) -> TokenStream {
     }
 }
 
+/// Goes on with the declaration that a family's macro has handed back.
 pub fn resume(state: TokenStream) -> TokenStream {
     match syn::parse2::<Relay>(state) {
         Ok(relay) => match relay.target.clone() {
@@ -47,12 +50,18 @@ pub fn resume(state: TokenStream) -> TokenStream {
     }
 }
 
+/// `compiled_family!`.
 pub fn compiled_family(input: TokenStream) -> TokenStream {
     parse::item_within_limits(&input)
         .map_or_else(syn::Error::into_compile_error, |()| compile_alone(&Relay::new(input, None)))
 }
 
-/// After a mistake the struct and the macro are still defined, so that their uses add no errors.
+/// `#[derive(Category)]`.
+pub fn category(item: TokenStream) -> TokenStream {
+    crate::category::derive(item)
+}
+
+/// `family!`. After a mistake the struct and the macro are still defined, so that their uses add no errors.
 pub fn family(input: TokenStream) -> TokenStream {
     let own = match syn::parse2::<OwnFamily>(input) {
         Ok(own) => own,
@@ -88,15 +97,24 @@ fn compile(relay: &Relay, target: &mut DeriveInput) -> TokenStream {
     if let Err(request) = relay.supply(&mut declaration) {
         return request;
     }
-    let model = model::build(&declaration, &mut errors);
-    let constraints = check::all(target, &declaration, &model, &mut errors);
-    let derived = derive::model(model, constraints, &mut errors);
+    let derived = derived(target, &declaration, &mut errors);
     if errors.is_empty() && !declaration.blocks().any(parse::Block::has_broken_family) {
         return emit::harmonium(target, &declaration, &derived);
     }
     let mut output = errors.into_compile_errors();
     emit::stub(target, &declaration).to_tokens(&mut output);
     output
+}
+
+/// The passes between parsing and emitting.
+pub(crate) fn derived(
+    target: &DeriveInput,
+    declaration: &parse::Declaration,
+    errors: &mut Errors,
+) -> derive::DerivedModel {
+    let model = model::build(declaration, errors);
+    let constraints = check::all(target, declaration, &model, errors);
+    derive::model(model, constraints, errors)
 }
 
 /// A family outside any model. Its formulas are written as a visible block's.

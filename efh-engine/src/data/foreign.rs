@@ -1,0 +1,46 @@
+//! Data sets over the arrays of another language, in which NaN is a missing cell.
+
+use std::collections::BTreeMap;
+
+use efh_runtime::Result;
+use efh_runtime::contract::Interval;
+use efh_runtime::numeric::{Float, Precise};
+
+use super::storage::{Floats, Shared, Storage};
+use super::{Cell, Dataset, DatasetBuilder};
+
+#[doc(hidden)]
+impl Dataset {
+    /// Reads whole rows where they lie, unless they would pack smaller. A column with `labels` holds places among them.
+    pub fn sharing(
+        values: Precise<Shared<f32>, Shared<f64>>,
+        columns: usize,
+        labels: BTreeMap<usize, Vec<String>>,
+    ) -> Result<Self> {
+        let (mut builder, has_codes) = (DatasetBuilder::new(columns)?, !labels.is_empty());
+        labels.into_iter().for_each(|(column, labels)| builder.set_labels(column, labels));
+        match values {
+            Precise::Single(values) => share(builder, Floats::Shared(values), has_codes, Storage::Single),
+            Precise::Double(values) => share(builder, Floats::Shared(values), has_codes, Storage::Double),
+        }
+    }
+
+    /// The least and the greatest observed cell, and whether all are whole.
+    pub fn range(&self) -> (Interval, bool) {
+        let ends = self.summaries.iter().filter(|own| own.min <= own.max).flat_map(|own| [own.min, own.max]);
+        (Interval::around(ends), self.summaries.iter().all(|column| column.whole))
+    }
+}
+
+fn share<T: Float + Cell>(
+    mut builder: DatasetBuilder,
+    values: Floats<T>,
+    has_codes: bool,
+    storage: fn(Floats<T>) -> Storage,
+) -> Result<Dataset> {
+    if !has_codes && let Some(summaries) = builder.summaries_to_keep(&values) {
+        return Ok(builder.keeping(values.len(), storage(values), summaries));
+    }
+    builder.push_all(&values, |value| value.to_f64().is_nan())?;
+    builder.finish()
+}
