@@ -88,7 +88,8 @@ impl Model {
         em: &Em,
         callback: Callback<'_, EmReport>,
     ) -> Result<EmReport> {
-        let empty = || Error::new(ErrorKind::Shape, "no partition has a row", "give at least one");
+        let empty =
+            || Error::new(ErrorKind::Shape, "no partition has a row whose weight is above zero", "give one");
         let (first, mut room) = (chunks.iter().next().ok_or_else(empty)??, None);
         let (layout, mut model) = (self.layout(Side::Visible), self.clone());
         let feed = Feed::new(

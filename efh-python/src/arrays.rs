@@ -3,6 +3,7 @@
 use std::ptr::NonNull;
 
 use efh::nalgebra::DMatrix;
+use efh::{Error, ErrorKind};
 use numpy::npyffi::NPY_ORDER;
 use numpy::{
     Element, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods,
@@ -35,7 +36,8 @@ impl<T: Element> Lent<T> {
 impl<T> AsRef<[T]> for Lent<T> {
     fn as_ref(&self) -> &[T] {
         // SAFETY: `new` had them as a slice, and NumPy neither frees nor resizes an array that has another owner. As with
-        // any NumPy routine that releases the GIL, the program must not write to the array during the call.
+        // any NumPy routine that releases the GIL, the program must not write to the array while work reads it. Work after
+        // a pause checks `shared_hash` first, and no value is used as an index without a check of its bounds.
         unsafe { self.values.as_ref() }
     }
 }
@@ -45,6 +47,17 @@ impl<T> AsRef<[T]> for Lent<T> {
 unsafe impl<T: Sync> Send for Lent<T> {}
 #[allow(unsafe_code)]
 unsafe impl<T: Sync> Sync for Lent<T> {}
+
+/// Refuses a result that memory cannot hold, since a failed allocation would end the interpreter.
+pub fn expect_room<T>(rows: usize, columns: usize) -> efh::Result<()> {
+    let mut trial = Vec::<T>::new();
+    let outcome = trial.try_reserve_exact(rows.saturating_mul(columns));
+    std::hint::black_box(trial);
+    outcome.map_err(|_| {
+        let cause = format!("a result of {rows} rows and {columns} columns does not fit in memory");
+        Error::new(ErrorKind::Limit, cause, "give fewer rows at a time")
+    })
+}
 
 /// `values` has one column after another.
 pub fn columns_to_numpy<T: Element>(py: Python<'_>, values: Vec<T>, rows: usize) -> PyResult<Matrix<'_, T>> {

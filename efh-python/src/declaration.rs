@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use efh::{Assembly, CompiledFamily, Covariates, Error, ErrorKind, Extent, Result, Side};
+use efh::{CompiledFamily, Covariates, Error, ErrorKind, Extent, Result};
 use efh_compiler::{DescribedBlock, Description, describe};
-use efh_engine::internals::{Conditional, Saved, SavedBlock, Values};
+use efh_engine::internals::Conditional;
 use efh_runtime::contract::{Order, Support};
-use efh_runtime::spec::ModelSpec;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::families::find;
 use crate::model::Model;
 use crate::rows::{ColumnLabels, heading};
+use crate::spec::assembly;
 use crate::work::run;
 
 #[pyclass(frozen, module = "efh._engine")]
@@ -23,6 +23,9 @@ pub struct Declaration {
     /// For each visible block, whether its columns are labels whose number the data gives.
     #[pyo3(get)]
     counts_labels: Vec<bool>,
+    /// And whether their order matters.
+    #[pyo3(get)]
+    ranks_labels: Vec<bool>,
 }
 
 /// The columns of the data that a model is for.
@@ -51,12 +54,12 @@ impl Declaration {
                 .map_err(|messages| Error::new(ErrorKind::Declaration, messages, ""))?;
             let counts = |block: &DescribedBlock| {
                 let family = find(&block.family, &block.coupled)?;
-                Ok(family.support == Support::Categories
-                    && family.order != Order::Bins
-                    && block.categories.is_none())
+                let has_labels = family.support == Support::Categories && family.order != Order::Bins;
+                Ok((has_labels && block.categories.is_none(), family.order == Order::Ranks))
             };
-            let counts_labels = description.layers[0].iter().map(counts).collect::<Result<_>>()?;
-            Ok(Self { name, description: description.into(), improper, counts_labels })
+            let (counts_labels, ranks_labels) =
+                description.layers[0].iter().map(counts).collect::<Result<_>>()?;
+            Ok(Self { name, description: description.into(), improper, counts_labels, ranks_labels })
         })
     }
 
@@ -106,10 +109,6 @@ impl Declaration {
     }
 }
 
-fn assembly(name: &str, improper: bool) -> Assembly {
-    if improper { Assembly::new(name).improper() } else { Assembly::new(name) }
-}
-
 /// That of columns with so many categories each, where those are known.
 fn extent(family: &CompiledFamily, counts: impl ExactSizeIterator<Item = Option<usize>>) -> Result<Extent> {
     const MOST_COLUMNS: usize = 1 << 24;
@@ -133,25 +132,4 @@ fn covariates(roles: &[(String, String)]) -> PyResult<Covariates> {
             "covariates has the key {role:?}; use \"hidden\", \"visible\", \"by_component\", \"offset\" or \"exposure\""
         ))),
     })
-}
-
-/// The spec that a file was saved from.
-pub fn spec_of(saved: &Saved) -> Result<ModelSpec> {
-    let mut assembly = assembly(&saved.name, saved.improper);
-    for (side, blocks) in Side::BOTH.into_iter().zip(&saved.layers) {
-        for SavedBlock { family, coupled, columns, categories, .. } in blocks {
-            let family = find(family, coupled)?;
-            let size =
-                if categories.is_empty() { Extent::Columns(*columns) } else { categories.clone().into() };
-            assembly = if side == Side::Visible {
-                assembly.visible(&family, size)
-            } else {
-                assembly.hidden(&family, size)
-            };
-        }
-    }
-    match saved.tensors.get("theta").map(|theta| &theta.values) {
-        Some(Values::Double(_)) => assembly.spec::<f64>(),
-        _ => assembly.spec::<f32>(),
-    }
 }

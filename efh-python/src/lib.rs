@@ -4,11 +4,14 @@
 
 mod arrays;
 mod declaration;
+mod errors;
 mod families;
 mod model;
+mod opened;
 mod partitions;
 mod rows;
 mod saved;
+mod spec;
 mod table;
 mod trainers;
 mod work;
@@ -20,11 +23,11 @@ mod _engine {
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
+    use crate::opened::{from_bytes, load};
+    #[pymodule_export]
     use crate::partitions::{answer, merge};
     #[pymodule_export]
     use crate::rows::{Rows, match_labels};
-    #[pymodule_export]
-    use crate::saved::{from_bytes, load};
     #[pymodule_export]
     use crate::table::Table;
 

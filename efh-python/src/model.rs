@@ -12,10 +12,10 @@ use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::arrays::{Matrix, Vector, columns_to_numpy, from_numpy, to_numpy};
+use crate::arrays::{Matrix, Vector, columns_to_numpy, expect_room, from_numpy, to_numpy};
 use crate::families::spelling;
 use crate::partitions::Input;
-use crate::rows::Rows;
+use crate::rows::{ColumnLabels, Rows};
 use crate::saved::{self, Reduced};
 use crate::trainers::{AnyTrainer, Outcome};
 use crate::work::{Caller, Report, run, run_with};
@@ -83,6 +83,10 @@ impl Model {
         run(py, move || change(&mut given).map(|()| given.into()))
     }
 
+    fn takes_means(&self) -> bool {
+        self.given.model.blocks(Side::Visible).any(|block| block.0.takes_means())
+    }
+
     fn any(&self) -> AnyModel {
         AnyModel::Harmonium(Conditional::clone(&self.given).into())
     }
@@ -109,6 +113,7 @@ impl Model {
         let (data, count) = (rows.0.clone(), rows.0.rows());
         let features = self.run(py, move |given| {
             let (model, length) = (&given.model, count * given.model.feature_count());
+            expect_room::<f64>(count, model.feature_count())?;
             if given.has_covariates() {
                 Ok(Values::Double(given.transform(&data)?.data.into()))
             } else if single {
@@ -285,7 +290,7 @@ impl Model {
                 .map(|(family, places)| (spelling(family, model.is_mixture()), places))
                 .collect()
         };
-        let effects = given.explain().split_off(model.explain().trim_end().len());
+
         Shape {
             visible: blocks(Side::Visible),
             hidden: blocks(Side::Hidden),
@@ -293,9 +298,20 @@ impl Model {
             features: model.feature_count(),
             is_mixture: model.is_mixture(),
             improper: !model.is_proper(),
-            takes_means: model.blocks(Side::Visible).any(|block| block.0.takes_means()),
-            effects: effects.trim().into(),
+            takes_means: self.takes_means(),
+            has_covariates: given.has_covariates(),
         }
+    }
+
+    fn labels(&self) -> ColumnLabels {
+        let model = &self.given.model;
+        (0..model.columns(Side::Visible))
+            .filter_map(|column| Some((column, model.labels(&column)?.to_vec())))
+            .collect()
+    }
+
+    fn explain_covariates(&self) -> String {
+        self.given.effects_in_words()
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf, notes: String) -> PyResult<()> {
@@ -303,7 +319,7 @@ impl Model {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
-        saved::reduce(py, self.any())
+        saved::reduce(py, self.any(), self.takes_means())
     }
 }
 
@@ -321,7 +337,7 @@ struct Shape {
     is_mixture: bool,
     improper: bool,
     takes_means: bool,
-    effects: String,
+    has_covariates: bool,
 }
 
 #[derive(IntoPyObject)]

@@ -8,8 +8,8 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::arrays::Vector;
-use crate::declaration::spec_of;
 use crate::rows::Rows;
+use crate::spec::spec_of;
 use crate::work::{Caller, run};
 
 const TOPICS: [Topic; 5] = [Topic::Census, Topic::Survey, Topic::Means, Topic::Sample, Topic::Moments];
@@ -96,7 +96,7 @@ pub fn answer<'py>(
     let ((topic, model, terms, weight, firsts), data) = (question, rows.0.clone());
     let terms = unpack(&terms);
     let found = run(py, move || {
-        let AnyModel::Harmonium(given) = AnyModel::from_bytes(&model, spec_of)? else {
+        let AnyModel::Harmonium(given) = AnyModel::from_bytes(&model, spec_of::<false>)? else {
             unreachable!("a question holds a harmonium")
         };
         Question { topic: TOPICS[topic], model: given.model, terms, weight, firsts }.answer(&data, index)

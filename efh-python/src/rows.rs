@@ -9,8 +9,9 @@ use efh_runtime::numeric::Precise;
 use numpy::{Element, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::arrays::{Lent, Matrix, to_numpy};
-use crate::work::{exception, run};
+use crate::arrays::{Lent, Matrix, expect_room, to_numpy};
+use crate::errors::exception;
+use crate::work::run;
 
 /// The labels of each column that has any.
 pub type ColumnLabels = BTreeMap<usize, Vec<String>>;
@@ -63,7 +64,10 @@ impl Rows {
 
     fn cells<'py>(&self, py: Python<'py>) -> PyResult<Matrix<'py>> {
         let data = self.0.clone();
-        to_numpy(py, run(py, move || Ok(data.to_matrix()))?)
+        to_numpy(
+            py,
+            run(py, move || expect_room::<f64>(data.rows(), data.columns()).map(|()| data.to_matrix()))?,
+        )
     }
 
     fn labels(&self) -> ColumnLabels {
@@ -76,6 +80,10 @@ impl Rows {
 
     fn missing_cells(&self) -> usize {
         self.0.missing_cells()
+    }
+
+    fn shared_hash(&self, py: Python<'_>) -> u64 {
+        py.detach(|| self.0.shared_hash())
     }
 
     fn range(&self) -> (f64, f64, bool) {

@@ -168,6 +168,6 @@ impl Table {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
-        saved::reduce(py, self.any())
+        saved::reduce(py, self.any(), false)
     }
 }

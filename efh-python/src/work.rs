@@ -1,7 +1,7 @@
 //! Runs the engine on threads of its own, while the calling thread shows progress, reads partitions and waits for Ctrl-C.
 //!
-//! The work owns all that it uses, so an interrupted call returns at once and leaves it to wind down. No thread outlives
-//! its work, so a forked process has no pool to miss.
+//! The work owns all that it uses, so an interrupted call returns at once and leaves it to wind down. Each call has a
+//! pool of its own, so a forked process has none to miss.
 
 use std::num::NonZero;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
@@ -9,8 +9,10 @@ use std::time::Duration;
 use std::{env, thread};
 
 use efh::{Error, ErrorKind, Progress, Result};
-use pyo3::exceptions::{PyFileNotFoundError, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+
+use crate::errors::exception;
 
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 
@@ -92,14 +94,4 @@ fn threads() -> usize {
     let asked = |name| env::var(name).ok()?.parse::<NonZero<usize>>().ok();
     let asked = ["RAYON_NUM_THREADS", "OMP_NUM_THREADS"].into_iter().find_map(asked);
     asked.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get)
-}
-
-pub fn exception(error: Error) -> PyErr {
-    match error.kind() {
-        ErrorKind::Io if error.file().is_some_and(|file| !file.exists()) => {
-            PyFileNotFoundError::new_err(error.to_string())
-        }
-        ErrorKind::Io => PyOSError::new_err(error.to_string()),
-        _ => PyValueError::new_err(error.to_string()),
-    }
 }

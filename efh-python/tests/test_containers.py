@@ -84,6 +84,8 @@ def mixed():
             "day": DAYS.date,
             "time": (DAYS + pd.Timedelta("2.5h")).tz_localize("Asia/Tokyo"),
             "month": pd.PeriodIndex(by_level("2020-01", "2021-01", "2022-01"), freq="M"),
+            "clock": [datetime.time(8 * level, minute % 60) for minute, level in enumerate(LEVEL)],
+            "key": pd.array(2**60 + LEVEL, dtype="Int64"),
             "span": pd.to_timedelta(LEVEL, unit="h"),
             "id": 2**60 + np.arange(300) * 1025,
         }
@@ -101,10 +103,11 @@ def test_pandas_types_come_back(through_a_file, tmp_path):
     whole = mixed()
     gappy = hide(whole)
     before, table = gappy.copy(), efh.Table(random_state=0).fit(gappy)
-    exact = ["count", "text", "kind", "grade", "flag", "month", "span", "id"]
+    exact = ["count", "text", "kind", "grade", "flag", "key", "month", "span", "id"]
     if through_a_file:
         table.save(tmp_path / "table")
         table, whole = efh.load(tmp_path / "table"), whole.drop(columns=["objects", "band"])
+        pd.testing.assert_series_equal(table.transform(gappy)["band"], mixed()["band"])
     else:
         exact += ["objects", "band"]
     filled = table.transform(gappy)[whole.columns]
@@ -118,6 +121,9 @@ def test_pandas_types_come_back(through_a_file, tmp_path):
     drawn = table.sample(50)[whole.columns]
     pd.testing.assert_series_equal(drawn.dtypes.drop("id"), whole.dtypes.drop("id"))
     assert drawn["id"].isna().all() and drawn.drop(columns="id").notna().all(axis=None)
+    assert {type(each) for each in filled["clock"]} == {datetime.time} and set(drawn["key"]) <= set(
+        whole["key"]
+    )
     assert type(drawn["day"][0]) is datetime.date and set(drawn["time"].dt.hour) == {2}
 
 
@@ -130,6 +136,7 @@ def test_polars_types_come_back():
             pl.Series("flag", LEVEL > 0),
             pl.Series("day", DAYS.to_numpy()).cast(pl.Date),
             pl.Series("time", DAYS.to_numpy()).dt.replace_time_zone("Europe/Oslo"),
+            pl.Series("clock", [datetime.time(8 * level, row % 60) for row, level in enumerate(LEVEL)]),
             pl.Series("span", (DAYS - DAYS[0]).to_numpy()),
             *(
                 pl.Series(name, np.array(list("xyz"))[LEVEL]).cast(dtype)
@@ -153,8 +160,9 @@ def test_polars_types_come_back():
     assert filled.select("flag", "text", "kind", "enum", "id").equals(
         whole.select("flag", "text", "kind", "enum", "id")
     )
-    assert filled.filter(row % 50 > 10).equals(whole.filter(row % 50 > 10))
+    assert filled.filter(row % 50 > 11).equals(whole.filter(row % 50 > 11))
     assert table.surprise(gappy).columns == whole.columns
+    assert table.set_output(transform="pandas").transform(gappy)["real"].dtype == float
 
 
 def test_a_row_by_itself_gets_what_it_gets_among_all(penguins):
@@ -178,3 +186,14 @@ def test_a_tables_other_jobs(penguins):
     assert first.notna().all(axis=None) and not first.equals(second)
     typed = penguins.assign(body_mass_g=penguins["body_mass_g"].mask(penguins.index == 9, 42_500))
     assert table.surprise(typed)["body_mass_g"].idxmax() == 9 and table.score(typed) < table.score(penguins)
+
+
+def test_a_masked_cell_is_a_gap():
+    masked = np.ma.masked_equal(COUNTS, 3)
+    np.testing.assert_allclose(efh.GaussianMixture().fit(masked).means_[0], masked.mean(0), atol=0.05)
+
+
+def test_columns_with_numbers_as_names_keep_their_order():
+    frame = pd.DataFrame(COUNTS)
+    with pytest.raises(ValueError, match="not in the order"):
+        efh.Mixture("Poisson").fit(frame).predict(frame[[1, 0, 2, 3]])

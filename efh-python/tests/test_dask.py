@@ -90,7 +90,10 @@ def test_sorted_frames_and_other_families_match(survey, model):
     np.testing.assert_allclose(*scores, rtol=0, atol=1e-9)
 
 
-def test_only_moments_come_to_the_client(client):
+def test_only_moments_come_to_the_client(client, monkeypatch):
+    read, fetched = Stream.read, []
+    monkeypatch.setattr(Stream, "read", lambda self, index: fetched.append(index) or read(self, index))
+
     def peak(partitions):
         rows = da.random.default_rng(0).normal(size=(partitions * 50_000, 20), chunks=(50_000, -1))
         tracemalloc.start()
@@ -100,10 +103,11 @@ def test_only_moments_come_to_the_client(client):
         return highest
 
     # A partition has 8 MB, so 14 more of them would show.
-    assert peak(16) < peak(2) + 8e6
+    assert peak(16) < peak(2) + 8e6 and fetched == [0, 0]
 
 
 def test_results_are_lazy(penguins, blobs):
+    penguins["seen"] = pd.to_datetime(penguins["year"].astype(str))
     mixture, table = efh.Mixture(random_state=0).fit(blobs), efh.Table(budget=1200).fit(penguins)
     array, frame = da.from_array(blobs, chunks=((1000, 0, 5000), 3)), dd.from_pandas(penguins, 3)
 
@@ -137,6 +141,26 @@ def test_gradient_trainers_stream_the_partitions(client, penguins, blobs):
     with dask.config.set(scheduler="sync"):
         table = efh.Table(budget=120).fit(dd.from_pandas(penguins, 2))
     assert table.transform(penguins).notna().all(axis=None)
+
+
+def test_imputations_keep_their_dtypes_and_differ_between_partitions():
+    counts = pd.DataFrame({"a": np.arange(600) % 7, "b": np.arange(600) % 5}, dtype="Int64")
+    gaps = dd.from_pandas(counts.assign(a=pd.array([None] * 600, "Int64"), b=1).astype("Int64"), 2)
+    model = efh.Mixture("Poisson", random_state=0).fit(counts)
+    with dask.config.set(scheduler="sync"):
+        assert model.impute(gaps).compute().dtypes.equals(counts.dtypes)
+        first, second = model.impute(gaps, draw=True).compute()["a"].to_numpy(int).reshape(2, -1)
+    assert (first != second).any()
+
+
+@pytest.mark.parametrize("weight", [0, -1, np.nan])
+def test_bad_weights_and_gaps_are_refused(blobs, weight):
+    model, pieces = efh.GaussianMixture().fit(blobs), da.from_array(blobs, (3000, -1))
+    with dask.config.set(scheduler="sync"):
+        with pytest.raises(ValueError, match="weight"):
+            model.score(pieces, sample_weight=np.full(6000, weight))
+        with pytest.raises(ValueError, match="NaN"):
+            efh.BernoulliRBM(2).fit(pieces * np.nan)
 
 
 def test_an_error_names_its_partition(client):

@@ -114,6 +114,12 @@ def test_latent_class_regression(survey):
     assert summary.log_likelihood == pytest.approx(3000 * model.score(survey))
     assert summary.bic == pytest.approx(model.bic(survey)) and summary.n_parameters == 22
     assert "e = top" in str(summary) and "V c" in model.explain()
+    # Rows that share their covariates are inferred together.
+    rows = survey[:30].assign(age=survey["age"].round())
+    np.testing.assert_allclose(
+        model.predict_proba(rows), [model.predict_proba(rows[at : at + 1])[0] for at in range(30)]
+    )
+    assert model.categories_["e"] == ["low", "mid", "top"]
     assert model.sample(given=survey[:9]).dtypes.equals(survey.dtypes.drop("age"))
 
 
@@ -123,6 +129,44 @@ def test_a_summary_keeps_the_components_in_their_order(survey, seed):
     model = efh.Mixture("Categorical", 2, random_state=seed).fit(answers)
     shares = model.summary().parameters.query("part == 'share'").set_index("component")["estimate"]
     np.testing.assert_allclose(shares[[0, 1]], model.weights_, atol=0.005)
+
+
+def test_a_summary_refuses_rows_that_have_changed():
+    X = SHARES.copy()
+    model = efh.Mixture(n_components=1).fit(X)
+    assert model.summary().bic == pytest.approx(model.bic(X))
+    X[7, 1] = 0.5
+    with pytest.raises(ValueError, match="have changed"):
+        model.summary()
+
+
+def test_criteria_count_weights():
+    patterns, counts = np.unique(BITS, axis=0, return_counts=True)
+    model = efh.Mixture("Bernoulli", 1).fit(BITS)
+    assert model.bic(patterns, counts) == pytest.approx(model.bic(BITS))
+
+
+@pytest.mark.parametrize(
+    ("job", "words"),
+    [
+        (lambda frame: efh.Mixture("Ordinal").fit(frame[["e"]]), "ordered categorical"),
+        (lambda frame: efh.Mixture().fit(frame[["e", "age"]]), "`visible` may be a dict"),
+        (lambda frame: efh.Mixture("Categorical(3)").fit(frame[["a"]]), "leave the number of categories out"),
+        (lambda frame: efh.Mixture("Multinomial").fit(frame[["a", "b"]]).sample(), "pass `total`"),
+        (lambda frame: efh.Harmonium(trainer="em").fit(frame[["age"]]), 'trainer="pcd"'),
+        (
+            lambda frame: efh.Mixture("Categorical").fit(frame[["e"]]).score(frame[["e"]] + "!"),
+            "before the rows are split",
+        ),
+        (lambda frame: efh.Table().fit(frame.assign(e="03/04/2021")), "`dayfirst=True`"),
+        (lambda frame: efh.Table(units={"e": "numbers"}).fit(frame), "make it NaN, or .* `units`"),
+        (lambda frame: efh.Table().fit(frame["e"]), "X is a Series"),
+        (lambda frame: efh.Mixture().fit(frame[["age"]], sample_weight={0: 1}), "sample_weight"),
+    ],
+)
+def test_a_remedy_is_one_for_python(survey, job, words):
+    with pytest.raises(ValueError, match=words):
+        job(survey)
 
 
 def test_imputation_and_clamps_keep_labels(penguins):

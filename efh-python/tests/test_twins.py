@@ -83,7 +83,7 @@ def test_features_of_grey_levels_classify_as_well(digits):
 
     def accuracy(kind, seed):
         rbm = kind(100, learning_rate=0.06, n_iter=10, random_state=seed)
-        pipeline = make_pipeline(rbm, LogisticRegression(C=100, max_iter=1000))
+        pipeline = make_pipeline(rbm, LogisticRegression(C=100, solver="newton-cg"))
         return pipeline.fit(train, train_labels).score(test, test_labels)
 
     ours, theirs = (
@@ -136,11 +136,19 @@ def test_scores_and_sweeps_match_enumeration():
     )
 
 
-def test_partial_fit_goes_on_through_a_pickle(digits):
-    model = efh.BernoulliRBM(8, random_state=0).partial_fit(digits[0][:20] > 0.5)
+def test_the_score_of_grey_levels_is_the_mean_of_scikit_learns(digits):
+    theirs, X = neural_network.BernoulliRBM(5, n_iter=1, random_state=0).fit(digits[0]), digits[1][:20]
+    flips = [np.where(np.arange(64) == column, 1 - X, X) for column in range(64)]
+    expected = sum(-np.logaddexp(0, theirs._free_energy(X) - theirs._free_energy(each)) for each in flips)
+    np.testing.assert_allclose(efh.BernoulliRBM.from_sklearn(theirs).score_samples(X), expected)
+
+
+@pytest.mark.parametrize("prepare", [np.asarray, np.round])
+def test_partial_fit_goes_on_through_a_pickle(digits, prepare):
+    model = efh.BernoulliRBM(8, random_state=0).partial_fit(prepare(digits[0][:20]))
     copy = pickle.loads(pickle.dumps(model))
     for each in (model, copy):
-        each.partial_fit(digits[0][20:40] > 0.5)
+        each.partial_fit(prepare(digits[0][20:40]))
     np.testing.assert_array_equal(model.components_, copy.components_)
     assert model.h_samples_.shape == (10, 8)
 

@@ -75,9 +75,9 @@ impl Conditional {
         self.each_pattern(data, &mut |model, rows, part| {
             own.resize(rows.len() * features.ncols(), 0.0);
             model.transform(part, efh_runtime::numeric::Precise::Double(&mut own))?;
-            rows.iter()
-                .zip(own.chunks_exact(features.ncols()))
-                .for_each(|(&row, own)| features.row_mut(row).copy_from_slice(own));
+            for (mut column, own) in features.column_iter_mut().zip(own.chunks_exact(rows.len())) {
+                rows.iter().zip(own).for_each(|(&row, &feature)| column[row] = feature);
+            }
             Ok(())
         })?;
         Ok(features)

@@ -153,8 +153,12 @@ impl Conditional {
         Ok(Self { model, choice: None, design, effects })
     }
 
-    /// What the covariates add to the model's formulas.
     pub fn explain(&self) -> String {
+        self.model.explain().trim_end().to_owned() + "\n" + &self.effects_in_words()
+    }
+
+    /// What the covariates add to the model's formulas.
+    pub fn effects_in_words(&self) -> String {
         let names = |role| {
             let chosen =
                 self.choice.iter().flat_map(|choice| &choice.columns).filter(move |own| own.0 == role);
@@ -173,6 +177,6 @@ impl Conditional {
             .map(|(role, formula)| (formula, names(role)))
             .filter(|own| !own.1.is_empty());
         let lines = lines.map(|(formula, names)| format!("\n{formula},  for c = ({})", names.join(", ")));
-        self.model.explain().trim_end().to_owned() + "\n" + &String::from_iter(lines)
+        String::from_iter(lines)
     }
 }

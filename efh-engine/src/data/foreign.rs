@@ -25,11 +25,27 @@ impl Dataset {
         }
     }
 
+    /// A hash of the values that are shared, which shows whether their owner has changed them. It is 0 if none are.
+    pub fn shared_hash(&self) -> u64 {
+        match &*self.storage {
+            Storage::Single(values @ Floats::Shared(_)) => hash(values),
+            Storage::Double(values @ Floats::Shared(_)) => hash(values),
+            _ => 0,
+        }
+    }
+
     /// The least and the greatest observed cell, and whether all are whole.
     pub fn range(&self) -> (Interval, bool) {
         let ends = self.summaries.iter().filter(|own| own.min <= own.max).flat_map(|own| [own.min, own.max]);
         (Interval::around(ends), self.summaries.iter().all(|column| column.whole))
     }
+}
+
+fn hash<T: Float>(values: &[T]) -> u64 {
+    let mix = |hash: u64, value: &T| {
+        (hash ^ value.to_f64().to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+    };
+    values.iter().fold(1, mix)
 }
 
 fn share<T: Float + Cell>(

@@ -21,6 +21,8 @@ pub(super) struct Shape<'a> {
     moments: Vec<f64>,
     /// For each unit, its precision if it is normal: the matrix, or only its diagonal.
     precisions: Vec<Vec<f64>>,
+    /// Some precision is a whole matrix.
+    pub has_correlations: bool,
 }
 
 impl<'a> Shape<'a> {
@@ -40,7 +42,15 @@ impl<'a> Shape<'a> {
             let first = unit.positions().position(|position| position == unit.linear().start).unwrap_or(0);
             variances[first..][..count].iter().map(|variance| variance.recip()).collect()
         };
-        Self { layer, eta, moments, precisions: layer.layout.units.iter().map(precision).collect() }
+        let has_correlations =
+            with_correlations && layer.layout.units.iter().any(|unit| unit.part(Form::Outer).is_some());
+        Self {
+            layer,
+            eta,
+            moments,
+            has_correlations,
+            precisions: layer.layout.units.iter().map(precision).collect(),
+        }
     }
 
     /// The positions that locations depend on.

@@ -9,6 +9,8 @@ use super::divergence::Shape;
 use super::matching::Matcher;
 use crate::source::Source;
 
+/// The clusterings that are tried in a shape with correlations.
+const ROUND_TRIES: usize = 4;
 const LLOYD_STEPS: usize = 10;
 
 /// A row's number in the sample, and its weight.
@@ -80,6 +82,24 @@ impl<'a> Points<'a> {
         (count, greedy): (usize, bool),
         stream: &mut Stream,
     ) -> Vec<usize> {
+        if !greedy {
+            return self.seed(members, (shape, matcher), (count, false), stream);
+        }
+        // With its correlations taken out, the data is as wide in every direction, so the first seeds choose the cut.
+        let outcomes = (0..if shape.has_correlations { ROUND_TRIES } else { 1 }).map(|_| {
+            let seeded = self.seed(members, (shape, matcher), (count, true), stream);
+            self.settle(members, (shape, matcher), count, seeded)
+        });
+        outcomes.min_by(|a, b| a.1.total_cmp(&b.1)).expect("there is a try").0
+    }
+
+    fn seed(
+        &self,
+        members: &[Member],
+        (shape, matcher): (&Shape<'_>, &Matcher),
+        (count, greedy): (usize, bool),
+        stream: &mut Stream,
+    ) -> Vec<usize> {
         let mut surprises = self.surprises(members, shape, matcher);
         let (mut nearest, mut labels) = (vec![f64::INFINITY; members.len()], vec![0; members.len()]);
         let mut is_seed = vec![false; members.len()];
@@ -110,18 +130,20 @@ impl<'a> Points<'a> {
                     && self.values.row(members[index].0) == self.values.row(members[seed].0);
             }
         }
-        if greedy { self.settle(members, (shape, matcher), count, labels) } else { labels }
+        labels
     }
 
-    /// Lloyd's steps from these `labels`: each member moves to the nearest of the `count` clusters' means.
+    /// Lloyd's steps from these `labels`: each member moves to the nearest of the `count` clusters' means. Also gives their
+    /// weighted surprise there.
     pub fn settle(
         &self,
         members: &[Member],
         (shape, matcher): (&Shape<'_>, &Matcher),
         count: usize,
         mut labels: Vec<usize>,
-    ) -> Vec<usize> {
-        let mut surprises = self.surprises(members, shape, matcher);
+    ) -> (Vec<usize>, f64) {
+        let (mut surprises, mut nearest) =
+            (self.surprises(members, shape, matcher), vec![0.0; members.len()]);
         for _ in 0..LLOYD_STEPS {
             let (mut sums, mut sizes) = (Rows::new(count, self.values.stride()), vec![(0.0, 0.0); count]);
             for (&(row, weight), &label) in members.iter().zip(&labels) {
@@ -129,7 +151,7 @@ impl<'a> Points<'a> {
                 sizes[label] = (sizes[label].0 + weight, sizes[label].1 + 1.0);
             }
             let before = labels.clone();
-            let mut nearest = vec![f64::INFINITY; members.len()];
+            nearest.fill(f64::INFINITY);
             for (cluster, &(mass, rows)) in sizes.iter().enumerate().filter(|(_, size)| size.0 > 0.0) {
                 sums.row_mut(cluster).iter_mut().for_each(|sum| *sum /= mass);
                 claim(cluster, &surprises(sums.row(cluster), rows), &mut nearest, &mut labels);
@@ -138,7 +160,7 @@ impl<'a> Points<'a> {
                 break;
             }
         }
-        labels
+        (labels, members.iter().zip(nearest).map(|(member, surprise)| member.1 * surprise).sum())
     }
 
     /// Each member's negated log-probability in a cluster, given the cluster's mean values and its number of rows.

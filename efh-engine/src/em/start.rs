@@ -162,7 +162,7 @@ impl Search<'_, '_> {
             |shares: &[f64]| (0..count).max_by(|&a, &b| shares[a].total_cmp(&shares[b])).unwrap_or(0);
         let before =
             Vec::from_iter(self.model.responsibilities_of(points.source)?.chunks_exact(count).map(likeliest));
-        let labels = points.settle(&members, (shape, &self.steps.matcher), count, before.clone());
+        let labels = points.settle(&members, (shape, &self.steps.matcher), count, before.clone()).0;
         if labels != before {
             self.match_partition(parameters, shape, points.clusters(&members, &labels, count))?;
             self.try_out(parameters, points.source)?;

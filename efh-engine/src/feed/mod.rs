@@ -62,7 +62,8 @@ impl Passes for Source<'_> {
 
 /// It is named by [`Trainer`](crate::Trainer), and is no more public than that trait's hidden method.
 pub struct Feed<'a> {
-    /// All the rows if they are in memory, and otherwise a bounded sample from all over the stream.
+    /// All the rows if they are in memory, and otherwise a bounded sample from all over the stream. With a `remote`,
+    /// which only EM has, it is the first chunk.
     pub(crate) sample: Source<'a>,
     /// The names and labels that the model has once it is trained.
     pub(crate) schema: Schema,

@@ -94,7 +94,9 @@ fn gains<T: Float>(
     work.changes.clear();
     for (row, gain) in gains[..rows].iter_mut().enumerate() {
         for (position, statistic) in unit.positions().zip(&work.statistics) {
-            let change = statistic - pair.visible.statistics.row(row)[position].to_f64();
+            let own = pair.visible.statistics.row(row)[position].to_f64();
+            // A cell that stands for a mean is set against its mirror image, as in scikit-learn.
+            let change = if unit.family.takes_means() { cell * (1.0 - 2.0 * own) } else { statistic - own };
             *gain += change * visible.bias[position].to_f64();
             if change != 0.0 && position < visible.layout.coupled {
                 work.changes.push(position as u32, Float::from_f64(change));

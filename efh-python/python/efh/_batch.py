@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.utils import check_array
 
 from efh._columns import Column, encode, fill
 from efh._engine import Rows
+from efh._form import Form, place_of
 
 # The engine reads these as they are. An array gets the first that holds its values.
 CELL_TYPES: dict[str, list[Any]] = {
@@ -33,47 +35,12 @@ class Reading:
 
     takes_labels: bool = True
     takes_sparse: bool = True
+    takes_gaps: bool = True
     truths_as_labels: bool = False
     # What the engine calls the columns. Without these, a frame's own names count.
     names: list[str] | None = None
     # The columns whose numbers are labels.
     categories: Sequence[int] = ()
-
-
-@dataclass(frozen=True)
-class Form:
-    """What the training rows were like, so that new ones can be the same."""
-
-    keys: pd.Index
-    columns: list[Column]
-    is_array: bool = False
-    polars_dtypes: list[Any] | None = None
-
-    @classmethod
-    def of_rows(cls, rows: Rows, *, is_array: bool = False) -> Form:
-        """For rows that no frame has preceded."""
-        labels, count = rows.labels(), rows.cells().shape[1]
-        numbers, texts = Column(np.dtype(float), "number"), Column(pd.Series(["text"]).dtype, "label")
-        has_words = [
-            pd.to_numeric(pd.Series(labels.get(at, [])), errors="coerce").hasnans for at in range(count)
-        ]
-        return cls(
-            pd.Index(rows.names() or range(count)), [texts if own else numbers for own in has_words], is_array
-        )
-
-    def select(self, places: list[int]) -> Form:
-        dtypes = self.polars_dtypes and [self.polars_dtypes[place] for place in places]
-        return Form(self.keys[places], [self.columns[place] for place in places], self.is_array, dtypes)
-
-    def make(self, rows: Rows) -> Any:
-        cells, labels = rows.cells(), rows.labels()
-        made = [column.decode(cells[:, at], labels.get(at)) for at, column in enumerate(self.columns)]
-        if self.polars_dtypes is not None:
-            from efh import _polars
-
-            return _polars.frame(list(self.keys), made, self.polars_dtypes)
-        frame = pd.concat(made, axis=1).set_axis(self.keys, axis=1)
-        return frame.to_numpy() if self.is_array else frame
 
 
 def _is_polars(X: Any) -> bool:
@@ -103,8 +70,8 @@ def _sparse(matrix: Any) -> Rows:
 class Batch:
     """Checked rows with their weights. They are held as a `frame`, or else as a `matrix` of numbers."""
 
-    def __init__(self, X: Any, weights: Any, reading: Reading) -> None:
-        self.given, self.weights = X, weights
+    def __init__(self, X: Any, weights: Any, reading: Reading, partition: int = 0) -> None:
+        self.given, self.weights, self.partition = X, weights, partition
         self.frame: pd.DataFrame | None = None
         self.matrix: Any = np.empty((0, 0))
         if reading.takes_labels and isinstance(X, pd.DataFrame):
@@ -120,10 +87,22 @@ class Batch:
     def _take_array(self, X: Any, reading: Reading) -> None:
         if sparse.issparse(X) and not reading.takes_sparse:
             raise ValueError("this estimator takes no sparse matrix; give `X.toarray()`")
+        if (
+            type(X) is dict
+            or isinstance(X, pd.Series | str | PathLike)
+            or (hasattr(X, "columns") and not hasattr(X, "shape"))
+        ):
+            raise ValueError(
+                f"X is a {type(X).__name__}; give an array or a frame in memory, with a row for each observation"
+            )
+        if isinstance(X, np.ma.MaskedArray) and X.dtype.kind in CELL_TYPES:
+            X = np.ma.filled(X.astype(np.result_type(X, np.float32)), np.nan)
         try:
             self.matrix = check_array(X, accept_sparse="csr", ensure_all_finite=False, input_name="X")
             if self.matrix.dtype.kind not in CELL_TYPES:
                 raise ValueError(f"X holds {self.matrix.dtype}; give numbers")
+        except np.exceptions.DTypePromotionError:
+            raise ValueError("X mixes numbers and dates; this estimator takes numbers alone") from None
         except ValueError:
             has_words = not sparse.issparse(X) and np.ndim(X) == 2 and np.asarray(X).dtype.kind in "OUMm"
             if not (reading.takes_labels and has_words):
@@ -154,18 +133,22 @@ class Batch:
 
     def rows(self, reading: Reading) -> Rows:
         rows = self._cells(reading)
+        if not reading.takes_gaps and rows.missing_cells():
+            raise ValueError("X contains NaN; fill the gaps, or use `efh.Harmonium`, which takes them")
         if names := reading.names or self.own_names:
             rows = rows.with_names(names)
         if reading.categories:
             rows = rows.with_categories(reading.categories)
-        if self.weights is None:
-            return rows
-        weights = np.asarray(self.weights, np.float64)
-        if weights.ndim == 0:
-            weights = np.full(self.shape[0], weights)
-        if weights.ndim != 1:
+        return rows if self.weights is None else rows.with_weights(self.row_weights())
+
+    def row_weights(self) -> NDArray[np.float64]:
+        try:
+            weights = np.asarray(1.0 if self.weights is None else self.weights, np.float64)
+        except TypeError:
+            raise ValueError("sample_weight does not hold numbers; give one for each row") from None
+        if weights.ndim > 1:
             raise ValueError(f"sample_weight has the shape {weights.shape}; give one number for each row")
-        return rows.with_weights(np.require(weights, requirements=PLAIN))
+        return np.require(weights if weights.ndim else np.full(self.shape[0], weights), requirements=PLAIN)
 
     def _cells(self, reading: Reading) -> Rows:
         if self.frame is None:
@@ -193,7 +176,10 @@ class Batch:
         for place in map(int, np.flatnonzero(gaps.any(axis=0))):
             values, mask = frame.iloc[:, place], gaps[:, place]
             column = Column.of(values) if form is None else form.columns[place]
-            filling = column.decode(np.where(mask, cells[:, place], np.nan), labels.get(place))
+            found = np.where(mask, cells[:, place], np.nan)
+            # A mean of counts is rounded, so that the dtype does not depend on where the gaps are.
+            found = found.round() if values.dtype.kind in "bui" else found
+            filling = column.decode(found, labels.get(place))
             if _is_polars(native):
                 from efh import _polars
 
@@ -217,17 +203,3 @@ class Batch:
 
         names = [str(key) for key in (self.given.columns if keys is None else keys)]
         return _polars.frame(names, [values for _, values in frame.items()], None)
-
-
-def place_of(key: Hashable, keys: pd.Index | None, count: int) -> int:
-    """That of the column with this name, or else at this position."""
-    if keys is not None and key in keys and isinstance(place := keys.get_loc(key), int):
-        return place
-    if (
-        isinstance(key, int | np.integer)
-        and 0 <= key < count
-        and (keys is None or keys.inferred_type != "integer")
-    ):
-        return int(key)
-    known = f"a position from 0 to {count - 1}" if keys is None else f"one of {keys[:20].to_list()}"
-    raise ValueError(f"the data has no single column {key!r}; use {known}")

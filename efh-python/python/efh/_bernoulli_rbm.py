@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 
 from efh import _engine
 from efh._arguments import seed, whole
-from efh._batch import Batch
+from efh._batch import Batch, Reading
 from efh._columns import Floats
 from efh._declaration import Columns, declare
 from efh._progress import progress
@@ -22,8 +22,6 @@ from efh._twin import Mirror, Twin
 
 def _takes_means(rows: _engine.Rows) -> bool:
     """Whether the rows hold anything but 0 and 1."""
-    if rows.missing_cells():
-        raise ValueError("X contains NaN; for missing cells use `efh.Harmonium(visible='Bernoulli')`")
     low, high, are_whole = rows.range()
     return not (are_whole and low >= 0 and high <= 1)
 
@@ -52,6 +50,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Twin, Feat
         A copy of the chains' hidden states.
     """
 
+    _reading = Reading(takes_labels=False, takes_gaps=False)
     _parameters = ("intercept_visible_", "intercept_hidden_", "components_")
 
     def __init__(
@@ -182,17 +181,12 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Twin, Feat
             name: Mirror() for name in ("_on_bits", "_on_means") if name in vars(self)
         }
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = False
-        return tags
-
     def _adopt_saved(self, model: _engine.Model | _engine.Table) -> bool:
         if not isinstance(model, _engine.Model):
             return False
         shape = model.shape()
         if (
-            shape["effects"]
+            shape["has_covariates"]
             or [family for family, _ in shape["visible"] + shape["hidden"]] != ["Bernoulli"] * 2
         ):
             return False

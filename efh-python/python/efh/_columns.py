@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from pandas.api import types
 from efh import _engine
 
 Floats: TypeAlias = NDArray[np.float64]
-Kind: TypeAlias = Literal["number", "truth", "date", "time", "span", "label"]
+Kind: TypeAlias = Literal["number", "truth", "date", "time", "clock", "span", "label"]
 
 # By the words of `infer_dtype`. Anything else is a label.
 KINDS: dict[str, Kind] = {
@@ -28,6 +29,7 @@ KINDS: dict[str, Kind] = {
     "date": "date",
     "datetime": "time",
     "datetime64": "time",
+    "time": "clock",
     "timedelta": "span",
     "timedelta64": "span",
 }
@@ -61,7 +63,10 @@ def encode(values: pd.Series, *, truths_as_labels: bool) -> tuple[Floats, list[s
     if kind == "span":
         return pd.TimedeltaIndex(values).total_seconds().to_numpy(np.float64), None
     if kind == "number" or (kind == "truth" and not truths_as_labels):
-        return values.to_numpy(np.float64, na_value=np.nan), None
+        numbers = values.to_numpy(np.float64, na_value=np.nan)
+        # Whole numbers that a float cannot tell apart, such as keys, go as labels.
+        if not ((np.abs(numbers) >= 2**53).any() and types.infer_dtype(values) == "integer"):
+            return numbers, None
     if isinstance(values.dtype, pd.CategoricalDtype):
         codes, texts = values.cat.codes.to_numpy(), spell(values.cat.categories)
         labels = list(dict.fromkeys(texts))
@@ -82,6 +87,10 @@ def encode(values: pd.Series, *, truths_as_labels: bool) -> tuple[Floats, list[s
 def cast(values: pd.Series, dtype: Any) -> pd.Series:
     """The values in `dtype`, or in the nearest one that loses nothing."""
     if isinstance(dtype, pd.CategoricalDtype):
+        # A file knows categories such as intervals only by their text.
+        by_text = {str(category): category for category in dtype.categories}
+        if values.dtype != dtype and not by_text.keys().isdisjoint(values.dropna().unique()):
+            values = values.astype(object).map(lambda value: by_text.get(value, value))
         new = pd.Index(values.dropna().unique()).difference(dtype.categories, sort=False)
         return values.astype(
             pd.CategoricalDtype(dtype.categories.append(new), dtype.ordered) if len(new) else dtype
@@ -159,6 +168,10 @@ class Column:
             if self.kind in ("date", "time"):
                 moments = pd.to_datetime(values, format="ISO8601")
                 return moments.dt.date if self.kind == "date" else moments
+            if self.kind == "clock":
+                return values.map(datetime.time.fromisoformat)
+            if self.kind == "number" and self.dtype.kind in "ui" and values.str.fullmatch(r"-?\d+").all():
+                return pd.Series([int(text) for text in texts], dtype=object)
             if self.kind in ("number", "span"):
                 return self.decode(values.to_numpy(np.float64), None)
         return values

@@ -25,26 +25,24 @@ from efh._columns import in_order
 FAN_IN = 8
 
 
-def _rows(reading: Reading, part: Any, weights: Any, index: int) -> _engine.Rows | None:
+def _on_part(
+    job: Callable[[Batch], Any], empty: Any, reading: Reading, part: Any, weights: Any, index: int
+) -> Any:
+    """The `job`'s result for a partition, or `empty` if none of its rows counts."""
     if part.shape[0] == 0 or (weights is not None and not np.any(weights)):
-        return None
+        return empty
     try:
-        return Batch(part, weights, reading).rows(reading)
+        return job(Batch(part, weights, reading, index))
     except ValueError as error:
         raise ValueError(f"in partition {index}, {error}") from None
 
 
-def _answer(reading: Reading, question: bytes, part: Any, weights: Any, index: int) -> object:
-    rows = _rows(reading, part, weights, index)
-    try:
-        return _engine.merge([]) if rows is None else _engine.answer(pickle.loads(question), rows, index)
-    except ValueError as error:
-        raise ValueError(f"in partition {index}, {error}") from None
+def _answer(reading: Reading, question: object, batch: Batch) -> object:
+    return _engine.answer(question, batch.rows(reading), batch.partition)
 
 
-def _labels(reading: Reading, part: Any, weights: Any, index: int) -> dict[int, list[str]]:
-    rows = _rows(reading, part, weights, index)
-    return {} if rows is None else rows.labels()
+def _labels(reading: Reading, batch: Batch) -> dict[int, list[str]]:
+    return batch.rows(reading).labels()
 
 
 def _merge_labels(parts: list[dict[int, list[str]]]) -> dict[int, list[str]]:
@@ -54,15 +52,6 @@ def _merge_labels(parts: list[dict[int, list[str]]]) -> dict[int, list[str]]:
         known = merged.get(place, labels)
         merged[place] = known if known == labels else in_order(known + labels)
     return merged
-
-
-def _on_part(job: Callable[[Any], Any], empty: Any, part: Any, _weights: Any, _index: int) -> Any:
-    return job(part) if part.shape[0] else empty
-
-
-def _weighted_sums(job: Callable[[Any], Any], part: Any, weights: Any, _index: int) -> Any:
-    weights = np.ones(part.shape[0]) if weights is None else np.asarray(weights, float)
-    return np.array([job(part) @ weights, weights.sum()]) if weights.any() else np.zeros(2)
 
 
 class Partitions:
@@ -122,30 +111,34 @@ class Partitions:
     def labels(self, reading: Reading) -> dict[int, list[str]]:
         if not (self.is_frame or reading.categories or self.given.dtype.kind in "OUMm"):
             return {}
-        labels: dict[int, list[str]] = self.reduce(partial(_labels, reading), _merge_labels)
+        labels: dict[int, list[str]] = self.reduce(partial(_labels, reading), {}, _merge_labels)
         return labels
 
-    def map(self, job: Callable[[Any, Any, int], Any]) -> list[Any]:
+    def map(self, job: Callable[[Batch], Any], empty: Any) -> list[Any]:
         # As a task of its own, the job travels once to each worker.
-        shared, call = delayed(pickle.loads)(pickle.dumps(job)), delayed(operator.call)
+        shared, call = (
+            delayed(pickle.loads)(pickle.dumps(partial(_on_part, job, empty, self.reading))),
+            delayed(operator.call),
+        )
         return [
             call(shared, *own, index) for index, own in enumerate(zip(self.parts, self.weights, strict=True))
         ]
 
-    def reduce(self, job: Callable[[Any, Any, int], Any], merge: Callable[[list[Any]], Any]) -> Any:
+    def reduce(self, job: Callable[[Batch], Any], empty: Any, merge: Callable[[list[Any]], Any]) -> Any:
         """Merges on the workers, in an order that depends on nothing but the number of partitions."""
-        results = self.map(job)
+        results = self.map(job, empty)
         while len(results) > 1:
             results = [delayed(merge)(results[at : at + FAN_IN]) for at in range(0, len(results), FAN_IN)]
         return results[0].compute()
 
-    def mean(self, job: Callable[[Any], Any]) -> float:
-        total, weight = self.reduce(partial(_weighted_sums, job), sum)
-        return float(total / weight)
+    def total(self, job: Callable[[Batch], Any]) -> Any:
+        if isinstance(total := self.reduce(job, 0, sum), int):
+            raise ValueError("no partition has a row whose weight is above zero; give one")
+        return total
 
-    def lazy(self, job: Callable[[Any], Any], empty: Any) -> Any:
+    def lazy(self, job: Callable[[Batch], Any], empty: Any) -> Any:
         """The collection of each partition's result. That of no rows, `empty`, gives its type and columns."""
-        results = self.map(partial(_on_part, job, empty))
+        results = self.map(job, empty)
         if not isinstance(empty, np.ndarray):
             import dask.dataframe as dd
 
@@ -172,7 +165,12 @@ class Stream:
 
     def read(self, index: int) -> _engine.Rows | None:
         part, weights = compute(self.partitions.parts[index], self.partitions.weights[index])
-        return _rows(self.reading, part, weights, index)
+        rows: _engine.Rows | None = _on_part(
+            lambda batch: batch.rows(self.reading), None, self.reading, part, weights, index
+        )
+        return rows
 
     def ask(self, question: object) -> object:
-        return self.partitions.reduce(partial(_answer, self.reading, pickle.dumps(question)), _engine.merge)
+        return self.partitions.reduce(
+            partial(_answer, self.reading, question), _engine.merge([]), _engine.merge
+        )

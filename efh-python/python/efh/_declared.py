@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from sklearn.exceptions import ConvergenceWarning
@@ -11,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from efh import _engine
 from efh._arguments import RandomState, whole
 from efh._batch import Batch
+from efh._columns import kind_of
 from efh._declaration import Columns, blocks, declare, roles
 from efh._estimator import numbered
 from efh._scored import Scored
@@ -40,6 +43,8 @@ class Declared(Scored):
         names = head.own_names or (numbered(count) if given or len(places) > 1 else None)
         self._reading = replace(self._reading, names=names)
 
+        for block in compress(places, declaration.ranks_labels):
+            self._expect_order(head, block)
         counted = zip(places, declaration.counts_labels, strict=True)
         reading = replace(
             self._reading, categories=[at for block, counts in counted if counts for at in block]
@@ -48,6 +53,18 @@ class Declared(Scored):
         labels = rows.labels() if isinstance(rows, _engine.Rows) else rows.partitions.labels(reading)
         columns = Columns(places, names, labels, [(role, names[at]) for role, at in given if names])
         return declaration.build(columns, whole("n_components", self.n_components), double=double), rows
+
+    @staticmethod
+    def _expect_order(head: Batch, block: list[int]) -> None:
+        for key, values in () if head.frame is None else head.frame.iloc[:, block].items():
+            if kind_of(values) == "label" and values.dtype != "category":
+                raise ValueError(f"column {key!r} is text without an order; make it an ordered categorical")
+
+    @property
+    def categories_(self) -> dict[Any, list[str]]:
+        labels, names = self._fitted().labels(), self._model.shape()["names"]
+        is_named = names is not None and not all(name.startswith("column_") for name in names)
+        return {names[place] if names and is_named else place: own for place, own in labels.items()}
 
     def _adopt_saved(self, model: _engine.Model | _engine.Table) -> bool:
         if not isinstance(model, _engine.Model):
@@ -58,14 +75,14 @@ class Declared(Scored):
         self.visible = (
             family_at[0] if len(shape["visible"]) == 1 else {keys[at]: each for at, each in family_at.items()}
         )
-        if not shape["effects"]:
+        if not shape["has_covariates"]:
             self._adopt_columns(len(family_at), shape["names"])
             self._reading = replace(self._reading, names=shape["names"])
         return True
 
     def _adopt_notes(self, notes: dict[str, Any]) -> None:
         super()._adopt_notes(notes)
-        if "count" in notes and self._model.shape()["effects"]:
+        if "count" in notes and self._model.shape()["has_covariates"]:
             self._reading = replace(self._reading, names=notes["names"] or numbered(notes["count"]))
 
     def explain(self) -> str:
@@ -77,7 +94,7 @@ class Declared(Scored):
         fitted = declare(
             self._title, visible, ("Mixture",) if shape["is_mixture"] else hidden, shape["improper"]
         )
-        return f"{fitted.explain()}\n\n{shape['effects']}".rstrip()
+        return f"{fitted.explain()}\n{self._model.explain_covariates()}".rstrip()
 
     def impute(self, X: Any, *, draw: bool = False, random_state: RandomState = None) -> Any:
         """`X` with each gap filled from the rest of its row.
@@ -100,8 +117,8 @@ class Declared(Scored):
         `fit`, and there is one draw for each. `total` is the sum of the counts of a `Multinomial`.
         """
         model, start = self._fitted(), self._seed(random_state)
-        if model.shape()["effects"]:
-            return self._sample_given(given, start)
+        if model.shape()["has_covariates"]:
+            return self._sample_given(given, start, whole("n_samples", n_samples))
         total = None if total is None else whole("total", total, 0)
         rows, _, has_converged = model.sample(
             whole("n_samples", n_samples), start, self._clamps(given), total
@@ -112,10 +129,14 @@ class Declared(Scored):
             )
         return self._new_rows(rows, self._form)
 
-    def _sample_given(self, given: Any, start: int) -> Any:
-        if given is None:
-            raise ValueError("the model has covariates; pass rows that have them as `given`")
+    def _sample_given(self, given: Any, start: int, count: int) -> Any:
+        if isinstance(given, Mapping | None):
+            raise ValueError("the model has covariates; pass rows like those of `fit` as `given`")
         batch = self._batch(given)
+        if count not in (1, batch.shape[0]):
+            raise ValueError(
+                f"n_samples is {count}, and there is one draw for each row of `given`; repeat its rows"
+            )
         rows, names = self._model.sample_given(batch.rows(self._reading), start), self._reading.names
         form = (
             self._form.select([names.index(name) for name in rows.names() or ()])

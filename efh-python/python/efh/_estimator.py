@@ -19,8 +19,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from efh import _engine
 from efh._arguments import RandomState, seed
-from efh._batch import Batch, Form, Reading, place_of
+from efh._batch import Batch, Reading
 from efh._columns import Column, encode
+from efh._form import Form, place_of
 
 if TYPE_CHECKING:
     from efh._dask import Partitions
@@ -29,9 +30,17 @@ Path: TypeAlias = str | PathLike[str]
 Job: TypeAlias = Callable[[Any, Batch], Any]
 
 
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    return type(value)(map(_plain, value)) if type(value) in (list, tuple) else value
+
+
 def _literal(value: Any) -> str | None:
     """Text that `ast.literal_eval` turns back into the value, if there is any."""
-    text = repr(value.tolist() if isinstance(value, np.generic | np.ndarray) else value)
+    text = repr(_plain(value))
     with suppress(ValueError, SyntaxError):
         ast.literal_eval(text)
         return text
@@ -57,7 +66,10 @@ class Estimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan, tags.input_tags.sparse = True, self._reading.takes_sparse
+        tags.input_tags.allow_nan, tags.input_tags.sparse = (
+            self._reading.takes_gaps,
+            self._reading.takes_sparse,
+        )
         if tags.transformer_tags is not None:
             tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
@@ -97,6 +109,13 @@ class Estimator(BaseEstimator):
                 validate_data(self, columns, reset=reset, skip_check_array=True)
             except TypeError as error:
                 raise ValueError(str(error)) from None
+        # scikit-learn compares only names that are strings.
+        if not reset and self._form and isinstance(columns, pd.DataFrame):
+            keys = self._form.keys
+            if not keys.equals(columns.columns) and set(keys) == set(columns.columns):
+                raise ValueError(
+                    f"the columns are not in the order of `fit`; give them as {keys[:20].to_list()}"
+                )
 
     def _data(self, X: Any, weights: Any = None) -> Batch | Partitions:
         check_is_fitted(self)
@@ -119,24 +138,24 @@ class Estimator(BaseEstimator):
         )
 
     def _mean(self, X: Any, weights: Any, job: Job) -> float:
-        data = self._data(X, weights)
-        if not isinstance(data, Batch):
-            return data.mean(self._on_parts(job))
-        if weights is not None:
-            data.rows(self._reading)
-            weights = np.broadcast_to(weights, data.shape[:1])
-        return float(np.average(job(self, data), weights=weights))
+        data, sums = self._data(X, weights), partial(Estimator._weighted_sums, job=job)
+        total, weight = sums(self, data) if isinstance(data, Batch) else data.total(self._on_parts(sums))
+        return float(total / weight)
 
-    def _on_parts(self, job: Job) -> Callable[[Any], Any]:
+    def _weighted_sums(self, batch: Batch, job: Job) -> Any:
+        values, weights = job(self, batch), batch.row_weights()
+        return np.array([np.sum(values[weights > 0] * weights[weights > 0]), weights.sum()])
+
+    def _on_parts(self, job: Job) -> Callable[[Batch], Any]:
         # A later fit must not change a result that is not computed yet.
-        return partial(Estimator._on_part, copy.copy(self), job)
-
-    def _on_part(self, job: Job, part: Any) -> Any:
-        return job(self, Batch(part, None, self._reading))
+        return partial(job, copy.copy(self))
 
     def _filled(self, batch: Batch, start: int | None) -> Any:
-        rows = batch.rows(self._reading)
-        return batch.filled(rows, self._fitted().impute(rows, start), self._form)
+        rows, own = (
+            batch.rows(self._reading),
+            None if start is None else (start + (batch.partition << 40)) % 2**64,
+        )
+        return batch.filled(rows, self._fitted().impute(rows, own), self._form)
 
     def _impute(self, X: Any, start: int | None) -> Any:
         """With a seed to `start` from, the gaps are drawn."""
@@ -162,7 +181,9 @@ class Estimator(BaseEstimator):
             raise ValueError(f"given is a {type(given).__name__}; use a dict from columns to their values")
         clamps: list[tuple[int, float | str]] = []
         for key, value in (given or {}).items():
-            cells, labels = encode(pd.Series([value]), truths_as_labels=self._reading.truths_as_labels)
+            cells, labels = encode(
+                pd.Series([value], name=key), truths_as_labels=self._reading.truths_as_labels
+            )
             clamps.append((self._place(key), cells[0] if labels is None else labels[0]))
         return clamps
 

@@ -139,6 +139,8 @@ class GaussianMixture(Twin, Clusters):
             given.append(None if getattr(self, name) is None else np.asarray(getattr(self, name), float))
             if given[-1] is not None and given[-1].shape != shape:
                 raise ValueError(f"{name} has the shape {given[-1].shape}; give it the shape {shape}")
+        if given[0] is not None and not np.isclose(given[0].sum(), 1):
+            raise ValueError(f"weights_init adds up to {given[0].sum():g}; make that 1")
         if given[2] is not None:
             given[2] = np.linalg.inv(given[2]) if self._has_matrices else 1 / given[2]
         return given
@@ -198,7 +200,7 @@ class GaussianMixture(Twin, Clusters):
         types = [
             name for name, family in FAMILIES.items() if [family] == [own for own, _ in shape["visible"]]
         ]
-        if not (types and shape["is_mixture"]) or shape["effects"]:
+        if not (types and shape["is_mixture"]) or shape["has_covariates"]:
             return False
         self.n_components, self.covariance_type = shape["features"], types[0]
         self._publish(model)

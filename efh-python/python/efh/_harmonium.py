@@ -44,7 +44,10 @@ class Harmonium(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Declared):
     Attributes
     ----------
     components_, intercept_visible_, intercept_hidden_ : ndarray
-        Copies of Wᵀ, θ and λ. Visible statistics are in the order of the families in `visible`.
+        Copies of Wᵀ, θ and λ. Visible statistics come family by family as `visible` first names them, and
+        within one in the data's order.
+    categories_ : dict
+        For each column with labels, their text in the order of their codes.
     n_iter_ : int or None
         The epochs or steps that were made.
     """

@@ -9,10 +9,10 @@ import pandas as pd
 
 from efh import _engine
 from efh._arguments import RandomState, one_of, whole
-from efh._batch import Form
 from efh._columns import Floats
 from efh._declaration import declare, families, roles
 from efh._declared import Declared
+from efh._form import Form
 from efh._progress import progress
 from efh._scored import Clusters
 
@@ -71,7 +71,9 @@ class Mixture(Clusters, Declared):
         A row for each component, with each modelled column's mean or the code of its most likely category.
     terms_ : dict
         For each of the families' terms, such as `"rate"`, a row for each component. It lists the units that have the
-        term, in the order of the families in `visible`.
+        term: family by family as `visible` first names them, and within one in the data's order.
+    categories_ : dict
+        For each column with labels, their text in the order of their codes.
     converged_ : bool
     n_iter_ : int or None
         The steps of EM.
@@ -118,7 +120,8 @@ class Mixture(Clusters, Declared):
         with self._fitting(X, sample_weight) as (data, head), progress(self.verbose) as report:
             model, rows = self._build(data, head, self.covariates, double=True)
             self._model, outcome = self._started(model).fit(rows, arguments, report)
-            self.n_iter_, self._training = outcome["n_iter"], rows
+            self.n_iter_ = outcome["n_iter"]
+            self._training = (rows, rows.shared_hash()) if isinstance(rows, _engine.Rows) else (None, 0)
         self._note_convergence(outcome["converged"])
         return self
 
@@ -145,13 +148,11 @@ class Mixture(Clusters, Declared):
         observed information, or from `n_bootstrap` refits.
         """
         model = self._fitted()
-        rows = (
-            getattr(self, "_training", None)
-            if X is None
-            else self._batch(X, sample_weight).rows(self._reading)
-        )
-        if not isinstance(rows, _engine.Rows):
-            raise ValueError("the training rows are not in memory; pass them as `X`")
+        rows, then = getattr(self, "_training", (None, 0))
+        if X is not None:
+            rows = self._batch(X, sample_weight).rows(self._reading)
+        elif rows is None or rows.shared_hash() != then:
+            raise ValueError("the training rows are not in memory, or have changed; pass them as `X`")
         with progress(self.verbose) as report:
             text, table, figures = model.summary(
                 rows, whole("n_bootstrap", n_bootstrap, 0), self._seed(), report

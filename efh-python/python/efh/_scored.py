@@ -64,16 +64,16 @@ class Clusters(Scored):
         """`fit`, and then `predict` for the same rows."""
         return self.fit(X, sample_weight=sample_weight).predict(X)
 
-    def aic(self, X: Any) -> float:
+    def aic(self, X: Any, sample_weight: Any = None) -> float:
         """Akaike's criterion. Lower is better."""
-        return self._criterion(X, bayesian=False)
+        return self._criterion(X, sample_weight, bayesian=False)
 
-    def bic(self, X: Any) -> float:
+    def bic(self, X: Any, sample_weight: Any = None) -> float:
         """The Bayesian criterion. Lower is better."""
-        return self._criterion(X, bayesian=True)
+        return self._criterion(X, sample_weight, bayesian=True)
 
-    def _criterion(self, X: Any, *, bayesian: bool) -> float:
-        data = self._batch(X) if self._fitted().shape()["effects"] else self._data(X)
+    def _criterion(self, X: Any, weights: Any, *, bayesian: bool) -> float:
+        data = (self._batch if self._fitted().shape()["has_covariates"] else self._data)(X, weights)
         return float(self._fitted().criterion(data.rows(self._reading), bayesian))
 
     def _note_convergence(self, converged: bool | None) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from efh import _engine
@@ -20,7 +21,7 @@ def _unit_of(column: Column) -> str | list[str] | None:
     """What a dtype settles, where the engine would otherwise have to guess."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return spell(column.dtype.categories) if column.dtype.ordered else "labels"
-    return {"date": "dates", "time": "dates", "span": "numbers"}.get(column.kind)
+    return {"date": "dates", "time": "dates", "clock": "dates", "span": "numbers"}.get(column.kind)
 
 
 def _chosen_unit(unit: Any) -> int | str | list[str]:
@@ -90,7 +91,16 @@ class Table(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
         Every other cell, the dtypes and the index stay as they are.
         """
-        return self._impute(X, None)
+        filled = self._impute(X, None)
+        wanted = getattr(self, "_sklearn_output_config", {}).get(
+            "transform", get_config()["transform_output"]
+        )
+        # scikit-learn would convert another library's frame through one array of objects.
+        if wanted == "pandas" and hasattr(filled, "columns"):
+            return (
+                filled.compute() if hasattr(filled, "compute") else Batch(filled, None, self._reading).frame
+            )
+        return filled
 
     def impute_many(self, X: Any, n_imputations: int = 5, *, random_state: RandomState = None) -> list[Any]:
         """Copies of `X` with drawn gaps, for Rubin's rules. Each has a model of its own, trained on a bootstrap of `X`."""
@@ -116,7 +126,7 @@ class Table(OneToOneFeatureMixin, TransformerMixin, Estimator):
     def predict_column(
         self, X: Any, column: Hashable, *, quantiles: Sequence[float] = (0.05, 0.5, 0.95)
     ) -> Any:
-        """A frame of one column's distribution, given the rest of each row. What the column holds is not used.
+        """A frame of one column's distribution, given the rest of each row. `X` has the column, if only as gaps.
 
         It has each label's probability, or for numbers and dates the `"mean"` and the `quantiles`.
         """
@@ -128,7 +138,7 @@ class Table(OneToOneFeatureMixin, TransformerMixin, Estimator):
         if not all(0 <= share <= 1 for share in shares):
             raise ValueError(f"quantiles is {quantiles!r}; use numbers from 0 to 1")
         own = self._form.columns[place] if self._form else Column(np.dtype(float), "number")
-        is_text = own.kind in ("date", "time", "label")
+        is_text = own.kind in ("date", "time", "clock", "label")
         labels, values, texts = self._model.predict(batch.rows(self._reading), place, shares, is_text)
         if labels:
             return batch.beside(values, own.parse(labels).to_list())
@@ -143,7 +153,12 @@ class Table(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
     def surprise(self, X: Any) -> Any:
         """For each cell, −ln of the chance of a value at least as extreme. About one true cell in a thousand has 7 or more."""
-        return self._each(X, Table._surprise, lambda rows: rows.astype(float))
+
+        def empty(rows: Any) -> Any:
+            cells = np.empty(rows.shape)
+            return pd.DataFrame(cells, rows.index, rows.columns) if isinstance(rows, pd.DataFrame) else cells
+
+        return self._each(X, Table._surprise, empty)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The mean log-likelihood of the observed cells, in nats a row. The first call may take seconds to estimate log Z."""

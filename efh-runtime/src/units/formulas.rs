@@ -129,7 +129,7 @@ impl CompiledFamily {
     }
 
     /// The same family of x alone, for cells that are any numbers and stand for their units' means. That is sound wherever
-    /// only f(x) is used: in features, free energies and the gradient of plain chains.
+    /// only f(x) is used: in features, free energies, the pseudo-likelihood and the gradient of plain chains.
     ///
     /// # Panics
     /// The family has a copy already.

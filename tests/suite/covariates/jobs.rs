@@ -54,6 +54,19 @@ fn a_stream_and_a_saved_file_give_the_same_model() -> Result<()> {
 }
 
 #[test]
+fn rows_that_share_their_covariates_keep_their_own_features() -> Result<()> {
+    let data = survey(300, 3, true, 1)?.map(f64::round)?;
+    let mut model = Classes::new(6, 3)?.given(&Covariates::new().hidden(["age"]));
+    model.fit(&data, &Em::default())?;
+    let all = model.transform(&data)?.transpose();
+    for row in 0..30 {
+        let own = model.at(&data, row)?.responsibilities(&data.select_rows([row])?)?;
+        assert_close("the classes' probabilities", all.column(row).as_slice(), own.as_slice(), 1e-9);
+    }
+    Ok(())
+}
+
+#[test]
 fn chains_train_a_conditional_rbm_nearly_to_the_maximum() -> Result<()> {
     #[harmonium(visible = ([Bernoulli; 6], [Poisson; 1]), hidden = [Bernoulli; 2])]
     struct Machine;

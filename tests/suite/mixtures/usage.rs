@@ -106,8 +106,11 @@ fn bic_and_validation_find_the_number_of_components() {
 fn the_report_is_that_of_the_best_restart() {
     let (data, mut model, mut finals) = (bundled("iris.csv", 4), Diagonal::new(4, 5).unwrap(), [f64::NAN; 6]);
     let em = Em::default().restarts(6).start(Start::Random).iterations(5);
-    let report =
-        model.fit_with(&data, &em, |report, _| finals[report.restart] = report.log_likelihood).unwrap();
+    // A run whose variance has collapsed is passed over.
+    let mut note = |report: &efh::EmReport| {
+        finals[report.restart] = if report.floors.is_empty() { report.log_likelihood } else { f64::NAN }
+    };
+    let report = model.fit_with(&data, &em, |report, _| note(report)).unwrap();
     assert_eq!(report.log_likelihood, finals.into_iter().fold(f64::MIN, f64::max));
     assert!(finals.iter().any(|&other| other < report.log_likelihood - 1e-3) && !report.converged);
     assert_near(&[model.log_likelihood(&data).unwrap()], &[report.log_likelihood], 1e-9);
