@@ -67,7 +67,7 @@ impl Declaration {
         &self.description.explanation
     }
 
-    #[pyo3(signature = (columns, hidden_size, *, double, takes_means = false))]
+    #[pyo3(signature = (columns, hidden_size, *, double, takes_means = false, keeps_theta = false))]
     fn build(
         &self,
         py: Python<'_>,
@@ -75,6 +75,7 @@ impl Declaration {
         hidden_size: usize,
         double: bool,
         takes_means: bool,
+        keeps_theta: bool,
     ) -> PyResult<Model> {
         let covariates = covariates(&columns.covariates)?;
         let (mut assembly, description) = (assembly(&self.name, self.improper), self.description.clone());
@@ -95,6 +96,9 @@ impl Declaration {
                 assembly = assembly.hidden(&family, size);
             }
             let mut model = if double { assembly.build::<f64>() } else { assembly.build::<f32>() }?;
+            if keeps_theta {
+                model.keep_theta();
+            }
             let mut places = blocks.concat();
             if let Some(names) = &names {
                 model.set_column_names(places.iter().map(|&place| names[place].clone()).collect())?;

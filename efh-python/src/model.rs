@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use efh::nalgebra::DVector;
 use efh::{AnyModel, Component, ErrorKind, Imputation, MaximumLikelihood, Result, Sampling, Side, Summary};
-use efh_engine::internals::{Conditional, Mode, Saved, Values};
+use efh_engine::internals::{Conditional, Mode, Values};
 use efh_runtime::numeric::Precise;
 use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -238,10 +238,9 @@ impl Model {
     }
 
     fn parameters<'py>(&self, py: Python<'py>) -> PyResult<(Vector<'py>, Vector<'py>, Matrix<'py>)> {
-        let model = &self.given.model;
-        let [theta, lambda] =
-            [model.theta(), model.lambda()].map(|own| PyArray1::from_vec(py, own.data.into()));
-        Ok((theta, lambda, to_numpy(py, model.w())?))
+        let (theta, lambda, w) = py.detach(|| self.given.model.natural_parameters());
+        let [theta, lambda] = [theta, lambda].map(|own| PyArray1::from_vec(py, own.data.into()));
+        Ok((theta, lambda, to_numpy(py, w)?))
     }
 
     fn with_parameters(
@@ -274,12 +273,8 @@ impl Model {
         })
     }
 
-    fn chains<'py>(&self, py: Python<'py>) -> PyResult<Vector<'py>> {
-        let states = self.run(py, |given| {
-            let run = Saved::of(&given.model, true)?.run;
-            Ok(run.and_then(|run| Some(run.tensors.get("chains")?.values.to_vec())).unwrap_or_default())
-        })?;
-        Ok(PyArray1::from_vec(py, states))
+    fn chains<'py>(&self, py: Python<'py>) -> Vector<'py> {
+        PyArray1::from_vec(py, self.given.model.chain_states().unwrap_or_default())
     }
 
     fn shape(&self) -> Shape {

@@ -22,7 +22,7 @@ pub struct Rows(pub Dataset);
 #[pymethods]
 impl Rows {
     #[staticmethod]
-    fn dense(py: Python<'_>, cells: &Bound<'_, PyUntypedArray>, labels: ColumnLabels) -> PyResult<Self> {
+    fn dense(cells: &Bound<'_, PyUntypedArray>, labels: ColumnLabels) -> PyResult<Self> {
         let columns = cells.shape().get(1).copied().unwrap_or(0);
         let floats = match cells.dtype().to_string().as_str() {
             "uint8" => return packed::<u8>(cells, columns),
@@ -31,7 +31,7 @@ impl Rows {
             "float32" => Precise::Single(Arc::new(Lent::<f32>::new(cells)?) as _),
             _ => Precise::Double(Arc::new(Lent::<f64>::new(cells)?) as _),
         };
-        run(py, move || Dataset::sharing(floats, columns, labels).map(Self))
+        read(cells, move || Dataset::sharing(floats, columns, labels))
     }
 
     #[staticmethod]
@@ -94,7 +94,16 @@ impl Rows {
 
 fn packed<V: Cell + Element>(cells: &Bound<'_, PyUntypedArray>, columns: usize) -> PyResult<Rows> {
     let values = Lent::<V>::new(cells)?;
-    run(cells.py(), move || Dataset::from_slice(values.as_ref(), columns).map(Rows))
+    read(cells, move || Dataset::from_slice(values.as_ref(), columns))
+}
+
+fn read(
+    cells: &Bound<'_, PyUntypedArray>,
+    work: impl FnOnce() -> Result<Dataset> + Send + 'static,
+) -> PyResult<Rows> {
+    /// So few take less time than threads take to start, and the engine would not share them out.
+    const FEW_CELLS: usize = 1 << 16;
+    if cells.len() <= FEW_CELLS { work().map_err(exception) } else { run(cells.py(), work) }.map(Rows)
 }
 
 /// One row without cells, which shows a model its columns.

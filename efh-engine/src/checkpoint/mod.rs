@@ -55,8 +55,7 @@ impl Values {
         }
     }
 
-    /// In either precision.
-    pub fn to_vec<T: Float>(&self) -> Vec<T> {
+    pub(crate) fn to_vec<T: Float>(&self) -> Vec<T> {
         match self {
             Self::Single(values) => values.iter().map(|&value| T::from_f64(value.into())).collect(),
             Self::Double(values) => values.iter().copied().map(T::from_f64).collect(),

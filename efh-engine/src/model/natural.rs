@@ -2,6 +2,7 @@
 
 use efh_runtime::constraints::settle;
 use efh_runtime::contract::{Form, Side, Support};
+use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::Layout;
 use efh_runtime::{Error, ErrorKind, Result};
@@ -81,6 +82,26 @@ impl Model {
     pub fn w(&self) -> DMatrix<f64> {
         let parameters = self.parameters.about_zero();
         coupled_matrix(&parameters.visible.layout, &parameters.hidden.layout, |i, j| parameters.w().get(i, j))
+    }
+
+    /// θ, λ and W together, without a copy of the model where it has no origins.
+    pub fn natural_parameters(&self) -> (DVector<f64>, DVector<f64>, DMatrix<f64>) {
+        fn read<T: Float>(own: &Parameters<T>) -> (DVector<f64>, DVector<f64>, DMatrix<f64>) {
+            let [theta, lambda] = [&own.visible, &own.hidden].map(|layer| {
+                DVector::from_vec(layer.layout.positions().map(|at| layer.bias[at].to_f64()).collect())
+            });
+            let weight = |i, j| own.weight(Side::Hidden, j, i);
+            (theta, lambda, coupled_matrix(&own.visible.layout, &own.hidden.layout, weight))
+        }
+        match self.layout(Side::Visible).units_with_origins().next() {
+            Some(_) => read(&self.parameters.about_zero()),
+            None => stored!(&self.parameters, own => read(own)),
+        }
+    }
+
+    /// Has the first fit start from θ as it is, and not from the data's moments.
+    pub fn keep_theta(&mut self) {
+        self.given.theta = true;
     }
 
     pub fn constant_parameters(&self, side: Side) -> DVector<f64> {

@@ -24,6 +24,11 @@ impl Model {
         (state.downcast().expect("the state is the one that was lent"), result)
     }
 
+    /// The hidden statistics of the last run's chains, one after another.
+    pub fn chain_states(&self) -> Option<Vec<f64>> {
+        Some(self.run.saved()?.tensors.get("chains")?.values.to_vec())
+    }
+
     /// The run for `resume`, which must have these `settings`. A model without weights has none yet, and
     /// begins one.
     pub(crate) fn run_to_resume(&self, settings: &[(&'static str, String)]) -> Result<Option<Arc<SavedRun>>> {

@@ -86,7 +86,16 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Twin, Feat
             else:
                 takes_means = head.matrix.dtype != bool
             if reset:
-                self._begin(head)
+                self.random_state_ = check_random_state(self.random_state)
+                model = self._new(
+                    head.shape[1], whole("n_components", self.n_components), takes_means, double=False
+                )
+            else:
+                model = self._mirror("_learner").of(
+                    self._arrays(), lambda: self._build(takes_means, double=False)
+                )
+            if takes_means and not model.shape()["takes_means"]:
+                model = self._build(takes_means, double=False)
             arguments = {
                 "trainer": "textbook",
                 "seed": seed(self._random()),
@@ -95,36 +104,25 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Twin, Feat
                 "batch_size": head.shape[0] if partial else chains,
                 "n_iter": 1 if partial else self.n_iter,
             }
-            model = self._mirror("_learner").of(
-                self._arrays(), lambda: self._build(takes_means, double=False)
-            )
-            if takes_means and not model.shape()["takes_means"]:
-                model = self._build(takes_means, double=False)
             model, _ = model.fit(rows, arguments, report, partial)
-            self._publish(model, np.result_type(self.components_, np.float32))
+            is_single = head.is_single if reset else self._arrays()[2].dtype == np.float32
+            self._publish(model, np.float32 if is_single else np.float64)
             self.h_samples_ = model.chains().reshape(-1, len(self.components_)).astype(self.components_.dtype)
             self._learner = Mirror(self._arrays(), model) if partial else Mirror()
         return self
 
-    def _random(self) -> np.random.RandomState:
+    def _random(self) -> Any:
         if not hasattr(self, "random_state_"):
-            self.random_state_: np.random.RandomState = check_random_state(self.random_state)
+            self.random_state_ = check_random_state(self.random_state)
         return self.random_state_
 
-    def _begin(self, head: Batch) -> None:
-        dtype, shape = (
-            np.float32 if head.is_single else np.float64,
-            (whole("n_components", self.n_components), head.shape[1]),
-        )
-        self._declaration().build(Columns([[*range(shape[1])]]), shape[0], double=False)
-        self.random_state_, self._learner = check_random_state(self.random_state), Mirror()
-        random = np.random.default_rng(seed(self.random_state_))
-        self.components_: NDArray[Any] = 0.01 * random.standard_normal(shape, dtype)
-        self.intercept_hidden_, self.intercept_visible_ = (np.zeros(size, dtype) for size in shape)
-
     @staticmethod
-    def _declaration() -> _engine.Declaration:
-        return declare("BernoulliRBM", ("Bernoulli",), ("Bernoulli",))
+    def _new(columns: int, units: int, takes_means: bool, *, double: bool) -> _engine.Model:
+        """As scikit-learn's does, it starts with biases of zero."""
+        declaration = declare("BernoulliRBM", ("Bernoulli",), ("Bernoulli",))
+        return declaration.build(
+            Columns([[*range(columns)]]), units, double=double, takes_means=takes_means, keeps_theta=True
+        )
 
     def _build(self, takes_means: bool, *, double: bool) -> _engine.Model:
         visible, hidden, weights = (np.asarray(array, float) for array in self._arrays())
@@ -132,8 +130,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Twin, Feat
             raise ValueError(
                 "the fitted attributes have the wrong ranks; give a matrix of weights and two vectors"
             )
-        columns = Columns([[*range(len(visible))]])
-        model = self._declaration().build(columns, len(hidden), double=double, takes_means=takes_means)
+        model = self._new(len(visible), len(hidden), takes_means, double=double)
         return model.with_parameters(visible, hidden, weights.T)
 
     def _publish(self, model: _engine.Model, dtype: Any) -> None:

@@ -100,7 +100,13 @@ class Declaration:
     def ranks_labels(self) -> list[bool]: ...
     def explain(self) -> str: ...
     def build(
-        self, columns: _Columns, hidden_size: int, *, double: bool, takes_means: bool = False
+        self,
+        columns: _Columns,
+        hidden_size: int,
+        *,
+        double: bool,
+        takes_means: bool = False,
+        keeps_theta: bool = False,
     ) -> Model: ...
 
 @final
