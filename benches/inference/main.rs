@@ -138,17 +138,22 @@ fn regressions(folder: &str) -> Result<()> {
 /// Every fifth row is held out, and its score is printed last. A fifth of the others chooses the number of components.
 fn counts(data: &Dataset) -> Result<()> {
     let (train, test) = data.hold_out_every(5)?;
-    let (part, validation) = train.hold_out_every(5)?;
+
     let covariates = Covariates::new().hidden(&data.names().unwrap_or_default()[6..]);
-    let fit = |size: usize, rows: &Dataset| {
+    let fit = |(size, smoothing): (usize, f64), rows: &Dataset| {
         let mut model = SpreadCounts::new(6, size)?.given(&covariates);
-        model.fit(rows, &Em::default().smoothing(3.0).iterations(150)).map(|_| model)
+        model.fit(rows, &Em::default().smoothing(smoothing).iterations(150)).map(|_| model)
     };
-    let mut best = (f64::NEG_INFINITY, 0);
-    for size in [8, 12, 18] {
-        let score = fit(size, &part)?.log_likelihood(&validation)?;
-        println!("{size} components: {score:.4}");
-        best = if score > best.0 { (score, size) } else { best };
+    // One fifth of the training rows is too few to tell the sizes apart, so each fifth is held out in turn.
+    let fold = |fold: usize, is_in: bool| {
+        train.select_rows((0..train.rows()).filter(|row| (row % 5 == fold) == is_in))
+    };
+    let mut best = (f64::NEG_INFINITY, (0, 0.0));
+    for setting in [8, 12, 18, 27].into_iter().flat_map(|size| [(size, 3.0), (size, 10.0)]) {
+        let scores = (0..5).map(|own| fit(setting, &fold(own, false)?)?.log_likelihood(&fold(own, true)?));
+        let score = scores.sum::<Result<f64>>()? / 5.0;
+        println!("{} components, smoothing {}: {score:.4}", setting.0, setting.1);
+        best = if score > best.0 { (score, setting) } else { best };
     }
     println!("{:?}", fit(best.1, &train)?.log_probabilities(&test)?.as_slice());
     Ok(())

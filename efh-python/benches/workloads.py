@@ -1,7 +1,7 @@
 """Three of the workloads of `benches/peers`, called from Python: `python workloads.py NAME DATA_DIRECTORY`.
 
 As on the Rust side, reading the files is outside the timed part, and converting and checking the rows are inside it. So is
-making the model, which there is not.
+making the model, which there is not. A first call on a few rows, which loads code and runs the compiler, is timed apart.
 """
 
 import gzip
@@ -11,6 +11,7 @@ import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import efh
 import numpy as np
@@ -18,8 +19,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-# The timed work, which returns the workload's check.
-Work = Callable[[], float]
+# The rows, and the work on them, which returns the workload's check.
+Work = tuple[NDArray[Any], Callable[[NDArray[Any]], float]]
 
 
 def mnist(data: Path) -> NDArray[np.uint8]:
@@ -32,7 +33,7 @@ def rbm(data: Path) -> Work:
         mnist(data) > 127,
         efh.BernoulliRBM(500, learning_rate=0.05, batch_size=100, n_iter=1, random_state=0),
     )
-    return lambda: float(model.fit(bits).intercept_visible_.mean())
+    return bits, lambda rows: float(model.fit(rows).intercept_visible_.mean())
 
 
 def gmm_49d(data: Path) -> Work:
@@ -43,19 +44,24 @@ def gmm_49d(data: Path) -> Work:
         "precisions_init": [100 * np.eye(49)] * 16,
     }
     model = efh.GaussianMixture(16, tol=0, max_iter=5, reg_covar=1e-4).set_params(**start)
-    return lambda: float(model.fit(rows).score(rows))
+    return rows, lambda rows: float(model.fit(rows).score(rows))
 
 
 def latent_class(data: Path) -> Work:
     rows = np.ascontiguousarray(pd.read_csv(data / "binary/baudio.train.csv.gz", header=None), float)
     start = {"probability": 0.2 * rows[:16] + 0.8 * rows.mean(axis=0)}
     model = efh.Mixture("Bernoulli", 16, terms_init=start, max_iter=100, tol=0, smoothing=0)
-    return lambda: model.fit(rows).score(rows)
+    return rows, lambda rows: model.fit(rows).score(rows)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
-    work = {"rbm": rbm, "gmm-49d": gmm_49d, "latent-class": latent_class}[sys.argv[1]](Path(sys.argv[2]))
-    started = time.perf_counter()
-    check = work()
-    print(json.dumps({"seconds": time.perf_counter() - started, "check": check}))
+    rows, work = {"rbm": rbm, "gmm-49d": gmm_49d, "latent-class": latent_class}[sys.argv[1]](
+        Path(sys.argv[2])
+    )
+    times = []
+    for part in (rows[:100], rows):
+        started = time.perf_counter()
+        check = work(part)
+        times.append(time.perf_counter() - started)
+    print(json.dumps({"first": times[0], "seconds": times[1], "check": check}))

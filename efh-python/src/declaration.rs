@@ -67,7 +67,7 @@ impl Declaration {
         &self.description.explanation
     }
 
-    #[pyo3(signature = (columns, hidden_size, *, double, takes_means = false, keeps_theta = false))]
+    #[pyo3(signature = (columns, hidden_size, *, double, takes_means = false, plain_start = None))]
     fn build(
         &self,
         py: Python<'_>,
@@ -75,7 +75,7 @@ impl Declaration {
         hidden_size: usize,
         double: bool,
         takes_means: bool,
-        keeps_theta: bool,
+        plain_start: Option<u64>,
     ) -> PyResult<Model> {
         let covariates = covariates(&columns.covariates)?;
         let (mut assembly, description) = (assembly(&self.name, self.improper), self.description.clone());
@@ -96,9 +96,7 @@ impl Declaration {
                 assembly = assembly.hidden(&family, size);
             }
             let mut model = if double { assembly.build::<f64>() } else { assembly.build::<f32>() }?;
-            if keeps_theta {
-                model.keep_theta();
-            }
+            plain_start.into_iter().for_each(|seed| model.start_plainly(seed));
             let mut places = blocks.concat();
             if let Some(names) = &names {
                 model.set_column_names(places.iter().map(|&place| names[place].clone()).collect())?;

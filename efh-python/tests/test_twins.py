@@ -90,8 +90,8 @@ def test_features_of_grey_levels_classify_as_well(digits):
         np.mean([accuracy(kind, seed) for seed in range(3)])
         for kind in (efh.BernoulliRBM, neural_network.BernoulliRBM)
     )
-    # Seeds differ by a deviation of about 0.007, so this is three standard errors of the difference.
-    assert ours > theirs - 3 * 0.007 * (2 / 3) ** 0.5
+    # Seeds differ by a deviation of about 0.005, so this is three standard errors of the difference.
+    assert ours > theirs - 3 * 0.005 * (2 / 3) ** 0.5
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array, lambda X: X > 0.5])

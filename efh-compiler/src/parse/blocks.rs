@@ -6,17 +6,22 @@ use super::{Block, FamilyDeclaration, FamilyUse, Size, without_parentheses};
 
 const SOURCES: &[&str] = include!(concat!(env!("OUT_DIR"), "/blocks.rs"));
 
-fn declarations() -> impl Iterator<Item = FamilyDeclaration> {
-    SOURCES.iter().map(|source| syn::parse_str(source).unwrap_or_else(|error| panic!("{error} in\n{source}")))
+fn parse(source: &&str) -> FamilyDeclaration {
+    syn::parse_str(source).unwrap_or_else(|error| panic!("{error} in\n{source}"))
 }
 
 /// The declaration that `written` names, if it names one of these.
 pub fn declaration(written: &FamilyUse) -> Option<FamilyDeclaration> {
-    declarations().find(|declaration| written.path.is_none() && declaration.name == written.name)
+    let name = written.name.to_string();
+    SOURCES
+        .iter()
+        .filter(|source| source.contains(&name))
+        .map(parse)
+        .find(|declaration| written.path.is_none() && declaration.name == written.name)
 }
 
 pub fn names() -> impl Iterator<Item = String> {
-    declarations().map(|declaration| declaration.name.to_string())
+    SOURCES.iter().map(parse).map(|declaration| declaration.name.to_string())
 }
 
 /// How a block gives the number of categories in its columns.

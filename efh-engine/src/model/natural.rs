@@ -99,11 +99,6 @@ impl Model {
         }
     }
 
-    /// Has the first fit start from θ as it is, and not from the data's moments.
-    pub fn keep_theta(&mut self) {
-        self.given.theta = true;
-    }
-
     pub fn constant_parameters(&self, side: Side) -> DVector<f64> {
         let parameters = self.parameters.about_zero();
         let layer = parameters.layers(side).0;

@@ -176,8 +176,7 @@ impl<T: Float> Ascent<T> {
         self.projection.note(parameters, &self.centres);
         let mut stream = Purpose::Start.stream(self.settings.seed, 0, 0);
         let (visible, hidden) = (parameters.visible.layout.clone(), parameters.hidden.layout.clone());
-        // Many weights add up in one unit's parameter.
-        let size = FIRST_WEIGHTS.min(0.5 / (visible.coupled.max(hidden.coupled) as f64).sqrt());
+        let size = first_weights(parameters);
         let is_idle =
             |&j: &usize| visible.coupled_order.iter().all(|&i| parameters.weight(Side::Visible, i, j) == 0.0);
         let idle = Vec::from_iter(hidden.coupled_order.iter().copied().filter(is_idle));
@@ -387,4 +386,10 @@ impl<T: Float> Wing<T> {
         }
         bias.iter_mut().zip(&self.drift).for_each(|(bias, &drift)| *bias -= drift);
     }
+}
+
+/// The deviation of the first weights in this model, as many of them add up in one unit's parameter.
+pub(super) fn first_weights<T: Float>(parameters: &Parameters<T>) -> f64 {
+    FIRST_WEIGHTS
+        .min(0.5 / (parameters.visible.layout.coupled.max(parameters.hidden.layout.coupled) as f64).sqrt())
 }

@@ -4,13 +4,14 @@ use std::ops::ControlFlow;
 
 use efh_runtime::Result;
 use efh_runtime::contract::Side;
-use efh_runtime::numeric::Float;
+use efh_runtime::numeric::{Draws, Float};
 use efh_runtime::parameters::{Parameters, Sums};
 
-use super::ascent::Ascent;
+use super::ascent::{Ascent, first_weights};
 use super::settings::Settings;
 use super::switches::Switch;
 use super::{Mode, Trainer, check_start, embedding, pooling};
+use crate::batch::Purpose;
 use crate::checkpoint::Values;
 use crate::em::{Em, Islands};
 use crate::exact::{MOST_REPEATED_TERMS, Summation};
@@ -108,6 +109,20 @@ impl Start {
             ascent.break_symmetry(parameters);
         }
         Ok(ascent)
+    }
+}
+
+impl Model {
+    /// The textbook start of a new model of bits, which needs no pass over the data: its neutral biases, and small weights.
+    pub fn start_plainly(&mut self, seed: u64) {
+        let mut stream = Purpose::Start.stream(seed, 0, 0);
+        stored!(&mut self.parameters, own => {
+            let (size, layouts) = (first_weights(own), [own.visible.layout.clone(), own.hidden.layout.clone()]);
+            for &i in &layouts[0].coupled_order {
+                layouts[1].coupled_order.iter().for_each(|&j| own.set_weight(Side::Visible, i, j, size * stream.normal()));
+            }
+        });
+        self.given = Given::ALL;
     }
 }
 

@@ -88,7 +88,11 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Twin, Feat
             if reset:
                 self.random_state_ = check_random_state(self.random_state)
                 model = self._new(
-                    head.shape[1], whole("n_components", self.n_components), takes_means, double=False
+                    head.shape[1],
+                    whole("n_components", self.n_components),
+                    takes_means,
+                    double=False,
+                    start=seed(self._random()),
                 )
             else:
                 model = self._mirror("_learner").of(
@@ -117,11 +121,12 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Twin, Feat
         return self.random_state_
 
     @staticmethod
-    def _new(columns: int, units: int, takes_means: bool, *, double: bool) -> _engine.Model:
-        """As scikit-learn's does, it starts with biases of zero."""
+    def _new(
+        columns: int, units: int, takes_means: bool, *, double: bool, start: int | None = None
+    ) -> _engine.Model:
         declaration = declare("BernoulliRBM", ("Bernoulli",), ("Bernoulli",))
         return declaration.build(
-            Columns([[*range(columns)]]), units, double=double, takes_means=takes_means, keeps_theta=True
+            Columns([[*range(columns)]]), units, double=double, takes_means=takes_means, plain_start=start
         )
 
     def _build(self, takes_means: bool, *, double: bool) -> _engine.Model:

@@ -106,7 +106,7 @@ class Declaration:
         *,
         double: bool,
         takes_means: bool = False,
-        keeps_theta: bool = False,
+        plain_start: int | None = None,
     ) -> Model: ...
 
 @final
