@@ -13,7 +13,6 @@ use super::results::Evidence;
 use super::{Ais, Annealer, Estimate, LogZ, Sketch};
 use crate::data::{Data, Dataset};
 use crate::model::{Model, stored};
-use crate::sampling::Sampling;
 use crate::source::{Input, Source};
 
 impl Model {
@@ -69,12 +68,6 @@ impl Model {
                 fingerprint: stored!(&self.parameters, own => fingerprint(own, self.explain())),
             }),
         }
-    }
-
-    /// The same with drawn rows in place of the training data.
-    pub fn estimate_own_log_z(&self) -> Result<LogZ> {
-        const DRAWN_ROWS: usize = 1000;
-        self.estimate_log_z(&self.sample(DRAWN_ROWS, &Sampling::default())?.visible, &Ais::default())
     }
 
     /// Each row's log-probability plus log Z, with gaps inferred as [`log_likelihood_given`](Self::log_likelihood_given) does.

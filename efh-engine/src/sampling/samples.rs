@@ -10,7 +10,7 @@ use nalgebra::DMatrix;
 use super::clamp::{Clamp, Clamps, held_cells};
 use super::starts::Starts;
 use super::{Chains, Sampling, conditional};
-use crate::annealing::{Ais, Annealer};
+use crate::annealing::{Ais, Annealer, LogZ};
 use crate::batch::{CHUNK, Purpose};
 use crate::data::{Dataset, DatasetBuilder};
 use crate::exact::{MOST_REPEATED_TERMS, Summation};
@@ -70,6 +70,12 @@ impl Drawn {
 }
 
 impl Model {
+    /// [`estimate_log_z`](Self::estimate_log_z), with drawn rows in place of the training data.
+    pub fn estimate_own_log_z(&self) -> Result<LogZ> {
+        const DRAWN_ROWS: usize = 1000;
+        self.estimate_log_z(&self.sample(DRAWN_ROWS, &Sampling::default())?.visible, &Ais::default())
+    }
+
     pub fn sample(&self, count: usize, sampling: &Sampling) -> Result<Samples> {
         self.spec.finite_z.require("a sample")?;
         self.expect_room("samples", count)?;
