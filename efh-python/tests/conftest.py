@@ -34,3 +34,9 @@ def survey():
     return pd.DataFrame(answers).assign(
         e=lambda frame: np.array(["", "low", "mid", "top"])[frame["e"]], age=age
     )
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """An estimator without a `random_state` takes its seed from NumPy's global generator."""
+    np.random.seed(0)

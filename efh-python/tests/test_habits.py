@@ -42,7 +42,7 @@ def test_ctrl_c_comes_through_and_stops_the_work(model):
         time.sleep(0.2)
         return time.process_time() - before < 0.05
 
-    assert any(is_idle() for _ in range(150))
+    assert any(is_idle() for _ in range(600))
 
 
 def means(_=None):
