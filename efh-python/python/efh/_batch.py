@@ -118,8 +118,9 @@ class Batch:
 
     @property
     def own_names(self) -> list[str] | None:
-        is_named = self.frame is not None and all(isinstance(key, str) for key in self.frame.columns)
-        return list(self.frame.columns) if is_named and self.frame is not None else None
+        if self.frame is None or not all(isinstance(key, str) for key in self.frame.columns):
+            return None
+        return list(self.frame.columns)
 
     def place(self, key: Hashable) -> int:
         return place_of(key, None if self.frame is None else self.frame.columns, self.shape[1])
@@ -171,8 +172,9 @@ class Batch:
         cells, labels = after.cells(), after.labels()
         if self.frame is None and not labels:
             return cells.astype(np.float32 if self.is_single else np.float64, copy=False)
-        frame = pd.DataFrame(before.cells()) if self.frame is None else self.frame.copy()
-        gaps, native = np.isnan(before.cells()) & ~np.isnan(cells), self.given
+        given = before.cells()
+        frame = pd.DataFrame(given) if self.frame is None else self.frame.copy()
+        gaps, native = np.isnan(given) & ~np.isnan(cells), self.given
         for place in map(int, np.flatnonzero(gaps.any(axis=0))):
             values, mask = frame.iloc[:, place], gaps[:, place]
             column = Column.of(values) if form is None else form.columns[place]

@@ -31,13 +31,9 @@ def declare(
 
 def families(visible: Any) -> tuple[str, ...]:
     """That of each block, in the order in which they first appear."""
-    given = (
-        visible.values()
-        if isinstance(visible, Mapping)
-        else visible
-        if isinstance(visible, list | tuple)
-        else [visible]
-    )
+    if isinstance(visible, Mapping):
+        visible = list(visible.values())
+    given = visible if isinstance(visible, list | tuple) else [visible]
     return tuple(dict.fromkeys(family("visible", each) for each in given))
 
 
@@ -67,13 +63,9 @@ def blocks(
 
 def roles(covariates: Any) -> list[tuple[str, Any]]:
     """Each covariate's role and column."""
-    by_role = (
-        {}
-        if covariates is None
-        else covariates
-        if isinstance(covariates, Mapping)
-        else {"hidden": covariates}
-    )
+    if covariates is None:
+        return []
+    by_role = covariates if isinstance(covariates, Mapping) else {"hidden": covariates}
     listed = {
         role: [keys] if isinstance(keys, str) or not hasattr(keys, "__iter__") else keys
         for role, keys in by_role.items()

@@ -31,12 +31,12 @@ def from_pandas(name: str, values: pd.Series, dtype: pl.DataType) -> pl.Series:
     if types.is_datetime64_dtype(values) or types.is_timedelta64_dtype(values):
         made = pl.Series(name, values.dt.as_unit("us").to_numpy())
         if isinstance(dtype, pl.Datetime):
-            made = made.dt.replace_time_zone(dtype.time_zone, ambiguous="earliest", non_existent="null")
             # An hour that the clocks skip has no moments, and the next stands for it.
-            later = pl.Series(values.dt.as_unit("us").to_numpy()).dt.offset_by("1h")
-            made = made.fill_null(
-                later.dt.replace_time_zone(dtype.time_zone, ambiguous="earliest", non_existent="null")
+            exact, later = (
+                each.dt.replace_time_zone(dtype.time_zone, ambiguous="earliest", non_existent="null")
+                for each in (made, made.dt.offset_by("1h"))
             )
+            made = exact.fill_null(later)
     else:
         made = pl.Series(name, values.astype(object).where(values.notna(), None).tolist(), strict=False)
     has_fractions = made.dtype.is_float() and not (made == made.round()).all()
