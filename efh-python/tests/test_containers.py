@@ -188,6 +188,13 @@ def test_a_tables_other_jobs(penguins):
     assert table.surprise(typed)["body_mass_g"].idxmax() == 9 and table.score(typed) < table.score(penguins)
 
 
+def test_a_column_of_objects_stays_one():
+    frame = pd.DataFrame(
+        {"word": pd.Series(["x", "y", None, "x"] * 20, dtype=object), "size": [1.0, 2, 1, 1] * 20}
+    )
+    assert efh.Table(budget=120).fit_transform(frame).dtypes.equals(frame.dtypes)
+
+
 def test_a_masked_cell_is_a_gap():
     masked = np.ma.masked_equal(COUNTS, 3)
     np.testing.assert_allclose(efh.GaussianMixture().fit(masked).means_[0], masked.mean(0), atol=0.05)

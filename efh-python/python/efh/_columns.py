@@ -117,12 +117,12 @@ def fill(values: pd.Series, gaps: NDArray[np.bool_], filling: pd.Series) -> pd.S
     ):
         return cast(filling, object if values.dtype == object else filling.dtype).set_axis(values.index)
     filling = cast(filling, values.dtype)
-    wider: Any = filling.dtype if isinstance(values.dtype, pd.CategoricalDtype) else object
-    if types.is_numeric_dtype(values) and types.is_numeric_dtype(filling):
-        wider = filling.dtype
-    filled = values.astype(values.dtype if filling.dtype == values.dtype else wider).array.copy()
+    is_numeric = types.is_numeric_dtype(values) and types.is_numeric_dtype(filling)
+    widens = is_numeric or isinstance(values.dtype, pd.CategoricalDtype)
+    dtype: Any = filling.dtype if widens or filling.dtype == values.dtype else object
+    filled = values.astype(dtype).array.copy()
     filled[gaps] = filling.array[gaps]
-    return pd.Series(filled, index=values.index, dtype=object if wider is object is filled.dtype else None)
+    return pd.Series(filled, index=values.index, dtype=dtype)
 
 
 @dataclass(frozen=True)
