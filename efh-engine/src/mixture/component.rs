@@ -235,6 +235,8 @@ pub(crate) fn assign_components(
     let (coupled, end) = (parameters.visible.layout.coupled, parameters.visible.layout.statistics().end);
     parameters.visible.bias[..coupled].copy_from_slice(&reference[..coupled]);
     parameters.visible.bias[coupled..end].copy_from_slice(&etas.row(0)[coupled..end]);
+    // A component's row holds a total there, which as a bias would add to every score.
+    parameters.visible.bias[end..].fill(0.0);
     for component in 0..weights.len() {
         for (position, (eta, theta)) in etas.row(component).iter().zip(reference).enumerate().take(coupled) {
             parameters.set_weight(Side::Visible, position, component, eta - theta);

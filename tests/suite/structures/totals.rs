@@ -88,6 +88,21 @@ fn the_gradient_on_rows_of_mixed_totals_matches_finite_differences() {
 }
 
 #[test]
+fn a_mixture_that_is_built_from_its_components_has_their_probabilities() {
+    #[harmonium(visible = Multinomial, hidden = Mixture)]
+    struct Topics;
+
+    let topics = [(0.25, [0.5, 0.3, 0.2]), (0.75, [0.1, 0.1, 0.8])];
+    let components = topics.map(|(share, chances)| Component::new(share).term("probability", chances));
+    let model = Model::<Topics, f64>::new(3, 2).unwrap().with_components(&components).unwrap();
+    let scores = model.log_probabilities(Side::Visible, &Dataset::from_rows([[2, 1, 0], [0, 0, 4]]).unwrap());
+    let expected: [f64; 2] = [3.0 * (0.25 * 0.5 * 0.5 * 0.3 + 0.75 * 0.001), 0.25 * 0.0016 + 0.75 * 0.4096];
+    for (score, expected) in scores.unwrap().iter().zip(expected) {
+        assert!((score - expected.ln()).abs() < 1e-12, "{score} against ln {expected}");
+    }
+}
+
+#[test]
 fn log_z_grows_with_the_total() {
     let model = with(Words::new(2, 1).unwrap(), &[0.0; 2], &[0.0], &[1.0, 0.0]).unwrap();
     for (total, expected) in [(1, 1.743668), (10, 13.134642), (100, 131.326169)] {
