@@ -5,11 +5,11 @@
 //! where that climb ends. One hidden state is the limit of large b, so the bound holds for any family.
 
 use efh_runtime::contract::{Interval, Side};
-use efh_runtime::matrix::{View, dot};
+use efh_runtime::matrix::{View, cast, dot};
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::Parameters;
 
-use crate::batch::{CHUNK, PUSHES, Pair, row_work};
+use crate::batch::{CHUNK, PUSHES, Pair, PairSlice, row_work};
 use crate::threads;
 
 pub(crate) const MOST_MODES: usize = 47;
@@ -43,7 +43,9 @@ pub(crate) struct Summit<'a> {
     pub means: &'a [f64],
 }
 
-struct Search<'p> {
+struct Search<'p, T: Float> {
+    /// The bound holds wherever a climb ends, so only its last step needs `f64`.
+    rough: (&'p Parameters<T>, Pair<T>),
     parameters: &'p Parameters<f64>,
     pair: Pair<f64>,
     total: f64,
@@ -52,15 +54,21 @@ struct Search<'p> {
 
 impl Modes {
     /// Climbs from some visible rows of statistics, from the extremes of each layer, and from the best modes with one
-    /// hidden unit turned over. An improper model has no masses to weigh its modes by, and gets none.
-    pub fn of<T: Float>(parameters: &Parameters<f64>, total: f64, starts: &[View<'_, T>]) -> Self {
+    /// hidden unit turned over. The `model` comes with its copy in `f64`. An improper one has no masses to weigh its modes
+    /// by, and gets none.
+    pub fn of<T: Float>(
+        (model, parameters): (&Parameters<T>, &Parameters<f64>),
+        total: f64,
+        starts: &[View<'_, f64>],
+    ) -> Self {
         if !parameters.finite_z.is_proper {
             return Self::default();
         }
-        let mut search = Search { parameters, pair: Pair::new(CHUNK, parameters), total, found: Vec::new() };
+        let rough = (model, Pair::new(CHUNK, model));
+        let mut search =
+            Search { rough, parameters, pair: Pair::new(CHUNK, parameters), total, found: Vec::new() };
         for rows in starts.iter().filter_map(|rows| rows.bands(CHUNK).next()) {
-            let states = search.pair.visible.statistics.values_mut().iter_mut().zip(rows.values);
-            states.for_each(|(wide, own)| *wide = own.to_f64());
+            search.pair.visible.statistics.view_mut(0..rows.rows()).values.copy_from_slice(rows.values);
             search.pair.condition(parameters, Side::Hidden, 0..rows.rows());
             search.climb(rows.rows(), CLIMBS);
         }
@@ -82,7 +90,7 @@ impl Modes {
     }
 }
 
-impl Search<'_> {
+impl<T: Float> Search<'_, T> {
     /// Starts from the highest modes that have not had their turn, each time with another unit turned over.
     fn flip(&mut self) {
         let hidden = &self.parameters.hidden.layout;
@@ -113,21 +121,19 @@ impl Search<'_> {
     fn climb(&mut self, rows: usize, steps: usize) {
         let (parameters, mut terms) = (self.parameters, [[0.0; CHUNK]; 3]);
 
+        let (model, rough) = &mut self.rough;
         let (threads, total) =
             (threads::worth(row_work(parameters).saturating_mul(rows * steps)), self.total);
-        threads::for_each(threads, self.pair.slice(0..rows).split(rows.div_ceil(threads)), |mut own| {
-            for step in 0..=steps {
-                if step > 0 {
-                    own.take_means(parameters, Side::Visible);
-                    own.condition_on_means(parameters, Side::Hidden);
-                }
-                own.take_means(parameters, Side::Hidden);
-                if let Some(position) = parameters.hidden.layout.total {
-                    own.hidden.statistics.iter_mut().for_each(|means| means[position] = total);
-                }
-                own.condition_on_means(parameters, Side::Visible);
+        cast(self.pair.hidden.eta.values(), rough.hidden.eta.values_mut());
+        threads::for_each(threads, rough.slice(0..rows).split(rows.div_ceil(threads)), |mut own| {
+            for _ in 0..steps {
+                descend(&mut own, model, total);
+                own.take_means(model, Side::Visible);
+                own.condition_on_means(model, Side::Hidden);
             }
         });
+        cast(rough.hidden.eta.values(), self.pair.hidden.eta.values_mut());
+        descend(&mut self.pair.slice(0..rows), parameters, total);
         let Pair { visible, hidden } = &self.pair;
         parameters.visible.add_log_partitions(visible.eta.view(0..rows), &mut terms[0][..rows]);
         parameters.hidden.add_log_partitions(hidden.eta.view(0..rows), &mut terms[1][..rows]);
@@ -158,6 +164,15 @@ impl Search<'_> {
         let mut all = Vec::from_iter(self.found.drain(..).map(Some));
         self.found.extend(chosen.into_iter().filter_map(|index| all[index].take()));
     }
+}
+
+/// From the hidden parameters to their means, and from those to the visible parameters.
+fn descend<T: Float>(rows: &mut PairSlice<'_, T>, parameters: &Parameters<T>, total: f64) {
+    rows.take_means(parameters, Side::Hidden);
+    if let Some(position) = parameters.hidden.layout.total {
+        rows.hidden.statistics.iter_mut().for_each(|means| means[position] = T::from_f64(total));
+    }
+    rows.condition_on_means(parameters, Side::Visible);
 }
 
 /// Keeps at most `most` of the `indices`: the highest of each mode, if it is within `depth` of the highest of all.

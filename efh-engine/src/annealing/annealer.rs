@@ -99,7 +99,7 @@ impl<'m, T: Float> Annealer<'m, T> {
     pub fn modes(&self, states: &[&Rows<T>]) -> Modes {
         let states = Vec::from_iter(states.iter().map(|states| states.converted()));
         let starts = states.iter().chain([&self.sketch.rows]).map(|rows| rows.view(0..rows.rows()));
-        Modes::of(&self.wide, self.total, &Vec::from_iter(starts))
+        Modes::of((self.model, &self.wide), self.total, &Vec::from_iter(starts))
     }
 
     /// Whether only one mode matters, as far as a search from the data's rows can tell.

@@ -75,7 +75,8 @@ impl Incomplete {
 
     pub fn new(model: &Model, route: Route) -> Self {
         let parameters = model.parameters.converted();
-        let modes = || model.modes.get_or_init(|| Arc::new(Modes::of::<f64>(&parameters, 1.0, &[]))).clone();
+        let modes =
+            || model.modes.get_or_init(|| Arc::new(Modes::of((&parameters, &parameters), 1.0, &[]))).clone();
         let mut posterior = Posterior::new(&parameters, route, &modes);
         posterior.prepare(&parameters);
         Self { cells: vec![0.0; parameters.visible.layout.columns], parameters, posterior }
