@@ -7,7 +7,7 @@ use std::time::Instant;
 use efh::Result;
 use efh::prelude::*;
 use rayon::prelude::*;
-use truth::{SHARES, bits, counts, draw, in_chunks, reals, share_error, shortfall, sorted};
+use truth::{SHARES, bits, counts, draw, in_chunks, reals, share_error, shortfall, sorted, words};
 
 #[harmonium(visible = Gaussian, hidden = Bernoulli)]
 struct RealsRbm;
@@ -18,12 +18,15 @@ struct CountsRbm;
 #[harmonium(visible = Bernoulli, hidden = Bernoulli)]
 struct BitsRbm;
 
+#[harmonium(visible = Multinomial, hidden = Bernoulli)]
+struct WordsRbm;
+
 /// Gives a figure for some shares, a number of hidden units and a seed.
 type Case = fn(&[f64], usize, u64) -> Result<f64>;
 
 fn main() -> Result<()> {
     let seeds = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(20);
-    let cases: [(&str, usize, Case); 6] = [
+    let cases: [(&str, usize, Case); 7] = [
         ("300,000 reals, nats", 8, |shares, hidden, seed| {
             fit(&reals(shares, seed)?, RealsRbm::new(10, hidden)?, 300_000, false, seed)
         }),
@@ -35,6 +38,9 @@ fn main() -> Result<()> {
         }),
         ("5,000 counts, nats", 8, |shares, hidden, seed| {
             fit(&counts(shares, seed)?, CountsRbm::new(10, hidden)?, 5000, false, seed)
+        }),
+        ("3,000 documents, nats", 8, |shares, hidden, seed| {
+            fit(&words(shares, seed)?, WordsRbm::new(30, hidden)?.given_total(100)?, 3000, false, seed)
         }),
         ("a sorted stream of bits, nats", 12, stream),
         ("samples of bits, share", 64, samples),

@@ -16,6 +16,9 @@ pub struct Counts;
 #[harmonium(visible = Bernoulli, hidden = Mixture)]
 pub struct Bits;
 
+#[harmonium(visible = Multinomial, hidden = Mixture)]
+pub struct Words;
+
 /// Each column's `term` comes from a number that is uniform from 0 to 1.
 pub fn components(
     shares: &[f64],
@@ -51,6 +54,16 @@ pub fn bits(shares: &[f64], columns: usize, seed: u64) -> Result<Model<Bits>> {
         "probability",
         chance,
     ))
+}
+
+/// Documents of 100 words from a list of 30, whose chances are up to e⁴ times one another.
+pub fn words(shares: &[f64], seed: u64) -> Result<Model<Words>> {
+    let topics = components(shares, 30, seed, "probability", |uniform| (4.0 * uniform).exp());
+    let scaled = topics.iter().map(|topic| {
+        let sizes = topic.get("probability").expect("it was just set");
+        Component::new(topic.weight()).term("probability", sizes.iter().map(|size| size / sizes.sum()))
+    });
+    Words::new(30, shares.len())?.given_total(100)?.with_components(&Vec::from_iter(scaled))
 }
 
 pub fn draw<H: Harmonium>(truth: &Model<H>, rows: usize, seed: u64) -> Result<Dataset> {

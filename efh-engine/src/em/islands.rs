@@ -80,7 +80,8 @@ impl Islands {
         self.clusters.iter().map(|cluster| cluster.mass).collect()
     }
 
-    /// Each one's visible parameters. They differ only where W can make them, and not in a unit that has collapsed.
+    /// Each one's visible parameters, with the mean of any total. They differ only where W can make them, and not in a
+    /// unit that has collapsed.
     pub fn parameters(&mut self, layer: &Layer<f64>) -> Rows<f64> {
         self.matcher.floors.clear();
         let mut etas = Components::of_clusters(&self.clusters, &layer.layout, &mut self.matcher);
@@ -93,6 +94,11 @@ impl Islands {
                     .positions()
                     .for_each(|position| eta[position] = self.matcher.reference[position]);
             }
+        }
+        if let Some(at) = layer.layout.total {
+            let total =
+                self.clusters.iter().map(|cluster| cluster.mass * cluster.means[at]).sum::<f64>().max(1.0);
+            etas.view_mut(0..self.clusters.len()).iter_mut().for_each(|eta| eta[at] = total);
         }
         etas
     }
@@ -144,14 +150,22 @@ fn join_pieces(
         false => Vec::new(),
     }));
     let surprise = |member: usize, piece: usize| table[2 * piece + 1 - halves[member] % 2][member];
+    // The ratio grows with a row's total, whose spread says nothing of a gap.
+    let totals = match shape.layer.layout.total {
+        Some(_) => Vec::from_iter(points.source.totals(&shape.layer.layout).map(|total| total.max(1.0))),
+        None => vec![1.0; members.len()],
+    };
     let mut islands = Vec::from_iter(0..count);
     for (index, &a) in large.iter().enumerate().filter(|_| joins) {
         for &b in &large[..index] {
             let [(one, spread), (other, more)] = [a, b].map(|piece| {
                 let own = (0..members.len()).filter(|&member| labels[member] == piece);
-                mean_and_deviation(&Vec::from_iter(
-                    own.map(|member| (members[member].1, surprise(member, b) - surprise(member, a))),
-                ))
+                mean_and_deviation(&Vec::from_iter(own.map(|member| {
+                    (
+                        members[member].1 * totals[member],
+                        (surprise(member, b) - surprise(member, a)) / totals[member],
+                    )
+                })))
             });
             if one - other <= GAP * (spread + more)
                 || are_steps_apart(shape.layer, [a, b].map(|piece| &*parts[2 * piece].means))

@@ -169,6 +169,11 @@ impl<T: Float> Ascent<T> {
         self.visible.scales.raise_floor(deviations);
     }
 
+    /// How far each of a layer's spreads may fall.
+    pub fn least_spreads(&self, side: Side) -> &[f64] {
+        &side.pick(&self.visible, &self.hidden).scales.floor
+    }
+
     /// Gives the hidden units that have no weights small random ones, keeping the means.
     pub fn break_symmetry(&mut self, parameters: &mut Parameters<T>) {
         self.measure(parameters);

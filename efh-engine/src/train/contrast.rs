@@ -15,7 +15,7 @@ use efh_runtime::{ErrorKind, Result};
 use super::Report;
 use super::ascent::Slope;
 use super::epochs::Estimator;
-use super::jumps::{Jumps, Posteriors};
+use super::jumps::{Jumps, Posteriors, Target};
 use super::replicas::Replicas;
 use super::shard::Shard;
 use super::sparse::SparseBatch;
@@ -101,9 +101,7 @@ impl<T: Float> Contrast<T> {
             .min(most)
             .min(route.map_or(usize::MAX, |route| route.most_copies(parameters)));
         let sizes = [rows, chains.max(batch_size), (threads / windows.len()).max(1)];
-        // A row's posterior is for its own total, and so no proposal for a chain with another.
-        let posteriors =
-            (chaining.jumps && visible.total.is_none()).then(|| Posteriors::new(parameters, batch_size));
+        let posteriors = chaining.jumps.then(|| Posteriors::new(parameters, batch_size));
         let mover = |own: Range<usize>| {
             let jumps = posteriors.as_ref().map(|posteriors| Jumps::new(parameters, posteriors, own.len()));
             (jumps, (temperatures > 1).then(|| Replicas::new(parameters, chaining, own)))
@@ -228,7 +226,7 @@ impl<T: Float> Contrast<T> {
             |((jumps, replicas), (mut states, streams))| {
                 if let (Some(jumps), Some(proposal)) = (jumps, &proposal) {
                     let streams = &mut streams[..states.rows()];
-                    jumps.offer(coupling, proposal, states.reborrow(), streams);
+                    jumps.offer(Target { coupling, shifts: None }, proposal, states.reborrow(), streams);
                 }
                 replicas.iter_mut().for_each(|replicas| replicas.advance(parameters, states.reborrow()));
             },

@@ -1,6 +1,6 @@
-//! Gives each island of the data a state of some two-valued hidden units, and keeps the mass from all other states.
+//! Gives each island of the data a state of some hidden switches, and keeps the mass from all other states.
 //!
-//! There is a unit for each branch of the islands' family tree. Many θ, λ and W then give each island's state its
+//! There is a switch for each branch of the islands' family tree. Many θ, λ and W then give each island's state its
 //! parameters and its share. The log-mass of any other state is convex in them, so projecting onto the worst state's
 //! tangent again and again (Polyak, 1969) brings them all down wherever that is possible.
 
@@ -10,6 +10,7 @@ use efh_runtime::matrix::{Rows, add_scaled, dot};
 use efh_runtime::parameters::{Layer, Parameters};
 use nalgebra::{DMatrix, DVector};
 
+use super::scales::draws_in;
 use super::switches::Switch;
 use crate::em::Islands;
 
@@ -38,14 +39,31 @@ pub(super) fn embed(islands: &mut Islands, parameters: &mut Parameters<f64>) -> 
         }
         let problem = Problem::new(&parameters.visible, &shares, &etas);
         let (branches, nearest) = problem.tree();
-        let units = branches.len().min(switches.len()).min((2 * shares.len() - 3).max(FEW_UNITS));
-        let fits = shares.len() <= MOST_ISLANDS.min(switches.len() + 1);
-        match fits.then(|| problem.solve(&branches[..units])).flatten() {
-            Some(solution) => return solution.write(&switches, parameters),
+        let wiring = wire(&branches, &switches, (2 * shares.len() - 3).max(FEW_UNITS));
+        let fits = shares.len() <= MOST_ISLANDS.min(wiring.len() + 1);
+        match fits.then(|| problem.solve(&wiring)).flatten() {
+            Some(solution) => return solution.write(&wiring, parameters),
             None => islands.join(nearest),
         }
     }
     false
+}
+
+/// A switch, and as bits the islands that have it on.
+type Wire = (Switch, usize);
+
+/// Gives at most so many `branches` the first switch that is free, and whose unit no island of theirs has on already.
+fn wire(branches: &[usize], switches: &[Switch], most: usize) -> Vec<Wire> {
+    let mut wiring = Vec::<Wire>::new();
+    for &branch in branches {
+        let is_free = |switch: &&Switch| {
+            let mut siblings = wiring.iter().filter(|(other, _)| other.unit == switch.unit);
+            siblings.all(|(other, islands)| other.position != switch.position && islands & branch == 0)
+        };
+        let free = switches.iter().find(is_free).filter(|_| wiring.len() < most);
+        wiring.extend(free.map(|&switch| (switch, branch)));
+    }
+    wiring
 }
 
 /// Drops the bits that depend on the order of a sum, as the projections would magnify them.
@@ -81,9 +99,8 @@ impl<'a> Problem<'a> {
             add_scaled(&mut centre, 1.0 / count as f64, means.row(island));
             for unit in &layout.units {
                 unit.variances(unit.gather(etas.row(island), &mut eta), &mut variances);
-                unit.positions()
-                    .zip(&variances)
-                    .for_each(|(p, variance)| metric[p] += variance / count as f64);
+                let share = draws_in(layout, unit, etas.row(island)) / count as f64;
+                unit.positions().zip(&variances).for_each(|(p, variance)| metric[p] += share * variance);
             }
         }
         for (position, entry) in metric.iter_mut().enumerate() {
@@ -133,11 +150,11 @@ impl<'a> Problem<'a> {
     }
 
     /// The solution whose worst other state has the least mass, if that is less than all the islands have.
-    fn solve(&self, branches: &[usize]) -> Option<Solution> {
-        let (count, units) = (self.shares.len(), branches.len());
+    fn solve(&self, wiring: &[Wire]) -> Option<Solution> {
+        let (count, units) = (self.shares.len(), wiring.len());
         let codes = Vec::from_iter(
             (0..count)
-                .map(|island| (0..units).map(|unit| (branches[unit] >> island & 1) << unit).sum::<usize>()),
+                .map(|island| (0..units).map(|unit| (wiring[unit].1 >> island & 1) << unit).sum::<usize>()),
         );
         let switched = |state: usize| {
             DVector::from_fn(units + 1, |row, _| f64::from(row == 0 || state >> (row - 1) & 1 == 1))
@@ -158,7 +175,14 @@ impl<'a> Problem<'a> {
             (0..=units)
                 .for_each(|row| add_scaled(solution.etas.row_mut(row), inverse[(row, island)], &offset));
         }
-        let others = Vec::from_iter((0..1 << units).filter(|state| !codes.contains(state)).map(switched));
+        let is_possible = |state: &usize| {
+            let on = Vec::from_iter(
+                (0..units).filter(|switch| state >> switch & 1 == 1).map(|switch| wiring[switch].0.unit),
+            );
+            on.iter().enumerate().all(|(index, unit)| !on[..index].contains(unit))
+        };
+        let others = (0..1 << units).filter(|state| !codes.contains(state)).filter(is_possible);
+        let others = Vec::from_iter(others.map(switched));
         let nearest = self
             .divergences
             .iter()
@@ -242,13 +266,15 @@ impl Solution {
         eta
     }
 
-    fn write(&self, switches: &[Switch], parameters: &mut Parameters<f64>) -> bool {
+    fn write(&self, wiring: &[Wire], parameters: &mut Parameters<f64>) -> bool {
         let (layout, mut solved) = (parameters.visible.layout.clone(), parameters.clone());
         layout.positions().for_each(|position| solved.visible.bias[position] = self.etas.row(0)[position]);
-        for (row, &Switch { position: unit, statistics: [off, on], log_bases: [off_base, on_base] }) in
-            (1..self.terms.len()).zip(switches)
-        {
-            solved.hidden.bias[unit] = (self.terms[row] - on_base + off_base) / (on - off);
+        let scaled = parameters.hidden.layout.scaled_by_total();
+        for (row, &(switch, _)) in (1..).zip(wiring) {
+            let Switch { position: unit, statistics: [off, on], log_bases: [off_base, on_base], .. } = switch;
+            let total =
+                layout.total.filter(|_| scaled.contains(&unit)).map_or(1.0, |at| self.etas.row(0)[at]);
+            solved.hidden.bias[unit] = (self.terms[row] - on_base + off_base) / (on - off) / total;
             for &position in &layout.coupled_order {
                 let weight = self.etas.row(row)[position] / (on - off);
                 solved.set_weight(Side::Visible, position, unit, weight);

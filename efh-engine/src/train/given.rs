@@ -12,9 +12,10 @@ use rand::seq::SliceRandom;
 use super::Mode;
 use super::ascent::Slope;
 use super::contrastive::{DEFAULT_UPDATES, default_batch_size};
+use super::jumps::{Jumps, Posteriors, Target};
 use super::settings::Settings;
 use super::start::Start;
-use crate::batch::{Factors, Pair, PairSlice, Purpose, Steering};
+use crate::batch::{Coupling, Factors, Pair, PairSlice, Purpose, Steering};
 use crate::covariates::{Conditional, Design, Effects, Role, offset_positions, shifted_positions};
 use crate::data::Supply;
 use crate::feed::Feed;
@@ -36,7 +37,7 @@ pub(super) fn train(
 ) -> Result<()> {
     check(given, settings)?;
     let Conditional { model, design, effects, .. } = given;
-    let (counted, settings) = (feed.census.counted, &Settings { jumps: false, ..settings.clone() });
+    let counted = feed.census.counted;
     let plan = settings.plan(
         (counted, Mode::Begin),
         model.weight_count(),
@@ -45,9 +46,14 @@ pub(super) fn train(
     )?;
     model.expect_room("rows in a batch", plan.batch_size)?;
     let mut parameters = model.parameters.converted::<f64>();
-    let mut ascent = Start::new(model, feed, settings)?.begin(1, model.given, settings, &mut parameters)?;
-    let mut contrast = Contrast::new(&parameters, plan.batch_size, settings.sweeps);
-    let mut steppers = Side::BOTH.map(|side| Stepper::new(&parameters, side, effects));
+    // Clusters that an offset makes need no hidden states.
+    let has_offsets = [Role::Offset, Role::Exposure].into_iter().any(|role| !design.span(role).is_empty());
+    let start =
+        Start::new(model, feed, &Settings { jumps: settings.jumps && !has_offsets, ..settings.clone() })?;
+    let mut ascent = start.begin(1, model.given, settings, &mut parameters)?;
+    let mut contrast = Contrast::new(&parameters, plan.batch_size, settings);
+    let mut steppers =
+        Side::BOTH.map(|side| Stepper::new(&parameters, side, ascent.least_spreads(side), effects));
     let kept = if persists && matches!(rows, Supply::Whole(_)) { feed.sample.rows() } else { 0 };
     let mut chains = Rows::new(kept, parameters.hidden.layout.width);
     let all = plan.epochs * counted.div_ceil(plan.batch_size);
@@ -70,9 +76,9 @@ pub(super) fn train(
                 let mut streams = Vec::from_iter(
                     batch.iter().map(|&row| Purpose::Training.stream(settings.seed, round, row)),
                 );
-                let mut steering = Shifts { design, effects, regressors: &own, gaps: &[] };
-                contrast.observe(&parameters, (&source, batch), &mut streams, &steering);
-                contrast.run(&parameters, (&mut chains, batch, epoch > 0), &mut streams, &mut steering);
+                contrast.read(&parameters, (&source, batch), (design, effects, &own));
+                contrast.observe(&parameters, source.has_gaps(), &mut streams);
+                contrast.run(&parameters, (&mut chains, batch, epoch > 0), &mut streams);
                 let shares = Vec::from_iter(
                     batch.iter().map(|&row| weight * source.weight(row) / plan.batch_size as f64),
                 );
@@ -152,11 +158,9 @@ fn check(Conditional { model, design, .. }: &Conditional, settings: &Settings) -
     require(settings.sweeps > 0, "the number of sweeps", 0, "use at least 1")
 }
 
-/// Each row's covariates, and the cells that it holds.
+/// What each row's covariates add to θ and to λ, and the cells that it holds.
 struct Shifts<'a> {
-    design: &'a Design,
-    effects: &'a Effects,
-    regressors: &'a DMatrix<f64>,
+    rows: [View<'a, f64>; 2],
     gaps: &'a [Gaps],
 }
 
@@ -169,18 +173,7 @@ impl Steering<f64> for Shifts<'_> {
         _: &mut [Stream],
     ) {
         rows.condition(parameters, side);
-        let layout = &parameters.layers(side).0.layout;
-        for (eta, regressors) in rows.batch_mut(side).eta.iter_mut().zip(self.regressors.column_iter()) {
-            // A total multiplies all of λ.
-            let total = layout.total.filter(|_| !layout.scaled_by_total().is_empty()).map(|at| eta[at]);
-            let scaled = total.map(|total| regressors * total);
-            self.effects.shift(
-                self.design,
-                (side, layout),
-                scaled.as_ref().map_or(regressors.as_slice(), |own| own.as_slice()),
-                eta,
-            );
-        }
+        add_scaled(rows.batch_mut(side).eta.values, 1.0, self.rows[side as usize].values);
     }
 
     fn hold(
@@ -203,29 +196,37 @@ struct Contrast {
     rows: usize,
     sweeps: usize,
     gaps: Vec<Gaps>,
+    shifts: [Rows<f64>; 2],
+    jumps: Option<(Posteriors<f64>, Jumps<f64>)>,
     factors: Factors<f64>,
 }
 
 impl Contrast {
-    fn new(parameters: &Parameters<f64>, rows: usize, sweeps: usize) -> Self {
+    fn new(parameters: &Parameters<f64>, rows: usize, settings: &Settings) -> Self {
         let (visible, hidden) = (&parameters.visible.layout, &parameters.hidden.layout);
         let factors = Factors::new(2 * rows, visible, hidden, &visible.segments);
+        let jumps = settings.jumps.then(|| {
+            let posteriors = Posteriors::new(parameters, rows);
+            let jumps = Jumps::new(parameters, &posteriors, rows);
+            (posteriors, jumps)
+        });
         Self {
             pair: Pair::new(2 * rows, parameters),
             rows,
-            sweeps,
+            sweeps: settings.sweeps,
+            shifts: [visible, hidden].map(|layout| Rows::new(rows, layout.width)),
+            jumps,
             gaps: vec![Gaps::new(visible); rows],
             factors,
         }
     }
 
-    /// Reads and completes the rows, and leaves the hidden layer conditioned on them.
-    fn observe(
+    /// Reads the rows, which have the columns of `regressors`.
+    fn read(
         &mut self,
         parameters: &Parameters<f64>,
         (source, batch): (&Source<'_>, &[usize]),
-        streams: &mut [Stream],
-        shifts: &Shifts<'_>,
+        (design, effects, regressors): (&Design, &Effects, &DMatrix<f64>),
     ) {
         let mut cells = vec![0.0; parameters.visible.layout.columns];
         self.rows = batch.len();
@@ -233,10 +234,26 @@ impl Contrast {
             source.read_cells(row, &mut cells);
             gaps.set(&parameters.visible, &cells);
             self.pair.visible.statistics.row_mut(place).copy_from_slice(&gaps.observed);
+            for (side, shifts) in Side::BOTH.into_iter().zip(&mut self.shifts) {
+                let (layout, shift) = (&parameters.layers(side).0.layout, shifts.row_mut(place));
+                shift.fill(0.0);
+                effects.shift(design, (side, layout), regressors.column(place).as_slice(), shift);
+                // A total multiplies all of λ.
+                if let Some(total) =
+                    parameters.visible.layout.total.filter(|_| !layout.scaled_by_total().is_empty())
+                {
+                    shift.iter_mut().for_each(|shift| *shift *= gaps.observed[total]);
+                }
+            }
         }
+    }
+
+    /// Completes the rows, and leaves the hidden layer conditioned on them.
+    fn observe(&mut self, parameters: &Parameters<f64>, has_gaps: bool, streams: &mut [Stream]) {
+        let shifts = self.shifts.each_ref().map(|shifts| shifts.view(0..self.rows));
         let (mut rows, mut steering) =
-            (self.pair.slice(0..self.rows), Shifts { gaps: &self.gaps[..self.rows], ..*shifts });
-        for _ in 0..if source.has_gaps() { COMPLETING_SWEEPS } else { 0 } {
+            (self.pair.slice(0..self.rows), Shifts { rows: shifts, gaps: &self.gaps[..self.rows] });
+        for _ in 0..if has_gaps { COMPLETING_SWEEPS } else { 0 } {
             rows.sweep(parameters, Side::Hidden, streams, &mut steering);
         }
         steering.condition(&mut rows, parameters, Side::Hidden, streams);
@@ -249,8 +266,9 @@ impl Contrast {
         parameters: &Parameters<f64>,
         (kept, batch, have_begun): (&mut Rows<f64>, &[usize], bool),
         streams: &mut [Stream],
-        shifts: &mut Shifts<'_>,
     ) {
+        let shifts =
+            &mut Shifts { rows: self.shifts.each_ref().map(|shifts| shifts.view(0..self.rows)), gaps: &[] };
         let (chains, persists) = (self.rows..2 * self.rows, kept.rows() > 0);
         let hidden = &mut self.pair.hidden;
         parameters.hidden.draws(
@@ -262,8 +280,14 @@ impl Contrast {
         for (chain, &row) in chains.clone().zip(batch).filter(|_| persists && have_begun) {
             hidden.statistics.row_mut(chain).copy_from_slice(kept.row(row));
         }
-        (0..self.sweeps)
-            .for_each(|_| self.pair.slice(chains.clone()).sweep(parameters, Side::Visible, streams, shifts));
+        let target = Target { coupling: Coupling { parameters, rounded: None }, shifts: Some(shifts.rows) };
+        if let Some((posteriors, jumps)) = &mut self.jumps {
+            let proposal = posteriors.propose(parameters, hidden.eta.view(0..self.rows));
+            jumps.offer(target, &proposal, hidden.statistics.view_mut(chains.clone()), streams);
+        }
+        for _ in 0..self.sweeps {
+            self.pair.slice(chains.clone()).sweep(parameters, Side::Visible, streams, shifts);
+        }
         for (chain, &row) in chains.clone().zip(batch).filter(|_| persists) {
             kept.row_mut(row).copy_from_slice(self.pair.hidden.statistics.row(chain));
         }
@@ -307,7 +331,7 @@ struct Stepper {
 }
 
 impl Stepper {
-    fn new(parameters: &Parameters<f64>, side: Side, effects: &Effects) -> Self {
+    fn new(parameters: &Parameters<f64>, side: Side, least_spreads: &[f64], effects: &Effects) -> Self {
         let (layer, mut scales) = (parameters.layers(side).0, Vec::new());
         for unit in &layer.layout.units {
             let (mut eta, mut variances, shifted) =
@@ -315,7 +339,9 @@ impl Stepper {
             unit.variances(unit.gather(&layer.bias, &mut eta), &mut variances);
             let floor = if unit.states().is_some() || unit.family.support.step() > 0.0 { 1.0 } else { 0.0 };
             let own = unit.positions().zip(variances).filter(|own| shifted.contains(&own.0));
-            scales.extend(own.map(|(at, variance)| (at, (2.0 * variance.sqrt()).max(floor).recip())));
+            scales.extend(own.map(|(at, variance)| {
+                (at, (2.0 * variance.sqrt()).max(floor).max(least_spreads[at]).recip())
+            }));
         }
         let total = layer.layout.total.filter(|_| !layer.layout.scaled_by_total().is_empty());
         Self { side, squares: vec![vec![0.0; scales.len()]; effects.of(side).len()], scales, total }

@@ -9,12 +9,12 @@
 //! some of the units that Gibbs sweeps cannot.
 
 use efh_runtime::contract::Side;
-use efh_runtime::matrix::{Panels, Rows, View, ViewMut};
+use efh_runtime::matrix::{Panels, Rows, View, ViewMut, add_scaled, dot};
 use efh_runtime::numeric::{Draws, Float, Stream, log_sum_exp, padded};
 use efh_runtime::parameters::Parameters;
 use efh_runtime::units::Segment;
 
-use super::switches::Switch;
+use super::switches::Turn;
 use crate::batch::{Coupling, Pair, conditional};
 use crate::kernels::multiply;
 
@@ -29,8 +29,8 @@ const FLIPS: f64 = 3.0;
 /// Room for a proposal.
 pub(super) struct Posteriors<T: Float> {
     columns: Panels<T>,
-    switches: Vec<Switch>,
-    stuck: Vec<Switch>,
+    turns: Vec<Turn>,
+    stuck: Vec<Turn>,
 }
 
 /// The mixture of the posteriors of a batch's first rows.
@@ -41,17 +41,13 @@ pub(super) struct Proposal<'a, T: Float> {
     columns: &'a Panels<T>,
     partitions: [f64; MOST_ROWS],
     /// The units that none of the rows leaves in doubt.
-    stuck: &'a [Switch],
+    stuck: &'a [Turn],
 }
 
 impl<T: Float> Posteriors<T> {
     pub fn new(parameters: &Parameters<T>, batch_size: usize) -> Self {
         let (layout, rows) = (&parameters.hidden.layout, padded(batch_size.min(MOST_ROWS)));
-        Self {
-            columns: Panels::new(layout.width, rows),
-            switches: Switch::all(layout),
-            stuck: Switch::all(layout),
-        }
+        Self { columns: Panels::new(layout.width, rows), turns: Turn::all(layout), stuck: Turn::all(layout) }
     }
 
     /// `batch` holds λ̂ for the batch's rows.
@@ -60,16 +56,24 @@ impl<T: Float> Posteriors<T> {
         conditional::add_log_partitions(&parameters.hidden, rows, &mut partitions[..rows.rows()]);
         for panel in self.columns.panels_mut() {
             for (column, eta) in rows.iter().skip(panel.first_column).take(panel.width).enumerate() {
+                // A chain keeps its own total, which is no part of a state.
+                let eta = &eta[parameters.hidden.layout.statistics()];
                 panel.values.chunks_exact_mut(panel.width).zip(eta).for_each(|(row, &eta)| row[column] = eta);
             }
         }
-        let is_stuck = |Switch { position, statistics: [off, on], .. }: &&Switch| {
-            rows.iter().all(|eta| (eta[*position].to_f64() * (on - off)).abs() > STUCK)
-        };
+        let is_stuck = |turn: &&Turn| rows.iter().all(|eta| turn.certainty(eta) > STUCK);
         self.stuck.clear();
-        self.stuck.extend(self.switches.iter().filter(is_stuck));
+        self.stuck.extend(self.turns.iter().filter(is_stuck).cloned());
         Proposal { rows, columns: &self.columns, partitions, stuck: &self.stuck }
     }
+}
+
+/// The distribution of some chains.
+#[derive(Clone, Copy)]
+pub(super) struct Target<'a, T: Float> {
+    pub coupling: Coupling<'a, T>,
+    /// What each chain's covariates add to θ, and to λ.
+    pub shifts: Option<[View<'a, T>; 2]>,
 }
 
 pub(super) struct Jumps<T: Float> {
@@ -95,27 +99,31 @@ impl<T: Float> Jumps<T> {
     /// Offers each of the hidden `states` a jump.
     pub fn offer(
         &mut self,
-        coupling: Coupling<'_, T>,
+        target: Target<'_, T>,
         proposal: &Proposal<'_, T>,
         mut states: ViewMut<'_, T>,
         streams: &mut [Stream],
     ) {
-        let (chains, rows) = (states.rows(), proposal.rows.rows());
+        let (chains, rows, parameters) = (states.rows(), proposal.rows.rows(), target.coupling.parameters);
         let hidden = &mut self.pair.hidden;
         hidden.statistics.view_mut(0..chains).values.copy_from_slice(states.values);
         for (chain, stream) in streams[..chains].iter_mut().enumerate() {
             let row = (stream.uniform() * rows as f64) as usize;
-            hidden.eta.row_mut(chains + chain).copy_from_slice(proposal.rows.row(row));
+            let eta = hidden.eta.row_mut(chains + chain);
+            eta.copy_from_slice(proposal.rows.row(row));
+            if let Some(total) = parameters.hidden.layout.total {
+                eta[total] = states.row_mut(chain)[total];
+            }
         }
-        self.pair.take_draws(coupling.parameters, Side::Hidden, chains..2 * chains, streams);
+        self.pair.take_draws(parameters, Side::Hidden, chains..2 * chains, streams);
         self.ratios.fill(0.0);
-        add_log_marginals(&mut self.pair, coupling, &mut self.ratios);
+        target.add_log_marginals(&mut self.pair, &mut self.ratios[..2 * chains]);
         self.marginals.copy_from_slice(&self.ratios);
 
         let all = self.pair.hidden.statistics.view(0..2 * chains);
         self.exponents.values_mut().fill(T::ZERO);
         multiply(all, Segment::ANY, proposal.columns, self.exponents.view_mut(0..2 * chains));
-        for (state, ratio) in self.ratios.iter_mut().enumerate() {
+        for (state, ratio) in self.ratios[..2 * chains].iter_mut().enumerate() {
             let (exponents, mut terms) = (self.exponents.row(state), proposal.partitions);
             terms[..rows]
                 .iter_mut()
@@ -130,14 +138,14 @@ impl<T: Float> Jumps<T> {
             }
         }
         if !proposal.stuck.is_empty() {
-            self.flip(coupling, proposal.stuck, states, &mut streams[..chains]);
+            self.flip(target, proposal.stuck, states, &mut streams[..chains]);
         }
     }
 
     fn flip(
         &mut self,
-        coupling: Coupling<'_, T>,
-        stuck: &[Switch],
+        target: Target<'_, T>,
+        stuck: &[Turn],
         mut states: ViewMut<'_, T>,
         streams: &mut [Stream],
     ) {
@@ -146,15 +154,13 @@ impl<T: Float> Jumps<T> {
             let state = self.pair.hidden.statistics.row_mut(chain);
             state.copy_from_slice(states.row_mut(chain));
             *marginal = 0.0;
-            for Switch { position, statistics, log_bases } in
-                stuck.iter().filter(|_| stream.uniform() < chance)
-            {
-                let to = usize::from(state[*position] == T::from_f64(statistics[0]));
-                state[*position] = T::from_f64(statistics[to]);
-                *marginal += log_bases[to] - log_bases[1 - to];
+            for turn in stuck {
+                if stream.uniform() < chance {
+                    *marginal += turn.apply(&target.coupling.parameters.hidden.layout, state, stream);
+                }
             }
         }
-        add_log_marginals(&mut self.pair, coupling, flipped);
+        target.add_log_marginals(&mut self.pair, flipped);
         for (chain, stream) in streams.iter_mut().enumerate() {
             if stream.uniform().ln() < flipped[chain] - self.marginals[chain] {
                 states.row_mut(chain).copy_from_slice(self.pair.hidden.statistics.row(chain));
@@ -163,8 +169,18 @@ impl<T: Float> Jumps<T> {
     }
 }
 
-fn add_log_marginals<T: Float>(pair: &mut Pair<T>, coupling: Coupling<'_, T>, sums: &mut [f64]) {
-    pair.slice(0..sums.len()).condition_by(coupling, Side::Visible);
-    coupling.parameters.hidden.add_bias_terms(pair.hidden.statistics.view(0..sums.len()), sums);
-    conditional::add_log_partitions(&coupling.parameters.visible, pair.visible.eta.view(0..sums.len()), sums);
+impl<T: Float> Target<'_, T> {
+    /// The first hidden states of `pair` belong to the chains in turn, again and again.
+    fn add_log_marginals(self, pair: &mut Pair<T>, sums: &mut [f64]) {
+        let (Parameters { visible, hidden, .. }, rows) = (self.coupling.parameters, 0..sums.len());
+        pair.slice(rows.clone()).condition_by(self.coupling, Side::Visible);
+        if let Some([theta, lambda]) = self.shifts {
+            for (row, sum) in sums.iter_mut().enumerate() {
+                add_scaled(pair.visible.eta.row_mut(row), T::ONE, theta.row(row % theta.rows()));
+                *sum += dot(lambda.row(row % lambda.rows()), pair.hidden.statistics.row(row));
+            }
+        }
+        hidden.add_bias_terms(pair.hidden.statistics.view(rows.clone()), sums);
+        conditional::add_log_partitions(visible, pair.visible.eta.view(rows), sums);
+    }
 }

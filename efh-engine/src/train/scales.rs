@@ -9,7 +9,7 @@ use efh_runtime::contract::{MAX_STATISTICS, Side};
 use efh_runtime::matrix::{View, ViewMut};
 use efh_runtime::numeric::Float;
 use efh_runtime::parameters::{Layer, Parameters};
-use efh_runtime::units::{Layout, Segment};
+use efh_runtime::units::{Layout, Segment, Unit};
 
 use crate::batch::Shift;
 use crate::checkpoint::Archive;
@@ -36,7 +36,7 @@ pub(super) struct Scales<T: Float> {
     pub spread: Vec<T>,
     pub inverse: Vec<T>,
     pub residuals: Vec<Residual<T>>,
-    floor: Vec<f64>,
+    pub floor: Vec<f64>,
     eta: Vec<T>,
     unit: [Vec<f64>; 2],
 }
@@ -126,10 +126,12 @@ impl<T: Float> Scales<T> {
         for unit in &layer.layout.units {
             let eta = unit.gather(&self.eta, eta);
             unit.variances(eta, variances);
+            let draws = draws_in(&layer.layout, unit, &self.eta);
             for (position, variance) in unit.positions().zip(&*variances) {
                 // A rare event has a small deviation, but moves the exponent by a whole step when it comes.
-                let spread =
-                    (2.0 * variance.sqrt()).max(unit.family.support.step()).max(self.floor[position]);
+                let spread = (2.0 * (draws * variance).sqrt())
+                    .max(unit.family.support.step())
+                    .max(self.floor[position]);
                 if spread.is_normal() {
                     (self.spread[position], self.inverse[position]) =
                         (T::from_f64(spread), T::from_f64(1.0 / spread));
@@ -159,4 +161,9 @@ impl<T: Float> Scales<T> {
             }
         }
     }
+}
+
+/// What multiplies a unit's own variances in a row of parameters: the total if it has one, and else 1.
+pub(super) fn draws_in<T: Float>(layout: &Layout, unit: &Unit, eta: &[T]) -> f64 {
+    layout.blocks[unit.block].total.map_or(1.0, |total| eta[total].to_f64().max(1.0))
 }

@@ -65,11 +65,12 @@ impl Start {
             let factors = (!model.given.theta).then(|| factors(model, feed, settings.seed)).flatten();
             shape = if model.given.w || factors.is_some() { Shape::Ridge } else { shape };
             parameters = factors.unwrap_or(parameters);
-        } else if is_free && settings.jumps && visible.total.is_none() && !Switch::all(&hidden).is_empty() {
+        } else if is_free && settings.jumps && !Switch::all(&hidden).is_empty() {
             let mut islands = Islands::find(model, feed, &baseline.independent, settings.seed)?;
             let is_given = model.given.theta || model.given.w;
             let are_apart = if is_given {
-                islands.shares().len() > 1
+                // No two components of a mixture share a weight, so short steps would only slow it.
+                !hidden.is_one_category() && islands.shares().len() > 1
             } else {
                 embedding::embed(&mut islands, &mut parameters)
             };

@@ -3,7 +3,9 @@
 use efh::prelude::*;
 use efh::{Data, Result};
 
-use super::truth::{SHARES, bits, components, counts, draw, in_chunks, reals, shortfall, sorted};
+use super::truth::{
+    Reals, SHARES, bits, components, counts, draw, in_chunks, reals, shortfall, sorted, words,
+};
 use crate::common::{BitsBits, RealsBits};
 
 #[track_caller]
@@ -44,6 +46,61 @@ fn t4_counts_under_either_kind_of_switch() -> Result<()> {
     let truth = counts(&SHARES, 0)?;
     assert_learns(&truth, Bits::new(10, 8), &draw(&truth, 3000, 0)?, 15);
     assert_learns(&truth, Spins::new(10, 8), &draw(&truth, 3000, 0)?, 15);
+    Ok(())
+}
+
+#[test]
+fn reals_under_hidden_units_of_more_than_two_values() -> Result<()> {
+    #[harmonium(visible = Gaussian, hidden = Binomial(3))]
+    struct Tallies;
+    #[harmonium(visible = Gaussian, hidden = Categorical(3))]
+    struct Choices;
+    #[harmonium(visible = Gaussian, hidden = ContinuousBernoulli)]
+    struct Levels;
+
+    let truth = reals(&SHARES, 1)?;
+    let data = draw(&truth, 3000, 0)?;
+    assert_learns(&truth, Tallies::new(10, 8), &data, 25);
+    assert_learns(&truth, Choices::new(10, 6), &data, 25);
+    assert_learns(&truth, Levels::new(10, 8), &data, 25);
+    assert_learns(&truth, Reals::new(10, 4), &data, 25);
+    Ok(())
+}
+
+#[test]
+fn documents_of_one_length_or_of_several() -> Result<()> {
+    #[harmonium(visible = Multinomial, hidden = Bernoulli)]
+    struct Topics;
+
+    let truth = words(&SHARES, 0)?;
+    assert_learns(&truth, Topics::new(30, 8)?.given_total(100), &draw(&truth, 3000, 0)?, 25);
+
+    let mut rows = Vec::new();
+    for total in [90, 100, 110] {
+        let drawn = draw(&truth.given_total(total)?, 1000, total as u64)?.to_matrix();
+        rows.extend(drawn.row_iter().map(|row| Vec::from_iter(row.iter().copied())));
+    }
+    assert_learns(&truth, Topics::new(30, 8)?.given_total(100), &Dataset::from_rows(rows)?, 25);
+    Ok(())
+}
+
+#[test]
+fn clusters_that_a_covariate_shifts() -> Result<()> {
+    let truth = reals(&SHARES, 1)?;
+    let [train, test] = [0, 1].map(|seed| draw(&truth, 3000, seed).unwrap());
+    // A shift leaves each row's density as it is.
+    let shifted = |data: &Dataset| {
+        let row = |row: usize| {
+            let dose = (row % 3) as f64;
+            Vec::from_iter((0..10).map(|column| data.get(row, column).unwrap() + dose / 2.0).chain([dose]))
+        };
+        let names = (0..10).map(|column| format!("x{column}")).chain(["dose".into()]);
+        Dataset::from_rows((0..data.rows()).map(row))?.with_names(names)
+    };
+    let mut model = RealsBits::new(10, 8)?.given(&Covariates::new().visible(["dose"]));
+    model.fit(&shifted(&train)?, &Pcd::default().epochs(40))?;
+    let miss = truth.log_likelihood(&test)? - model.log_likelihood(&shifted(&test)?)?;
+    assert!(miss < 0.25, "{miss} below the truth");
     Ok(())
 }
 
@@ -98,7 +155,7 @@ fn other_families_gaps_and_distances() -> Result<()> {
 
     let far = [(0.8, 0.0), (0.2, 1000.0)]
         .map(|(share, mean)| Component::new(share).term("mean", [mean; 2]).term("std_dev", [1.0; 2]));
-    let truth = super::truth::Reals::new(2, 2)?.with_components(&far)?;
+    let truth = Reals::new(2, 2)?.with_components(&far)?;
     assert_learns(&truth, RealsBits::new(2, 2), &draw(&truth, 400, 0)?, 100);
     Ok(())
 }
