@@ -4,6 +4,9 @@ const MISSING: [&str; 13] =
     ["", "NA", "N/A", "N.A.", "#N/A", "<NA>", "NaN", "-NaN", "null", "\\N", "?", ".", "--"];
 const SPREADSHEET_ERRORS: [&str; 6] = ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NULL!", "#NAME?"];
 
+/// Below this, an `f64` holds every whole number.
+const ALL_WHOLE: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// In front of a cell, it tells spreadsheets that the rest is text.
 const MARK: char = '\'';
 /// Enough of a cell's parts to tell that it is separated numbers.
@@ -54,6 +57,15 @@ pub(super) fn may_be_thousands(number: &str) -> bool {
     number.trim_start_matches(['+', '-', '−']).split_once(['.', ',']).is_some_and(|(whole, fraction)| {
         (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3
     })
+}
+
+/// Whether a whole number has more digits than its `value` keeps, as a long identifier does.
+pub(super) fn loses_digits(number: &str, value: f64) -> bool {
+    let digits = number.trim_start_matches(['+', '-', '−', '0']);
+    value.abs() >= ALL_WHOLE
+        && value.is_finite()
+        && digits.bytes().all(|digit| digit.is_ascii_digit())
+        && ![value.abs().to_string(), format!("{:.0}", value.abs())].iter().any(|kept| kept == digits)
 }
 
 /// Whether a number with a comma may be two choices from a short list, as in `1,2`.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use efh_engine::internals::{Labels, folded};
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::cell::{Content, may_be_choices, may_be_label, may_be_thousands, unmarked};
+use super::cell::{Content, loses_digits, may_be_choices, may_be_label, may_be_thousands, unmarked};
 use crate::files::lines::quoted;
 
 const TRUTHS: [[&str; 2]; 2] = [["no", "yes"], ["false", "true"]];
@@ -26,6 +26,7 @@ pub(super) struct Evidence {
     /// `950` and `3.750`, which no one format of decimals gives together.
     has_whole: bool,
     has_zero_after_point: bool,
+    has_long_whole: bool,
     first_word: Option<Sighting>,
     pub gaps: Vec<Sighting>,
 }
@@ -35,7 +36,10 @@ impl Evidence {
         self.numbers += usize::from(content.is_numeric());
         match content {
             Content::Number(_) if self.has_decimal_point => {}
-            Content::Number(_) if !cell.contains('.') => self.has_whole = true,
+            Content::Number(value) if !cell.contains('.') => {
+                self.has_whole = true;
+                self.has_long_whole |= loses_digits(cell, value);
+            }
             Content::Number(_) if may_be_thousands(cell) => self.has_zero_after_point |= cell.ends_with('0'),
             Content::Number(_) => self.has_decimal_point = true,
             Content::CommaNumber(_) => {
@@ -51,6 +55,11 @@ impl Evidence {
             }
             Content::Missing | Content::Separated => {}
         }
+    }
+
+    /// Whether it holds whole numbers that only their text tells apart.
+    pub(super) fn has_long_identifiers(&self) -> bool {
+        self.has_long_whole && !self.has_decimal_point && !self.has_decimal_comma
     }
 
     pub(super) fn has_thousands_points(&self) -> bool {

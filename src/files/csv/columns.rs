@@ -83,7 +83,12 @@ impl Columns {
         let is_open = |&place: &usize| {
             evidence[place].numbers > 0 && this.texts[place].as_ref().is_some_and(|text| !text.takes_numbers)
         };
-        if this.places.iter().any(is_open) {
+        let long =
+            Vec::from_iter(this.places.iter().filter(|&&place| evidence[place].has_long_identifiers()));
+        if this.places.iter().any(is_open) || !long.is_empty() {
+            long.into_iter()
+                .for_each(|&place| this.texts[place].get_or_insert_default().takes_numbers = true);
+            this.numbers = None;
             this.each_text(|text, place, name| text.settle_mixture(&evidence[place], name))?;
             this.observe(chunk.is_some())?;
         }

@@ -46,6 +46,22 @@ fn assert_asks(text: &str, line: u64, words: &[&str]) {
 }
 
 #[test]
+fn whole_numbers_that_would_lose_digits_are_labels() {
+    assert_plain(
+        "id,x\n9007199254740993,1\n9007199254740992,2\n7,3\n",
+        "id x / <9007199254740993> 1 / <9007199254740992> 2 / <7> 3",
+    );
+    assert_plain(
+        "x,card\n1,12345678901234567890\n2,NA\n3,12345678901234567891\n",
+        "x card / 1 <12345678901234567890> / 2 ∅ / 3 <12345678901234567891>",
+    );
+    assert_plain(
+        "x\n9007199254740992\n6020000000000000000000000\n",
+        "x / 9007199254740992 / 6020000000000000000000000",
+    );
+}
+
+#[test]
 fn f4_letter_case_joins_words_and_never_codes() {
     for labels in [
         ["AA", "Aa", "aa"],
