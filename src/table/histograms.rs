@@ -30,9 +30,9 @@ impl Table {
             let (coding, column) = (&variable.coding, variable.columns[0]);
             let cell = |set: usize, row: usize| {
                 let (code, place) = (codes[set].get(row, index)?, readers[set].places[column]?);
-                let Coding::Numbers(_, calendar) = coding else { return Some(code) };
+                let Coding::Numbers(_, notation) = coding else { return Some(code) };
                 let value = sets[set].label(row, place).map(|text| Value::Text(text.into()));
-                value.or(sets[set].get(row, place).map(Value::Number))?.on_line(calendar.as_ref()).ok()
+                value.or(sets[set].get(row, place).map(Value::Number))?.on_line(notation.as_ref()).ok()
             };
             let weighted = |set: usize, row: usize| Some((cell(set, row)?, sets[set].weight(row)));
             let values =

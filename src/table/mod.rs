@@ -1,6 +1,7 @@
 //! A model of any table. A `survey` of the columns gives a `plan`, in which each `variable` is one categorical unit.
 //! The `reader` turns rows into their codes for an assembled model, and the `writer` turns its results back.
 
+mod amounts;
 mod columns;
 mod dates;
 mod dummies;
@@ -35,10 +36,11 @@ pub use pooled::Pooled;
 pub use prediction::Prediction;
 #[cfg(feature = "files")]
 pub(crate) use {
+    amounts::{Amounts, MOST_DECIMALS},
     columns::Columns,
     dates::Calendar,
     dummies::Dummies,
-    variable::{Coding, Variable},
+    variable::{Coding, Notation, Variable},
     vocabulary::Vocabulary,
 };
 

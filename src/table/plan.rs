@@ -8,11 +8,12 @@ use efh_macros::compiled_family;
 use efh_runtime::error::{counted, require};
 use efh_runtime::{Error, ErrorKind, Result};
 
+use super::amounts::Amounts;
 use super::columns::Columns;
 use super::dates::{Calendar, Moment};
 use super::dummies::{self, Dummies, Group};
 use super::survey::{Contents, Survey};
-use super::variable::{Coding, Value, Variable};
+use super::variable::{Coding, Notation, Value, Variable};
 use super::vocabulary::Vocabulary;
 use super::{ColumnUnit, DateOrder, TableOptions};
 
@@ -163,6 +164,7 @@ impl Chooser<'_> {
             },
             None => match self.contents.texts() {
                 texts if are_dates(&texts) => self.dates(&texts, None, self.bins)?,
+                _ if self.amounts().is_some() => self.numbers(self.bins)?,
                 texts if are_identifiers(&texts) => return Ok(Err("it holds identifiers or free text")),
                 texts => labels(texts),
             },
@@ -170,13 +172,20 @@ impl Chooser<'_> {
     }
 
     fn numbers(&self, bins: usize) -> Result<Coding> {
-        let mut tally = self.contents.numbers.clone();
-        for (label, &(count, weight)) in
-            self.contents.labels.iter().zip(&self.contents.rows).filter(|own| own.1.0 > 0)
-        {
-            repeat(&mut tally, Value::Text(label.into()).number()?, count, weight);
+        let (mut tally, notation) = (self.contents.numbers.clone(), self.amounts().map(Notation::Amounts));
+        for (label, &(count, weight)) in self.labels() {
+            repeat(&mut tally, Value::Text(label.into()).on_line(notation.as_ref())?, count, weight);
         }
-        Ok(Coding::Numbers(cut(&tally, bins)?, None))
+        Ok(Coding::Numbers(cut(&tally, bins)?, notation))
+    }
+
+    /// Those that occur, with their rows and their weight.
+    fn labels(&self) -> impl Iterator<Item = (&String, &(usize, f64))> + Clone {
+        self.contents.labels.iter().zip(&self.contents.rows).filter(|own| own.1.0 > 0)
+    }
+
+    fn amounts(&self) -> Option<Amounts> {
+        Amounts::of(self.labels().map(|own| own.0.as_str()))
     }
 
     /// Whether the numbers are all dates such as 20210403.
@@ -226,7 +235,7 @@ impl Chooser<'_> {
         for (moment, &(_, count, weight)) in moments.iter().zip(texts) {
             repeat(&mut tally, calendar.number(moment), count, weight);
         }
-        Ok(Coding::Numbers(cut(&tally, bins)?, Some(calendar)))
+        Ok(Coding::Numbers(cut(&tally, bins)?, Some(Notation::Dates(calendar))))
     }
 }
 
@@ -313,7 +322,11 @@ impl fmt::Display for Plan {
 
 fn describe(Variable { columns, coding, .. }: &Variable) -> String {
     match coding {
-        Coding::Numbers(bins, Some(calendar)) => {
+        Coding::Numbers(bins, Some(Notation::Amounts(_))) => {
+            let least = coding.show(bins.quantile(0, 0.0));
+            format!("amounts from {}, in {}", least.text(), counted(bins.count(), "bin"))
+        }
+        Coding::Numbers(bins, Some(Notation::Dates(calendar))) => {
             let (first, count) = (coding.show(bins.quantile(0, 0.0)), counted(bins.count(), "bin"));
             format!("dates or times from {}, written {}, in {count}", first.text(), calendar.format)
         }

@@ -7,6 +7,7 @@ use efh_engine::internals::truth;
 use efh_runtime::{Error, ErrorKind, Result};
 
 use super::DateOrder;
+use super::amounts::Amounts;
 use super::dates::{Calendar, Moment};
 use super::dummies::Dummies;
 use super::vocabulary::Vocabulary;
@@ -22,10 +23,17 @@ pub(crate) struct Variable {
 
 #[derive(Clone)]
 pub(crate) enum Coding {
-    /// With a calendar, they are dates.
-    Numbers(Bins, Option<Calendar>),
+    /// With a notation, the cells are text.
+    Numbers(Bins, Option<Notation>),
     Labels(Box<Vocabulary>),
     Dummies(Dummies),
+}
+
+/// How text stands for a number.
+#[derive(Clone)]
+pub(crate) enum Notation {
+    Dates(Calendar),
+    Amounts(Amounts),
 }
 
 /// What a cell holds.
@@ -71,10 +79,18 @@ impl Value<'_> {
         .ok_or_else(|| self.refusal("a number"))
     }
 
-    /// The number itself, or with a calendar that of the date.
-    pub fn on_line(&self, calendar: Option<&Calendar>) -> Result<f64> {
-        let Some(calendar) = calendar else { return self.number() };
-        self.moment(calendar.order).map(|moment| calendar.number(&moment))
+    /// The number itself, or the one that the text stands for.
+    pub fn on_line(&self, notation: Option<&Notation>) -> Result<f64> {
+        match notation {
+            None => self.number(),
+            Some(Notation::Dates(calendar)) => {
+                self.moment(calendar.order).map(|moment| calendar.number(&moment))
+            }
+            Some(Notation::Amounts(amounts)) => amounts
+                .number(&self.text())
+                .or(self.number().ok())
+                .ok_or_else(|| self.refusal(&format!("an amount such as {:?}", amounts.text(1200.0)))),
+        }
     }
 
     pub fn moment(&self, order: Option<DateOrder>) -> Result<Moment> {
@@ -121,8 +137,8 @@ impl Coding {
     /// That of a single column. The code of a dummy is whether it is on.
     pub(super) fn encode(&self, value: &Value<'_>) -> Result<Coded> {
         Ok(match self {
-            Self::Numbers(bins, calendar) => {
-                let place = bins.place(value.on_line(calendar.as_ref())?);
+            Self::Numbers(bins, notation) => {
+                let place = bins.place(value.on_line(notation.as_ref())?);
                 Coded { code: Some(place.bin), log_share: place.log_density, tails: place.tails }
             }
             Self::Labels(vocabulary) => {
@@ -165,8 +181,12 @@ impl Coding {
 
     /// A number as the column writes it.
     pub(super) fn show(&self, number: f64) -> Value<'static> {
-        let date = if let Self::Numbers(_, Some(calendar)) = self { calendar.text(number) } else { None };
-        date.map_or(Value::Number(number), |date| Value::Text(date.into()))
+        let text = match self {
+            Self::Numbers(_, Some(Notation::Dates(calendar))) => calendar.text(number),
+            Self::Numbers(_, Some(Notation::Amounts(amounts))) => Some(amounts.text(number)),
+            _ => None,
+        };
+        text.map_or(Value::Number(number), |text| Value::Text(text.into()))
     }
 }
 

@@ -6,7 +6,10 @@ use efh_runtime::error::damaged;
 use efh_runtime::{ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::table::{Calendar, Coding, Columns, DateOrder, Dummies, Plan, Table, Variable, Vocabulary};
+use crate::table::{
+    Amounts, Calendar, Coding, Columns, DateOrder, Dummies, MOST_DECIMALS, Notation, Plan, Table, Variable,
+    Vocabulary,
+};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,6 +44,13 @@ enum CodingForm {
         format: String,
         offset: i32,
         step: Option<i64>,
+    },
+    Amounts {
+        bins: SavedBins,
+        affixes: [String; 2],
+        decimal_mark: char,
+        decimals: usize,
+        thousands: Option<char>,
     },
     Labels {
         labels: Vec<(String, f64)>,
@@ -120,7 +130,14 @@ impl CodingForm {
     fn of(coding: Coding) -> Self {
         match coding {
             Coding::Numbers(bins, None) => Self::Numbers { bins: bins.saved() },
-            Coding::Numbers(bins, Some(Calendar { order, century, format, offset, step })) => Self::Dates {
+            Coding::Numbers(
+                bins,
+                Some(Notation::Amounts(Amounts { affixes, decimal_mark, decimals, thousands })),
+            ) => Self::Amounts { bins: bins.saved(), affixes, decimal_mark, decimals, thousands },
+            Coding::Numbers(
+                bins,
+                Some(Notation::Dates(Calendar { order, century, format, offset, step })),
+            ) => Self::Dates {
                 bins: bins.saved(),
                 day_first: order.map(|order| order == DateOrder::DayFirst),
                 century,
@@ -155,7 +172,12 @@ impl CodingForm {
                     && (1500..2500).contains(&century)
                     && step != Some(0)
                     && ends.iter().all(|&end| calendar.text(end).is_some());
-                is_valid.then_some(Coding::Numbers(bins, Some(calendar)))
+                is_valid.then_some(Coding::Numbers(bins, Some(Notation::Dates(calendar))))
+            }
+            Self::Amounts { bins, affixes, decimal_mark, decimals, thousands } => {
+                let notation = Notation::Amounts(Amounts { affixes, decimal_mark, decimals, thousands });
+                let is_valid = columns == 1 && decimals <= MOST_DECIMALS && ".,".contains(decimal_mark);
+                is_valid.then_some(Coding::Numbers(Bins::restore(bins)?, Some(notation)))
             }
             Self::Labels { labels, codes, ordered, novelty } => {
                 let vocabulary = Vocabulary::of_codes(labels, codes, ordered, novelty)

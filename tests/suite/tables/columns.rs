@@ -85,6 +85,47 @@ fn dates_come_back_in_their_own_spelling() -> Result<()> {
 }
 
 #[test]
+fn amounts_are_numbers_inside_and_come_back_in_their_own_spelling() -> Result<()> {
+    let columns = [
+        [("$950.00", 950.0), ("$1,200.50", 1200.5), ("$1,000,000.25", 1_000_000.25)],
+        [("950 €", 950.0), ("1.200 €", 1200.0), ("25.000 €", 25_000.0)],
+        [("-£5", -5.0), ("£0", 0.0), ("£12", 12.0)],
+        [("0,5%", 0.5), ("12,5%", 12.5), ("99,9%", 99.9)],
+        [("R$ 3,50", 3.5), ("R$ 1.000,00", 1000.0), ("R$ 2.500,75", 2500.75)],
+    ];
+    for amounts in columns {
+        let data = read(&csv("amount;kind", 300, |row| {
+            format!("{};{}", amounts[row % 3].0, ["a", "b", "c"][row % 3])
+        }));
+        let saved = crate::files::file("");
+        Table::fit(&data, &briefly())?.save(&saved)?;
+        let table = Table::load(&saved)?;
+        assert!(line_of(&table, "amount").starts_with("amounts"), "{}", table.explain());
+        let prediction = &table.predict(&data.with_missing(|_, column| column == 1)?, "amount")?[0];
+        for (level, (_, number)) in [0.1, 0.5, 0.9].into_iter().zip(amounts) {
+            assert_eq!(prediction.quantile(level), Some(number));
+        }
+        let drawn = table.sample(50, &Sampling::default())?.visible;
+        let texts = drawn.labels(0).unwrap();
+        assert!(texts.len() == 3 && amounts.iter().all(|own| texts.contains(&own.0.into())), "{texts:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn only_a_column_of_amounts_with_one_sign_is_one_of_amounts() -> Result<()> {
+    for labels in [["$5", "€5"], ["$5", "free"], ["$0-$10", "$10-$20"], ["<5%", ">5%"], ["A1", "A2"]] {
+        let table =
+            Table::fit(&read(&csv("x,y", 60, |row| format!("{},{}", labels[row % 2], row % 3))), &briefly())?;
+        assert!(line_of(&table, "x").starts_with("2 labels"), "{}", table.explain());
+    }
+    let table = Table::fit(&read(&csv("x,y", 60, |row| format!("${row},{}", row % 3))), &briefly())?;
+    let error = refusal(table.surprise(&read("x,y\n€5,1\n")), ErrorKind::Value).to_string();
+    assert!(error.contains("€5") && error.contains("$1200"), "{error}");
+    Ok(())
+}
+
+#[test]
 fn dates_that_read_both_ways_are_asked_about() -> Result<()> {
     let data = read(&csv("when,x", 40, |row| format!("0{}/04/2021,{}", 1 + row % 9, row % 2)));
     let error = refusal(Table::fit(&data, &briefly()), ErrorKind::Value).to_string();
