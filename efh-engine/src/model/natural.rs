@@ -70,18 +70,15 @@ impl Model {
     }
 
     pub fn theta(&self) -> DVector<f64> {
-        let visible = self.parameters.about_zero().visible;
-        in_unit_order(&visible.layout, &visible.bias)
+        self.natural_parameters().0
     }
 
     pub fn lambda(&self) -> DVector<f64> {
-        let hidden = self.parameters.about_zero().hidden;
-        in_unit_order(&hidden.layout, &hidden.bias)
+        self.natural_parameters().1
     }
 
     pub fn w(&self) -> DMatrix<f64> {
-        let parameters = self.parameters.about_zero();
-        coupled_matrix(&parameters.visible.layout, &parameters.hidden.layout, |i, j| parameters.w().get(i, j))
+        self.natural_parameters().2
     }
 
     /// θ, λ and W together, without a copy of the model where it has no origins.
