@@ -32,7 +32,13 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
         let given = data.select_columns(&covariates)?;
         let is_complete = |&row: &usize| (0..given.columns()).all(|column| !given.is_missing(row, column));
         names = given.names().unwrap_or_default().to_vec();
-        data = data.select_rows((0..data.rows()).filter(is_complete))?;
+        let rows = Vec::from_iter((0..data.rows()).filter(is_complete));
+        if rows.is_empty() {
+            return Err(
+                format!("no row has all of the covariates {names:?}; leave out one that is empty").into()
+            );
+        }
+        data = data.select_rows(rows)?;
     }
     let is_answer = |&column: &usize| data.names().is_none_or(|all| !names.contains(&all[column]));
     let answers = Vec::from_iter((0..data.columns()).filter(is_answer));
