@@ -169,9 +169,10 @@ impl<T: Float> Ascent<T> {
         self.visible.scales.raise_floor(deviations);
     }
 
-    /// How far each of a layer's spreads may fall.
-    pub fn least_spreads(&self, side: Side) -> &[f64] {
-        &side.pick(&self.visible, &self.hidden).scales.floor
+    /// The inverse spread of each statistic, in the visible and in the hidden layer.
+    pub fn inverse_spreads(&mut self, parameters: &Parameters<T>) -> [&[T]; 2] {
+        self.measure(parameters);
+        [&self.visible.scales.inverse, &self.hidden.scales.inverse]
     }
 
     /// Gives the hidden units that have no weights small random ones, keeping the means.

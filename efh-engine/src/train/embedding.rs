@@ -274,7 +274,11 @@ impl Solution {
             let Switch { position: unit, statistics: [off, on], log_bases: [off_base, on_base], .. } = switch;
             let total =
                 layout.total.filter(|_| scaled.contains(&unit)).map_or(1.0, |at| self.etas.row(0)[at]);
-            solved.hidden.bias[unit] = (self.terms[row] - on_base + off_base) / (on - off) / total;
+            // Each category without a switch is one more copy of the unit's off state.
+            let wired = wiring.iter().filter(|(other, _)| other.unit == switch.unit).count();
+            let copies = (parameters.hidden.layout.units[switch.unit].len() - wired).max(1) as f64;
+            solved.hidden.bias[unit] =
+                (self.terms[row] + copies.ln() - on_base + off_base) / (on - off) / total;
             for &position in &layout.coupled_order {
                 let weight = self.etas.row(row)[position] / (on - off);
                 solved.set_weight(Side::Visible, position, unit, weight);

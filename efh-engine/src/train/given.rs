@@ -52,8 +52,8 @@ pub(super) fn train(
         Start::new(model, feed, &Settings { jumps: settings.jumps && !has_offsets, ..settings.clone() })?;
     let mut ascent = start.begin(1, model.given, settings, &mut parameters)?;
     let mut contrast = Contrast::new(&parameters, plan.batch_size, settings);
-    let mut steppers =
-        Side::BOTH.map(|side| Stepper::new(&parameters, side, ascent.least_spreads(side), effects));
+    let scales = ascent.inverse_spreads(&parameters);
+    let mut steppers = Side::BOTH.map(|side| Stepper::new(&parameters, side, scales[side as usize], effects));
     let kept = if persists && matches!(rows, Supply::Whole(_)) { feed.sample.rows() } else { 0 };
     let mut chains = Rows::new(kept, parameters.hidden.layout.width);
     let all = plan.epochs * counted.div_ceil(plan.batch_size);
@@ -331,18 +331,10 @@ struct Stepper {
 }
 
 impl Stepper {
-    fn new(parameters: &Parameters<f64>, side: Side, least_spreads: &[f64], effects: &Effects) -> Self {
-        let (layer, mut scales) = (parameters.layers(side).0, Vec::new());
-        for unit in &layer.layout.units {
-            let (mut eta, mut variances, shifted) =
-                (vec![0.0; unit.len()], vec![0.0; unit.len()], shifted_positions(unit));
-            unit.variances(unit.gather(&layer.bias, &mut eta), &mut variances);
-            let floor = if unit.states().is_some() || unit.family.support.step() > 0.0 { 1.0 } else { 0.0 };
-            let own = unit.positions().zip(variances).filter(|own| shifted.contains(&own.0));
-            scales.extend(own.map(|(at, variance)| {
-                (at, (2.0 * variance.sqrt()).max(floor).max(least_spreads[at]).recip())
-            }));
-        }
+    fn new(parameters: &Parameters<f64>, side: Side, inverse_spreads: &[f64], effects: &Effects) -> Self {
+        let layer = parameters.layers(side).0;
+        let shifted = layer.layout.units.iter().flat_map(shifted_positions);
+        let scales = Vec::from_iter(shifted.map(|at| (at, inverse_spreads[at])));
         let total = layer.layout.total.filter(|_| !layer.layout.scaled_by_total().is_empty());
         Self { side, squares: vec![vec![0.0; scales.len()]; effects.of(side).len()], scales, total }
     }

@@ -36,7 +36,7 @@ pub(super) struct Scales<T: Float> {
     pub spread: Vec<T>,
     pub inverse: Vec<T>,
     pub residuals: Vec<Residual<T>>,
-    pub floor: Vec<f64>,
+    floor: Vec<f64>,
     eta: Vec<T>,
     unit: [Vec<f64>; 2],
 }

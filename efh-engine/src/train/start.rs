@@ -60,17 +60,18 @@ impl Start {
         let (mut parameters, baseline) = about_the_data(model, feed, settings)?;
         let is_free = settings.frozen.is_empty() && settings.scaled && parameters.finite_z.is_proper;
         let (visible, hidden) = (parameters.visible.layout.clone(), parameters.hidden.layout.clone());
-        let mut shape = Shape::Plain;
+        let (mut shape, is_given) = (Shape::Plain, model.given.theta || model.given.w);
         if is_free && !settings.is_penalised() && visible.is_quadratic() && hidden.is_quadratic() {
-            let factors = (!model.given.theta).then(|| factors(model, feed, settings.seed)).flatten();
+            let factors = (!model.given.theta).then(|| fit_by_em(model, feed, settings.seed)).flatten();
             shape = if model.given.w || factors.is_some() { Shape::Ridge } else { shape };
             parameters = factors.unwrap_or(parameters);
+        } else if is_free && settings.jumps && hidden.is_one_category() {
+            parameters =
+                (!is_given).then(|| fit_by_em(model, feed, settings.seed)).flatten().unwrap_or(parameters);
         } else if is_free && settings.jumps && !Switch::all(&hidden).is_empty() {
             let mut islands = Islands::find(model, feed, &baseline.independent, settings.seed)?;
-            let is_given = model.given.theta || model.given.w;
             let are_apart = if is_given {
-                // No two components of a mixture share a weight, so short steps would only slow it.
-                !hidden.is_one_category() && islands.shares().len() > 1
+                islands.shares().len() > 1
             } else {
                 embedding::embed(&mut islands, &mut parameters)
             };
@@ -151,8 +152,8 @@ fn holds_lambda(settings: &Settings) -> bool {
     settings.frozen.iter().any(|part| part.holds_lambda())
 }
 
-/// Factor analysis by EM, unless that cannot fit these rows.
-fn factors(model: &Model, feed: &Feed<'_>, seed: u64) -> Option<Parameters<f64>> {
+/// Factor analysis or a mixture, unless EM cannot fit these rows.
+fn fit_by_em(model: &Model, feed: &Feed<'_>, seed: u64) -> Option<Parameters<f64>> {
     let (mut fitted, em) = (model.clone(), Em::default().seed(seed).tolerance(1e-4));
     let _part_of_training = Task::hidden();
     em.train(&mut fitted, feed, Mode::Begin, &mut |_, _| Ok(ControlFlow::Continue(()))).ok()?;

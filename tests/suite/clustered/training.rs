@@ -88,7 +88,7 @@ fn documents_of_one_length_or_of_several() -> Result<()> {
 fn clusters_that_a_covariate_shifts() -> Result<()> {
     let truth = reals(&SHARES, 1)?;
     let [train, test] = [0, 1].map(|seed| draw(&truth, 3000, seed).unwrap());
-    // A shift leaves each row's density as it is.
+    // A shift leaves each row's density as it is. V lets the model keep the shares while U moves the clusters.
     let shifted = |data: &Dataset| {
         let row = |row: usize| {
             let dose = (row % 3) as f64;
@@ -97,7 +97,7 @@ fn clusters_that_a_covariate_shifts() -> Result<()> {
         let names = (0..10).map(|column| format!("x{column}")).chain(["dose".into()]);
         Dataset::from_rows((0..data.rows()).map(row))?.with_names(names)
     };
-    let mut model = RealsBits::new(10, 8)?.given(&Covariates::new().visible(["dose"]));
+    let mut model = RealsBits::new(10, 8)?.given(&Covariates::new().visible(["dose"]).hidden(["dose"]));
     model.fit(&shifted(&train)?, &Pcd::default().epochs(40))?;
     let miss = truth.log_likelihood(&test)? - model.log_likelihood(&shifted(&test)?)?;
     assert!(miss < 0.25, "{miss} below the truth");
