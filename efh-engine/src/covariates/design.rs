@@ -170,6 +170,11 @@ impl Design {
             ..self.regressors.partition_point(|own| own.role <= role)
     }
 
+    /// Whether any covariate or offset shifts θ.
+    pub(crate) fn shifts_visible(&self) -> bool {
+        self.span(Role::Hidden).start > 0
+    }
+
     pub(super) fn is_valid(&self) -> bool {
         let is_valid = |own: &Regressor| {
             own.spread > 0.0

@@ -11,7 +11,7 @@ use super::ascent::{Climber, End};
 use super::cases::{Case, Cases, Observations, frequency_scale};
 use super::coordinates::Coordinates;
 use super::likelihood::{States, evaluate};
-use super::starts::{highest, in_parallel, independent, random};
+use super::starts::{bases, highest, in_parallel, random};
 use crate::batch::Purpose;
 use crate::covariates::{Conditional, ConditionalTrainer, Effects};
 use crate::data::{Dataset, Supply};
@@ -140,14 +140,15 @@ impl ConditionalTrainer for MaximumLikelihood {
         let climber = Climber { coordinates, observations, prior: self.prior, steps: self.iterations };
 
         let count = if coordinates.states.rows() > 1 { self.starts } else { 1 };
-        let theta = &coordinates.shape.visible.bias;
+        let bases = bases(&climber, &coordinates.shape.visible.bias)?;
         let is_valid = |point: &Vec<f64>| {
             evaluate(coordinates, observations, point, &mut ()).is_ok_and(|own| own.value.is_finite())
         };
         let summits = in_parallel(count, &|index| {
+            let base = &bases[index % bases.len()];
             let drawn = || match coordinates.states.rows() {
-                1 => Ok(independent(coordinates, theta)),
-                _ => random(&climber, theta, &mut Purpose::Start.stream(self.seed, 1, index)),
+                1 => Ok(base.clone()),
+                _ => random(&climber, base, &mut Purpose::Start.stream(self.seed, 1, index)),
             };
             climber.climb(
                 self.informed(given, feed, coordinates, index).filter(is_valid).map_or_else(drawn, Ok)?,
@@ -226,8 +227,10 @@ impl ConditionalTrainer for Em {
         if self.ridge.is_some() || self.start.is_some() || self.tolerance != Self::default().tolerance {
             return refuse("with covariates, `Em` has no `ridge`, `start` or `tolerance`", "leave it out");
         }
+        // The first start knows nothing of the covariates, and their effect may hide the classes from it.
+        let is_blind = given.design.shifts_visible() && !given.model.given.w;
         MaximumLikelihood {
-            starts: self.restarts,
+            starts: self.restarts.max(if is_blind { SEEDED } else { 1 }),
             iterations: self.iterations,
             seed: self.seed,
             prior: self.smoothing,

@@ -14,7 +14,7 @@ use super::cases::{Case, Cases, Observations};
 use super::likelihood::{States, evaluate};
 use super::quantities::Quantities;
 use super::report::{Standing, Summary};
-use super::starts::{highest, in_parallel, random};
+use super::starts::{bases, highest, in_parallel, random};
 use super::summary::Fit;
 use crate::batch::Purpose;
 use crate::covariates::Conditional;
@@ -149,10 +149,14 @@ impl Conditional {
             let mut best = |fit: &Fit, starts: usize| {
                 let climber =
                     Climber { observations: cases.observations(), ..fit.climber(trainer.iterations) };
-                let theta = &fit.point[fit.coordinates.visible_row(0)];
+                let bases = bases(&climber, &fit.point[fit.coordinates.visible_row(0)])?;
                 let mut summits = vec![climber.climb(fit.point.clone())?];
-                for _ in (1..starts).filter(|_| fit.coordinates.states.rows() > 1) {
-                    summits.push(climber.climb(random(&climber, theta, &mut stream)?)?);
+                for start in (1..starts).filter(|_| fit.coordinates.states.rows() > 1) {
+                    summits.push(climber.climb(random(
+                        &climber,
+                        &bases[start % bases.len()],
+                        &mut stream,
+                    )?)?);
                 }
                 Ok::<_, Error>(highest(summits).value)
             };

@@ -6,7 +6,6 @@ use efh_runtime::Result;
 use efh_runtime::numeric::{Draws, Stream};
 
 use super::ascent::{Climber, Summit};
-use super::coordinates::Coordinates;
 use super::likelihood::evaluate;
 use crate::covariates::shifted_positions;
 use crate::progress::{Task, Work};
@@ -39,16 +38,22 @@ pub(super) fn highest(summits: impl IntoIterator<Item = Summit>) -> Summit {
         .expect("there is a start")
 }
 
-/// The point with θ alone.
-pub(super) fn independent(coordinates: &Coordinates, theta: &[f64]) -> Vec<f64> {
-    let mut point = vec![0.0; coordinates.slots.len()];
-    point[coordinates.visible_row(0)].copy_from_slice(theta);
-    point
+/// The points about which random starts are drawn in turn: `theta` alone, and any regression on the covariates.
+pub(super) fn bases(climber: &Climber<'_>, theta: &[f64]) -> Result<Vec<Vec<f64>>> {
+    let own = climber.coordinates;
+    let mut bases = vec![vec![0.0; own.slots.len()]];
+    bases[0][own.visible_row(0)].copy_from_slice(theta);
+    if own.states.rows() > 1 && own.design.shifts_visible() {
+        // Without weights all states are alike, and stay so. What the regression leaves over shows the classes.
+        bases.push(climber.climb(bases[0].clone())?.point);
+    }
+    Ok(bases)
 }
 
-/// Independent units with `theta`, and random weights that move each statistic by about its spread.
-pub(super) fn random(climber: &Climber<'_>, theta: &[f64], stream: &mut Stream) -> Result<Vec<f64>> {
+/// A `base` of independent units, with random weights that move each statistic by about its spread.
+pub(super) fn random(climber: &Climber<'_>, base: &[f64], stream: &mut Stream) -> Result<Vec<f64>> {
     let (own, mut scales) = (climber.coordinates, Vec::new());
+    let theta = &base[own.visible_row(0)];
     for unit in &own.visible().units {
         let [mut eta, mut means, mut variances] = [(); 3].map(|()| vec![0.0; unit.len()]);
         unit.mean(unit.gather(theta, &mut eta), &mut means);
@@ -60,7 +65,7 @@ pub(super) fn random(climber: &Climber<'_>, theta: &[f64], stream: &mut Stream) 
         let entries = unit.positions().enumerate().filter(|entry| shifted.contains(&entry.1));
         scales.extend(entries.map(|(a, at)| (at, means[a], variances[a].sqrt().recip().min(most))));
     }
-    let (base, mut noise) = (independent(own, theta), vec![0.0; own.slots.len()]);
+    let mut noise = vec![0.0; own.slots.len()];
     let weights = (1..).zip(own.hidden().coupled_order.iter().copied().map(Some));
     let slopes = (0..own.states.rows())
         .filter(|_| own.is_mixture)
@@ -82,5 +87,5 @@ pub(super) fn random(climber: &Climber<'_>, theta: &[f64], stream: &mut Stream) 
             return Ok(point);
         }
     }
-    Ok(base)
+    Ok(base.to_vec())
 }

@@ -34,6 +34,26 @@ fn draws_and_imputations_follow_each_rows_covariates() -> Result<()> {
 }
 
 #[test]
+fn em_finds_classes_that_a_covariates_effect_hides() -> Result<()> {
+    #[harmonium(visible = Gaussian, hidden = Mixture)]
+    struct Lines;
+
+    let (centres, mut noise) = ([[12.0, -15.0, -5.0], [-6.0, -22.0, -3.0], [-12.0, -16.0, 2.0]], noise(3));
+    let class = |row: usize| usize::from(row % 10 > 5) + usize::from(row % 10 > 8);
+    let rows = (0..600).map(|row| {
+        let (dose, centre) = (2.0 * noise(), centres[class(row)]);
+        let [a, b, c] = [0, 1, 2].map(|column| centre[column] + [20.0, -20.0, 20.0][column] * dose + noise());
+        [a, b, c, dose]
+    });
+    let data = table(["a", "b", "c", "dose"], rows);
+    let mut model = Lines::new(3, 3)?.given(&Covariates::new().visible(["dose"]));
+    model.fit(&data, &Em::default())?;
+    let classes = model.transform(&data)?;
+    assert!((0..600).all(|row| classes[(row, class(row))] > 0.99));
+    Ok(())
+}
+
+#[test]
 fn a_stream_and_a_saved_file_give_the_same_model() -> Result<()> {
     let (data, saved) = (survey(300, 2, true, 1)?, file(""));
     let new = Classes::new(6, 2)?.given(&Covariates::new().hidden(["age"]).visible(["age"]));
