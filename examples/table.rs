@@ -4,7 +4,8 @@
 //! - `table sample IN.csv OUT.csv` draws as many rows as it has read.
 //! - `table score TRAIN.csv TEST.csv` prints, last, the mean log-likelihood of the test rows.
 //!
-//! `--day-first` or `--month-first` settles dates such as 03/04/2021. With no file, it does a little of each for the penguins.
+//! `--day-first` or `--month-first` settles dates such as 03/04/2021, and `--decimal-point` or `--decimal-comma`
+//! amounts such as $3.459. With no file, it does a little of each for the penguins.
 
 #[path = "shared/pictures.rs"]
 mod pictures;
@@ -30,6 +31,8 @@ fn run() -> Outcome {
         match word.to_str() {
             Some("--day-first") => options = options.date_order(DateOrder::DayFirst),
             Some("--month-first") => options = options.date_order(DateOrder::MonthFirst),
+            Some("--decimal-comma") => options = options.decimal_comma(true),
+            Some("--decimal-point") => options = options.decimal_comma(false),
             _ => words.push(word),
         }
     }

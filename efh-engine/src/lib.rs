@@ -73,6 +73,6 @@ pub mod internals {
     pub use crate::progress::{Bar, Bars, draw_bars_with, suspend, unless_stopped};
     pub use crate::sampling::{Chains, Held, Value};
     pub use crate::saved::{Saved, SavedBlock};
-    pub use crate::source::truth;
+    pub use crate::source::{label_number, loses_digits, truth};
     pub use crate::trainer::Mode;
 }

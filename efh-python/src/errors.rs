@@ -5,7 +5,8 @@ use pyo3::exceptions::{PyFileNotFoundError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 /// Parts of remedies that name Rust's methods, with what to do in Python.
-const IN_PYTHON: [(&str, &str); 12] = [
+const IN_PYTHON: [(&str, &str); 13] = [
+    ("`TableOptions::new().decimal_comma(false)`", "`decimal_comma=False`"),
     ("`TableOptions::new().date_order(DateOrder::DayFirst)`", "`dayfirst=True`"),
     (", list it in `Csv::missing`,", ", make it NaN,"),
     ("`TableOptions::column`", "`units`"),

@@ -30,6 +30,7 @@ enum Unit {
 struct Options {
     units: Vec<(usize, Unit)>,
     dayfirst: Option<bool>,
+    decimal_comma: Option<bool>,
     n_components: Option<usize>,
     budget: Option<usize>,
     seed: u64,
@@ -40,6 +41,7 @@ impl Options {
         let order =
             self.dayfirst.map(|first| if first { DateOrder::DayFirst } else { DateOrder::MonthFirst });
         let mut options = order.into_iter().fold(TableOptions::new(), TableOptions::date_order);
+        options = self.decimal_comma.into_iter().fold(options, TableOptions::decimal_comma);
         for (column, unit) in self.units {
             let unit = match unit {
                 Unit::Bins(count) => ColumnUnit::Bins(count),

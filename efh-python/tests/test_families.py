@@ -159,6 +159,7 @@ def test_criteria_count_weights():
             "before the rows are split",
         ),
         (lambda frame: efh.Table().fit(frame.assign(e="03/04/2021")), "`dayfirst=True`"),
+        (lambda frame: efh.Table().fit(frame.assign(e="$3.459")), "`decimal_comma=False`"),
         (lambda frame: efh.Table(units={"e": "numbers"}).fit(frame), "make it NaN, or .* `units`"),
         (lambda frame: efh.Table().fit(frame["e"]), "X is a Series"),
         (lambda frame: efh.Mixture().fit(frame[["age"]], sample_weight={0: 1}), "sample_weight"),

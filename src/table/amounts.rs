@@ -1,10 +1,13 @@
 //! Numbers with a currency or a percent sign, and back.
 
-use std::collections::BTreeSet;
+use efh_runtime::{Error, ErrorKind, Result};
 
-const SIGNS: &str = "%$€£¥₹₩₽₺₪¢";
+/// Up to two capitals may stand before one of these, as in `R$`.
+const SYMBOLS: &str = "%$€£¥₹₩₽₺₪¢";
+const CURRENCIES: [&str; 6] = ["USD", "EUR", "GBP", "CHF", "kr", "zł"];
 /// What may part the thousands, besides the one of point and comma that is no decimal mark.
 const SPACERS: &str = " \u{a0}\u{202f}'’";
+const MARKS: [char; 2] = ['.', ','];
 pub(crate) const MOST_DECIMALS: usize = 15;
 
 /// How a column writes its amounts.
@@ -18,28 +21,54 @@ pub(crate) struct Amounts {
 }
 
 impl Amounts {
-    /// The spelling of the `texts`, if all are amounts with one sign. Where `1,200` may have decimals or thousands, the
-    /// reading with the more even decimals wins, and then the custom of the sign's side.
-    pub(super) fn of<'t>(texts: impl Iterator<Item = &'t str> + Clone) -> Option<Self> {
-        let (_, first) = Self::read(texts.clone().next()?, '.').or(Self::read(texts.clone().next()?, ','))?;
-        let marks =
-            if first.affixes[1].trim().is_empty() || first.sign() == "%" { ['.', ','] } else { [',', '.'] };
-        let readings = marks.into_iter().filter_map(|mark| {
-            let (mut whole, mut decimals) =
-                (Self { decimal_mark: mark, thousands: None, ..first.clone() }, BTreeSet::new());
-            for text in texts.clone() {
-                let (_, own) = Self::read(text, mark).filter(|(_, own)| own.sign() == first.sign())?;
-                decimals.insert(own.decimals);
-                whole.thousands = whole.thousands.or(own.thousands);
-            }
-            Some((decimals.len(), Self { decimals: *decimals.last()?, ..whole }))
-        });
-        readings.min_by_key(|reading| reading.0).map(|reading| reading.1)
+    /// The spelling that reads most of the `texts`, if that is at least this `share` of them.
+    ///
+    /// Where either mark may be the decimal one, only `$1,200` and `1.200 €` go without saying.
+    pub(super) fn of(texts: &[&str], share: f64, decimal_comma: Option<bool>) -> Result<Option<Self>> {
+        let [(points, by_point), (commas, by_comma)] = MARKS.map(|mark| Self::with_mark(texts, mark));
+        if (points.max(commas) as f64) < share * texts.len() as f64 {
+            return Ok(None);
+        }
+        let (Some(point), Some(comma), true) = (&by_point, &by_comma, points == commas) else {
+            return Ok(if points > commas { by_point } else { by_comma });
+        };
+        let is_leading = point.affixes[1].trim().is_empty();
+        let (custom, other) = if is_leading || point.sign() == "%" { (point, comma) } else { (comma, point) };
+        let doubtful = texts.iter().find(|text| custom.number(text) != other.number(text));
+        match (decimal_comma, doubtful) {
+            (Some(is_comma), _) => Ok(if is_comma { by_comma } else { by_point }),
+            (None, Some(text)) if custom.decimals > 0 || custom.sign() == "%" => Err(Error::new(
+                ErrorKind::Value,
+                format!("in amounts such as {text:?}, the last three digits may be decimals or not"),
+                "say whether the decimal mark is a comma, as in `TableOptions::new().decimal_comma(false)`",
+            )),
+            (None, _) => Ok(Some(custom.clone())),
+        }
     }
 
-    /// `None` unless the text is an amount with this sign.
+    /// How many of the `texts` can be read with this decimal mark and the first one's sign, and their spelling.
+    fn with_mark(texts: &[&str], mark: char) -> (usize, Option<Self>) {
+        let spellings = || texts.iter().filter_map(|text| Some(Self::read(text, mark)?.1));
+        let Some(mut whole) = spellings().find(|own| !own.sign().is_empty()) else { return (0, None) };
+        let (sign, mut count) = (whole.sign(), 0);
+        for own in spellings().filter(|own| own.goes_with(&sign)) {
+            (whole.decimals, whole.thousands) =
+                (whole.decimals.max(own.decimals), whole.thousands.or(own.thousands));
+            count += 1;
+        }
+        (count, Some(whole))
+    }
+
+    /// Whether the text is an amount with no letter in it, so that no spreadsheet takes it for a formula.
+    #[cfg(feature = "files")]
+    pub(crate) fn is_inert(text: &str) -> bool {
+        !text.contains(char::is_alphabetic)
+            && MARKS.iter().any(|&mark| Self::read(text, mark).is_some_and(|read| !read.1.sign().is_empty()))
+    }
+
+    /// `None` unless the text is an amount with this sign, or with none.
     pub(super) fn number(&self, text: &str) -> Option<f64> {
-        Self::read(text, self.decimal_mark).filter(|(_, own)| own.sign() == self.sign()).map(|read| read.0)
+        Self::read(text, self.decimal_mark).filter(|(_, own)| own.goes_with(&self.sign())).map(|read| read.0)
     }
 
     pub(super) fn text(&self, number: f64) -> String {
@@ -55,37 +84,42 @@ impl Amounts {
     }
 
     /// Such as `%` or `R$`.
-    pub(super) fn sign(&self) -> String {
+    fn sign(&self) -> String {
         self.affixes.concat().trim().to_owned()
     }
 
-    /// The value of one amount, and its own spelling.
+    fn goes_with(&self, sign: &str) -> bool {
+        ["", sign].contains(&self.sign().as_str())
+    }
+
+    /// The value of one amount or bare number, and its own spelling.
     fn read(text: &str, decimal_mark: char) -> Option<(f64, Self)> {
-        let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        let text = bracketed.unwrap_or(text);
+        let Some(last) = text.rfind(|own: char| own.is_ascii_digit()) else {
+            // Accountants write a dash for zero.
+            let zero = text.contains('-').then(|| Self::read(&text.replacen('-', "0", 1), decimal_mark));
+            return zero.flatten().filter(|(_, own)| !own.sign().is_empty());
+        };
         let start = text.find(|own: char| own.is_ascii_digit() || own == decimal_mark)?;
-        let end = text.rfind(|own: char| own.is_ascii_digit())? + 1;
-        let (prefix, digits) = (text[..start].replacen(['-', '−'], "", 1), text.get(start..end)?);
-        let is_negative = bracketed.is_some() || prefix.len() < start;
+        let (before, digits, after) = (&text[..start], text.get(start..=last)?, &text[last + 1..]);
+        let is_bracketed = before.contains('(') && after.contains(')');
+        let affixes = match is_bracketed {
+            true => [before.replacen('(', "", 1), after.replacen(')', "", 1)],
+            false => [before.replacen(['-', '−', '+'], "", 1), after.to_owned()],
+        };
         let (whole, fraction) = digits.split_once(decimal_mark).unwrap_or((digits, ""));
         let thousands = whole.chars().find(|own| !own.is_ascii_digit());
         let groups = Vec::from_iter(whole.split(thousands.unwrap_or(decimal_mark)));
-        let affixes = [prefix, text[end..].to_owned()];
         let spelling = Self { affixes, decimal_mark, decimals: fraction.len(), thousands };
 
-        let sign = spelling.sign();
-        let symbol = sign.trim_start_matches(|own: char| own.is_ascii_uppercase());
-        let is_signed =
-            symbol.chars().count() == 1 && SIGNS.contains(symbol) && sign.len() <= symbol.len() + 2;
         // India's groups have two digits, but for the last.
         let is_grouped = |own: char| {
-            (".,".contains(own) && sign != "%" || SPACERS.contains(own))
+            (MARKS.contains(&own) || SPACERS.contains(own))
                 && groups.iter().all(|group| (1..=3).contains(&group.len()))
                 && groups[groups.len() - 1].len() == 3
                 && !whole.starts_with('0')
         };
         let plain = groups.concat() + fraction;
-        let is_amount = is_signed
+        let is_amount = is_sign(&spelling.sign())
             && thousands.is_none_or(is_grouped)
             && fraction.len() <= MOST_DECIMALS
             && plain.bytes().all(|own| own.is_ascii_digit());
@@ -93,6 +127,13 @@ impl Amounts {
             .parse::<f64>()
             .ok()
             .filter(|size| is_amount && size.is_finite())?;
-        Some((if is_negative { -size } else { size }, spelling))
+        Some((if is_bracketed || before.contains(['-', '−']) { -size } else { size }, spelling))
     }
+}
+
+/// No sign at all counts too.
+fn is_sign(sign: &str) -> bool {
+    let symbol = sign.trim_start_matches(|own: char| own.is_ascii_uppercase());
+    let is_symbol = symbol.chars().count() == 1 && SYMBOLS.contains(symbol) && sign.len() <= symbol.len() + 2;
+    is_symbol || sign.is_empty() || CURRENCIES.contains(&sign)
 }

@@ -43,6 +43,7 @@ pub enum DateOrder {
 pub struct TableOptions {
     pub(super) units: Vec<(Key<'static>, ColumnUnit)>,
     pub(super) date_order: Option<DateOrder>,
+    pub(super) decimal_comma: Option<bool>,
     pub(super) hidden_units: Option<usize>,
 }
 
@@ -61,6 +62,11 @@ impl TableOptions {
     /// The order in every column of dates that could be read in both ways.
     pub fn date_order(self, order: DateOrder) -> Self {
         Self { date_order: Some(order), ..self }
+    }
+
+    /// Whether `1,200 €` is 1.2, in every column of amounts that could be read in both ways.
+    pub fn decimal_comma(self, is_comma: bool) -> Self {
+        Self { decimal_comma: Some(is_comma), ..self }
     }
 
     /// The number of hidden units.

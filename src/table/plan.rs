@@ -19,9 +19,10 @@ use super::{ColumnUnit, DateOrder, TableOptions};
 
 const ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];
 const MOST_BINS: usize = 1024;
-/// The texts that are tried first, to see whether a column may be one of dates, and the share of them that must be.
+/// The texts that are tried first, to see whether a column may be one of dates.
 const TRIED: usize = 64;
-const MOSTLY_DATES: f64 = 0.8;
+/// With this share of dates or of amounts, a column's other texts are slips.
+const MOSTLY: f64 = 0.8;
 /// Whole numbers are identifiers if none repeats where chance would have repeated so many.
 const REPEATS: f64 = 20.0;
 
@@ -57,8 +58,7 @@ impl Plan {
 
         let (mut left_out, bins) = (Vec::new(), default_bins(rows));
         for (column, own) in contents.iter().enumerate().filter(|(column, _)| !is_taken[*column]) {
-            let chooser =
-                Chooser { contents: own, name: columns.name(column), bins, date_order: options.date_order };
+            let chooser = Chooser { contents: own, name: columns.name(column), bins, options };
             match chooser.choose(units[column]).map_err(|error| columns.at(error, column))? {
                 Ok(coding) => {
                     variables.push(Variable { columns: vec![column], is_text: own.is_text(), coding })
@@ -139,7 +139,7 @@ struct Chooser<'c> {
     contents: &'c Contents,
     name: String,
     bins: usize,
-    date_order: Option<DateOrder>,
+    options: &'c TableOptions,
 }
 
 impl Chooser<'_> {
@@ -150,29 +150,29 @@ impl Chooser<'_> {
         Ok(Ok(match unit {
             Some(ColumnUnit::LeftOut) => return Ok(Err("by choice")),
             _ if !is_text && numbers.count == 0 => return Ok(Err("it is empty")),
-            Some(ColumnUnit::Numbers) => self.numbers(self.bins)?,
+            Some(ColumnUnit::Numbers) => self.numbers(self.amounts(0.0)?, self.bins)?,
             Some(&ColumnUnit::Bins(count)) if is_text && are_dates(&self.contents.texts()) => {
                 self.dates(&self.contents.texts(), None, count)?
             }
-            Some(&ColumnUnit::Bins(count)) => self.numbers(count)?,
+            Some(&ColumnUnit::Bins(count)) => self.numbers(self.amounts(0.0)?, count)?,
             Some(ColumnUnit::Labels) => labels(self.contents.texts()),
             Some(ColumnUnit::Ordered(order)) => ordered(self.contents.texts(), order)?,
             Some(&ColumnUnit::Dates(order)) => self.dates(&self.contents.texts(), Some(order), self.bins)?,
             None if !is_text && !self.may_be_dates() => match self.are_serial_numbers() {
                 true => return Ok(Err("its numbers are identifiers")),
-                false => self.numbers(self.bins)?,
+                false => self.numbers(None, self.bins)?,
             },
             None => match self.contents.texts() {
                 texts if are_dates(&texts) => self.dates(&texts, None, self.bins)?,
-                _ if self.amounts().is_some() => self.numbers(self.bins)?,
+                _ if let amounts @ Some(_) = self.amounts(MOSTLY)? => self.numbers(amounts, self.bins)?,
                 texts if are_identifiers(&texts) => return Ok(Err("it holds identifiers or free text")),
                 texts => labels(texts),
             },
         }))
     }
 
-    fn numbers(&self, bins: usize) -> Result<Coding> {
-        let (mut tally, notation) = (self.contents.numbers.clone(), self.amounts().map(Notation::Amounts));
+    fn numbers(&self, amounts: Option<Amounts>, bins: usize) -> Result<Coding> {
+        let (mut tally, notation) = (self.contents.numbers.clone(), amounts.map(Notation::Amounts));
         for (label, &(count, weight)) in self.labels() {
             repeat(&mut tally, Value::Text(label.into()).on_line(notation.as_ref())?, count, weight);
         }
@@ -180,12 +180,16 @@ impl Chooser<'_> {
     }
 
     /// Those that occur, with their rows and their weight.
-    fn labels(&self) -> impl Iterator<Item = (&String, &(usize, f64))> + Clone {
+    fn labels(&self) -> impl Iterator<Item = (&String, &(usize, f64))> {
         self.contents.labels.iter().zip(&self.contents.rows).filter(|own| own.1.0 > 0)
     }
 
-    fn amounts(&self) -> Option<Amounts> {
-        Amounts::of(self.labels().map(|own| own.0.as_str()))
+    fn amounts(&self, share: f64) -> Result<Option<Amounts>> {
+        Amounts::of(
+            &Vec::from_iter(self.labels().map(|own| own.0.as_str())),
+            share,
+            self.options.decimal_comma,
+        )
     }
 
     /// Whether the numbers are all dates such as 20210403.
@@ -228,7 +232,8 @@ impl Chooser<'_> {
         let shown = (votes != [0, 0]).then(|| ORDERS[usize::from(votes[1] > votes[0])]);
         // One mistyped date must not overrule the options.
         let is_doubtful = is_ambiguous && votes[0] + votes[1] == 1;
-        let order = chosen.or(self.date_order.filter(|_| is_doubtful)).or(shown).or(self.date_order);
+        let order =
+            chosen.or(self.options.date_order.filter(|_| is_doubtful)).or(shown).or(self.options.date_order);
         let read = |(text, ..): &Text| Value::Text(text.into()).moment(order);
         let (moments, mut tally) = (texts.iter().map(read).collect::<Result<Vec<_>>>()?, Tally::default());
         let calendar = Calendar::of(&moments, order);
@@ -253,7 +258,7 @@ fn are_dates(texts: &[Text]) -> bool {
     let tried = Vec::from_iter(texts.iter().step_by(texts.len().div_ceil(TRIED)));
     let dates =
         tried.iter().filter(|text| ORDERS.iter().any(|&order| Moment::read(&text.0, order).is_some()));
-    dates.count() as f64 >= MOSTLY_DATES * tried.len() as f64
+    dates.count() as f64 >= MOSTLY * tried.len() as f64
 }
 
 fn repeat(tally: &mut Tally, value: f64, count: usize, weight: f64) {
@@ -322,9 +327,9 @@ impl fmt::Display for Plan {
 
 fn describe(Variable { columns, coding, .. }: &Variable) -> String {
     match coding {
-        Coding::Numbers(bins, Some(Notation::Amounts(_))) => {
-            let least = coding.show(bins.quantile(0, 0.0));
-            format!("amounts from {}, in {}", least.text(), counted(bins.count(), "bin"))
+        Coding::Numbers(bins, Some(Notation::Amounts(amounts))) => {
+            let (least, count) = (amounts.text(bins.quantile(0, 0.0)), counted(bins.count(), "bin"));
+            format!("amounts from {least}, with the decimal mark {:?}, in {count}", amounts.decimal_mark)
         }
         Coding::Numbers(bins, Some(Notation::Dates(calendar))) => {
             let (first, count) = (coding.show(bins.quantile(0, 0.0)), counted(bins.count(), "bin"));

@@ -6,7 +6,7 @@ use efh_runtime::numeric::{Draws, Stream};
 use efh_runtime::{Error, ErrorKind, Result, Side};
 
 use super::Table;
-use super::variable::{Coding, Value};
+use super::variable::{Coding, Notation, Value};
 use super::writer::Writer;
 
 impl Table {
@@ -74,8 +74,8 @@ impl Table {
                 placed(Error::new(ErrorKind::Value, cause, "give one that the training data has"))
             })?;
             held[column] = match coding {
-                Coding::Numbers(_, Some(_)) => Some(value),
-                Coding::Numbers(..) => Some(Value::Number(value.number()?)),
+                Coding::Numbers(_, Some(Notation::Dates(_))) => Some(value),
+                Coding::Numbers(_, notation) => Some(coding.show(value.on_line(notation.as_ref())?)),
                 Coding::Labels(vocabulary) => vocabulary
                     .find(&value.text())
                     .map(|label| Value::Text((&vocabulary.labels[label].0).into())),

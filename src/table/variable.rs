@@ -86,10 +86,12 @@ impl Value<'_> {
             Some(Notation::Dates(calendar)) => {
                 self.moment(calendar.order).map(|moment| calendar.number(&moment))
             }
-            Some(Notation::Amounts(amounts)) => amounts
-                .number(&self.text())
-                .or(self.number().ok())
-                .ok_or_else(|| self.refusal(&format!("an amount such as {:?}", amounts.text(1200.0)))),
+            Some(Notation::Amounts(amounts)) => {
+                let spelt = if let Self::Text(text) = self { amounts.number(text) } else { None };
+                spelt
+                    .or(self.number().ok())
+                    .ok_or_else(|| self.refusal(&format!("an amount such as {}", amounts.text(1200.0))))
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use efh_engine::internals::{Labels, truth};
+use efh_engine::internals::{Labels, label_number, truth};
 
 /// A label is rare with fewer rows than this, unless it has this share of them all.
 const RARE: (f64, f64) = (10.0, 0.01);
@@ -61,7 +61,7 @@ impl Vocabulary {
         }
         let texts = Vec::from_iter(labels.iter().map(|label| &label.0));
         let numbered =
-            texts.iter().enumerate().filter_map(|(place, text)| Some((key(text.parse().ok()?), place)));
+            texts.iter().enumerate().filter_map(|(place, text)| Some((key(label_number(text)?), place)));
         (!members.iter().any(Vec::is_empty)).then_some(Self {
             numbers: numbered.collect(),
             truths: [0, 1].map(|wanted| texts.iter().position(|text| truth(text) == Some(wanted))),
@@ -86,7 +86,7 @@ impl Vocabulary {
     /// The place of the label that a text means.
     pub fn find(&self, text: &str) -> Option<usize> {
         let as_truth = || self.truths[truth(text).filter(|_| text.len() > 1 && self.labels.len() <= 2)?];
-        self.index.find(text).or_else(|| self.find_number(text.parse().ok()?)).or_else(as_truth)
+        self.index.find(text).or_else(|| self.find_number(label_number(text)?)).or_else(as_truth)
     }
 
     pub fn find_number(&self, number: f64) -> Option<usize> {

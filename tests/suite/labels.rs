@@ -69,6 +69,20 @@ fn h25_slices_chains_and_reconstructions_hold_labels() -> Result<()> {
 }
 
 #[test]
+fn long_whole_numbers_match_only_themselves() -> Result<()> {
+    let text = "price,card\n1,12345678901234567890\n2,7\n3,12345678901234567890\n5,7\n";
+    let (known, other) = (table(text, Csv::new()), table(&text.replace("890", "891"), Csv::new()));
+    let mut model = Reviews::new(1, [2], 1)?;
+    model.fit(&known, &Em::default())?;
+    assert!(refusal(model.log_likelihood(&other), ErrorKind::Value).to_string().contains("891"));
+    let table = Table::fit(&known, &Automatic::default().budget(120))?;
+    let prediction = &table.predict(&known, "card")?[0];
+    assert!(prediction.probability("12345678901234567890").is_some());
+    assert_eq!(prediction.probability("12345678901234567891"), None);
+    Ok(())
+}
+
+#[test]
 fn a_slice_cannot_hold_labels_of_which_only_some_are_numbers() -> Result<()> {
     let data = table("x,doors\n1,2\n2,4\n4,more\n", Csv::new().categories(["doors"]));
     let mut model = Reviews::new(1, [3], 1)?;

@@ -35,7 +35,7 @@ pub(crate) use picked::Picked;
 pub(crate) use presentation::Presentation;
 pub(crate) use schema::{NewLabels, Schema};
 pub(crate) use translation::opposite;
-pub use translation::truth;
+pub use translation::{label_number, loses_digits, truth};
 
 use self::accepted::takes_all;
 use self::binding::Binding;

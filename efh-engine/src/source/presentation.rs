@@ -7,7 +7,7 @@ use efh_runtime::{Error, ErrorKind, Result};
 
 use super::binding::Binding;
 use super::schema::Schema;
-use super::translation::{Translation, number};
+use super::translation::{Translation, label_number};
 
 #[derive(Clone, Default)]
 pub(crate) struct Presentation {
@@ -22,7 +22,7 @@ impl Presentation {
     pub fn of(schema: &Schema, layout: &Layout) -> Self {
         let (mut this, mut translations) = (Self::default(), Vec::new());
         for (&column, labels) in schema.labels.iter().flatten().filter(|_| !schema.takes_codes) {
-            let numbers = || labels.iter().map(|label| number(label));
+            let numbers = || labels.iter().map(|label| label_number(label));
             if numbers().zip(0..).all(|(number, code)| number.is_none_or(|number| number == f64::from(code)))
             {
                 continue;

@@ -9,6 +9,9 @@ use crate::data::{Dataset, Labels, listed};
 
 const NO_AND_YES: [[&str; 4]; 2] = [["no", "false", "n", "f"], ["yes", "true", "y", "t"]];
 
+/// Below this, an `f64` holds every whole number.
+const ALL_WHOLE: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// What a unit takes in one column.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Takes {
@@ -43,7 +46,7 @@ impl Takes {
 
     /// The value of a text that is no label of the model's.
     pub fn value_of(self, text: &str) -> Option<f64> {
-        number(text).or_else(|| Some(self.two_values()?[truth(text)?]))
+        label_number(text).or_else(|| Some(self.two_values()?[truth(text)?]))
     }
 }
 
@@ -72,7 +75,9 @@ impl Translation {
     pub fn new(data: &Dataset, column: usize, takes: Takes, own: Option<&[String]>) -> Option<Self> {
         match data.labels(column) {
             Some(theirs) => Self::of_labels(theirs, takes, own),
-            None => own.filter(|own| own.iter().any(|label| number(label).is_some())).map(Self::of_numbers),
+            None => {
+                own.filter(|own| own.iter().any(|label| label_number(label).is_some())).map(Self::of_numbers)
+            }
         }
     }
 
@@ -130,22 +135,32 @@ impl Translation {
         let by_truth = |label| truths.as_ref()?.iter().position(|&own| Some(own) == meaning(label));
         Self::of_codes(theirs.iter().map(|label| match code(label) {
             Some(code) => Some(code as f64),
-            None => by_truth(label).map(|code| code as f64).or_else(|| numbers.get(number(label)?)),
+            None => by_truth(label).map(|code| code as f64).or_else(|| numbers.get(label_number(label)?)),
         }))
     }
 
     /// Leaves out a number that two labels spell, such as `1.1` and `1.10`.
     pub fn of_numbers(labels: &[String]) -> Self {
         let numbered =
-            labels.iter().enumerate().filter_map(|(code, label)| Some((number(label)?, code as f64)));
+            labels.iter().enumerate().filter_map(|(code, label)| Some((label_number(label)?, code as f64)));
         let mut pairs: Vec<_> = numbered.collect();
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
         Self(pairs.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() == 1).map(|same| same[0]).collect())
     }
 }
 
-pub(super) fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|value: &f64| value.is_finite())
+/// The number that a label spells, unless that would stand for other labels too.
+pub fn label_number(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|&value: &f64| value.is_finite() && !loses_digits(text, value))
+}
+
+/// Whether a whole number has more digits than its `value` keeps, as a long identifier does.
+pub fn loses_digits(number: &str, value: f64) -> bool {
+    let digits = number.trim_start_matches(['+', '-', '−', '0']);
+    value.abs() >= ALL_WHOLE
+        && value.is_finite()
+        && digits.bytes().all(|digit| digit.is_ascii_digit())
+        && ![value.abs().to_string(), format!("{:.0}", value.abs())].iter().any(|kept| kept == digits)
 }
 
 pub(super) fn refusal(value: &str, takes: Takes, own: Option<&[String]>) -> Error {

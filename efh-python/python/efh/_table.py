@@ -33,8 +33,9 @@ def _chosen_unit(unit: Any) -> int | str | list[str]:
 class Table(OneToOneFeatureMixin, TransformerMixin, Estimator):
     """One model of a table's columns as they come. It fills gaps, predicts any column, draws rows and finds odd cells.
 
-    Numbers, labels, dates and dummies are modelled. Identifiers and free text pass through `transform` unchanged, and
-    are missing in drawn rows. `explain()` says what became of each column.
+    Numbers, amounts such as `"$5"`, labels, dates and dummies are modelled. Identifiers and free text pass through
+    `transform` unchanged, and are missing in drawn rows.
+    `explain()` says what became of each column.
 
     Parameters
     ----------
@@ -45,6 +46,8 @@ class Table(OneToOneFeatureMixin, TransformerMixin, Estimator):
         the lowest to the highest.
     dayfirst : bool, optional
         Whether the text `03/04/2021` is in April, where no cell settles it.
+    decimal_comma : bool, optional
+        Whether the amount `1,200 €` is 1.2, where no cell settles it.
     budget : int, optional
         The most updates of all the training runs together.
     verbose : bool, optional
@@ -60,12 +63,13 @@ class Table(OneToOneFeatureMixin, TransformerMixin, Estimator):
         *,
         units: Mapping[Hashable, Any] | None = None,
         dayfirst: bool | None = None,
+        decimal_comma: bool | None = None,
         budget: int | None = None,
         verbose: bool | None = None,
         random_state: RandomState = None,
     ) -> None:
         self.n_components, self.units, self.dayfirst, self.budget = n_components, units, dayfirst, budget
-        self.verbose, self.random_state = verbose, random_state
+        self.decimal_comma, self.verbose, self.random_state = decimal_comma, verbose, random_state
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Train a new model. NaN and nulls are missing cells."""
@@ -75,7 +79,9 @@ class Table(OneToOneFeatureMixin, TransformerMixin, Estimator):
         options: dict[str, Any] = {
             name: None if size is None else whole(name, size) for name, size in sizes.items()
         }
-        options |= {"dayfirst": None if self.dayfirst is None else bool(self.dayfirst), "seed": self._seed()}
+        flags = {"dayfirst": self.dayfirst, "decimal_comma": self.decimal_comma}
+        options |= {name: None if flag is None else bool(flag) for name, flag in flags.items()}
+        options["seed"] = self._seed()
         with self._fitting(X, sample_weight) as (data, head), progress(self.verbose) as report:
             if data is head and head.shape[0] == 1:
                 raise ValueError("1 sample shows nothing of how columns go together; give more rows")
@@ -128,7 +134,8 @@ class Table(OneToOneFeatureMixin, TransformerMixin, Estimator):
     ) -> Any:
         """A frame of one column's distribution, given the rest of each row. `X` has the column, if only as gaps.
 
-        It has each label's probability, or for numbers and dates the `"mean"` and the `quantiles`.
+        It has each label's probability, or for numbers and dates the `"mean"` and the `quantiles`. Those of a column
+        of text are in its spelling.
         """
         batch, place, shares = (
             self._batch(X),

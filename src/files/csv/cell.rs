@@ -1,11 +1,10 @@
 //! What the text of one cell means.
 
+use crate::table::Amounts;
+
 const MISSING: [&str; 13] =
     ["", "NA", "N/A", "N.A.", "#N/A", "<NA>", "NaN", "-NaN", "null", "\\N", "?", ".", "--"];
 const SPREADSHEET_ERRORS: [&str; 6] = ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NULL!", "#NAME?"];
-
-/// Below this, an `f64` holds every whole number.
-const ALL_WHOLE: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// In front of a cell, it tells spreadsheets that the rest is text.
 const MARK: char = '\'';
@@ -59,15 +58,6 @@ pub(super) fn may_be_thousands(number: &str) -> bool {
     })
 }
 
-/// Whether a whole number has more digits than its `value` keeps, as a long identifier does.
-pub(super) fn loses_digits(number: &str, value: f64) -> bool {
-    let digits = number.trim_start_matches(['+', '-', '−', '0']);
-    value.abs() >= ALL_WHOLE
-        && value.is_finite()
-        && digits.bytes().all(|digit| digit.is_ascii_digit())
-        && ![value.abs().to_string(), format!("{:.0}", value.abs())].iter().any(|kept| kept == digits)
-}
-
 /// Whether a number with a comma may be two choices from a short list, as in `1,2`.
 pub(super) fn may_be_choices(number: &str) -> bool {
     let choice =
@@ -103,7 +93,7 @@ pub(super) fn trimmed(cell: &str) -> &str {
 
 /// A name or label as it is written.
 pub(super) fn marked(word: &str) -> String {
-    if needs_mark(word) { format!("{MARK}{word}") } else { word.to_owned() }
+    if needs_mark(word) && !Amounts::is_inert(word) { format!("{MARK}{word}") } else { word.to_owned() }
 }
 
 /// A cell as a name or label. Only a mark that was needed is taken off, so `'90s` keeps its apostrophe.

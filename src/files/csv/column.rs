@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use efh_engine::internals::{Labels, folded};
+use efh_engine::internals::{Labels, folded, loses_digits};
 use efh_runtime::{Error, ErrorKind, Result};
 
-use super::cell::{Content, loses_digits, may_be_choices, may_be_label, may_be_thousands, unmarked};
+use super::cell::{Content, may_be_choices, may_be_label, may_be_thousands, unmarked};
 use crate::files::lines::quoted;
 
 const TRUTHS: [[&str; 2]; 2] = [["no", "yes"], ["false", "true"]];

@@ -62,6 +62,14 @@ fn whole_numbers_that_would_lose_digits_are_labels() {
 }
 
 #[test]
+fn a_negative_amount_is_written_as_it_is_and_a_formula_is_not() -> Result<()> {
+    let (text, written) = ("x\n-$3.50\n-2.5%\n'-$3+1\n'-R$5\n'-5\n", file(""));
+    Dataset::from_csv(file(text))?.write_csv(&written)?;
+    assert_eq!(std::fs::read_to_string(written)?, text);
+    Ok(())
+}
+
+#[test]
 fn f4_letter_case_joins_words_and_never_codes() {
     for labels in [
         ["AA", "Aa", "aa"],

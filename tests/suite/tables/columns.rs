@@ -112,16 +112,51 @@ fn amounts_are_numbers_inside_and_come_back_in_their_own_spelling() -> Result<()
     Ok(())
 }
 
+/// A table of these cells, each in as many rows.
+fn of_cells(cells: &[&str], options: TableOptions) -> Result<(Table, Dataset)> {
+    let text = csv("x\ty", 20 * cells.len(), |row| format!("{}\t{}", cells[row % cells.len()], row % 7));
+    let data = Csv::new().categories(["x"]).read(crate::files::file(text))?;
+    Ok((options.fit(&data, &briefly())?, data))
+}
+
 #[test]
-fn only_a_column_of_amounts_with_one_sign_is_one_of_amounts() -> Result<()> {
+fn amounts_have_the_values_that_their_writers_meant() -> Result<()> {
+    let (plain, comma) = (TableOptions::new, |is_comma| TableOptions::new().decimal_comma(is_comma));
+    for (cells, options, values) in [
+        (["$(1,096.83)", "$ -", "$5.00"], plain(), [-1096.83, 0.0, 5.0]),
+        (["($5)", "0", "$1,200"], plain(), [-5.0, 0.0, 1200.0]),
+        (["(7.2)%", "-0.8%", "+14.6%"], plain(), [-7.2, -0.8, 14.6]),
+        (["- €", "2,5 €", "1.200"], plain(), [0.0, 2.5, 1200.0]),
+        (["CHF 5.50", "CHF 20.00", "CHF 1'200.00"], plain(), [5.5, 20.0, 1200.0]),
+        (["$3.459", "$3.599", "$4"], comma(false), [3.459, 3.599, 4.0]),
+        (["€ 950", "€ 1.200", "€ 35.000"], comma(true), [950.0, 1200.0, 35_000.0]),
+        (["40%", "350%", "1,200%"], comma(false), [40.0, 350.0, 1200.0]),
+        (["1.659 €", "1.729 €", "1.799 €"], comma(false), [1.659, 1.729, 1.799]),
+    ] {
+        let (table, data) = of_cells(&cells, options)?;
+        let prediction = &table.predict(&data, "x")?[0];
+        assert_eq!([0.1, 0.5, 0.9].map(|share| prediction.quantile(share)), values.map(Some), "{cells:?}");
+    }
+    let (table, _) = of_cells(&["$5.00", "$2,000.00"], plain())?;
+    let drawn = table.sample(1, &Sampling::default().clamp_label("x", "1200"))?.visible;
+    assert_eq!(drawn.label(0, "x"), Some("$1,200.00"));
+    Ok(())
+}
+
+#[test]
+fn amounts_that_read_both_ways_and_slips_among_amounts_are_asked_about() -> Result<()> {
+    let message =
+        |cells: &[&str]| refusal(of_cells(cells, TableOptions::new()), ErrorKind::Value).to_string();
+    for cells in [["$3.459", "$4"], ["€ 1.200", "€ 35.000"], ["1,459 €", "2 €"], ["1,200%", "40%"]] {
+        assert!(message(&cells).contains(cells[0]) && message(&cells).contains("decimal_comma"));
+    }
+    for slip in ["TBD", "€5"] {
+        assert!(message(&["$1", "$2", "$3", "$4", "$5", slip]).contains(slip));
+    }
     for labels in [["$5", "€5"], ["$5", "free"], ["$0-$10", "$10-$20"], ["<5%", ">5%"], ["A1", "A2"]] {
-        let table =
-            Table::fit(&read(&csv("x,y", 60, |row| format!("{},{}", labels[row % 2], row % 3))), &briefly())?;
+        let (table, _) = of_cells(&labels, TableOptions::new())?;
         assert!(line_of(&table, "x").starts_with("2 labels"), "{}", table.explain());
     }
-    let table = Table::fit(&read(&csv("x,y", 60, |row| format!("${row},{}", row % 3))), &briefly())?;
-    let error = refusal(table.surprise(&read("x,y\n€5,1\n")), ErrorKind::Value).to_string();
-    assert!(error.contains("€5") && error.contains("$1200"), "{error}");
     Ok(())
 }
 

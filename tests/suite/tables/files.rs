@@ -43,10 +43,10 @@ fn a_stream_gives_the_units_and_the_quality_of_the_whole() -> Result<()> {
 #[test]
 fn a_gap_among_amounts_is_filled_with_an_amount() -> Result<()> {
     let whole = csv("id,price,kind", 120, |row| {
-        format!("{},{}", 10_u64.pow(18) + row as u64, ["\"$1,200.50\",car", "$3.00,tea"][row % 2])
+        format!("{},{}", 10_u64.pow(18) + row as u64, ["\"$1,200.50\",car", "-$3.00,tea"][row % 2])
     });
     let (source, target) =
-        (file(whole.replace("008,\"$1,200.50\"", "008,").replace("007,$3.00", "007,")), file(""));
+        (file(whole.replace("008,\"$1,200.50\"", "008,").replace("007,-$3.00", "007,")), file(""));
     Csv::new().fill(&source, &target, |data| {
         Table::fit(data, &quick())?.impute(data, Imputation::Draw { seed: 0 })
     })?;
