@@ -155,12 +155,13 @@ pub fn label_number(text: &str) -> Option<f64> {
 }
 
 /// Whether a whole number has more digits than its `value` keeps, as a long identifier does.
+#[inline]
 pub fn loses_digits(number: &str, value: f64) -> bool {
-    let digits = number.trim_start_matches(['+', '-', '−', '0']);
-    value.abs() >= ALL_WHOLE
-        && value.is_finite()
-        && digits.bytes().all(|digit| digit.is_ascii_digit())
-        && ![value.abs().to_string(), format!("{:.0}", value.abs())].iter().any(|kept| kept == digits)
+    (ALL_WHOLE..f64::INFINITY).contains(&value.abs()) && {
+        let digits = number.trim_start_matches(['+', '-', '−', '0']);
+        digits.bytes().all(|digit| digit.is_ascii_digit())
+            && ![value.abs().to_string(), format!("{:.0}", value.abs())].iter().any(|kept| kept == digits)
+    }
 }
 
 pub(super) fn refusal(value: &str, takes: Takes, own: Option<&[String]>) -> Error {
