@@ -7,7 +7,9 @@ use std::time::Instant;
 use efh::Result;
 use efh::prelude::*;
 use rayon::prelude::*;
-use truth::{SHARES, bits, counts, draw, in_chunks, reals, share_error, shortfall, sorted, words};
+use truth::{
+    SHARES, bits, counts, draw, in_chunks, many_reals, reals, share_error, shortfall, sorted, words,
+};
 
 #[harmonium(visible = Gaussian, hidden = Bernoulli)]
 struct RealsRbm;
@@ -26,7 +28,7 @@ type Case = fn(&[f64], usize, u64) -> Result<f64>;
 
 fn main() -> Result<()> {
     let seeds = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(20);
-    let cases: [(&str, usize, Case); 7] = [
+    let cases: [(&str, usize, Case); 8] = [
         ("300,000 reals, nats", 8, |shares, hidden, seed| {
             fit(&reals(shares, seed)?, RealsRbm::new(10, hidden)?, 300_000, false, seed)
         }),
@@ -35,6 +37,9 @@ fn main() -> Result<()> {
         }),
         ("3,000 sorted reals, nats", 8, |shares, hidden, seed| {
             fit(&reals(shares, seed)?, RealsRbm::new(10, hidden)?, 3000, true, seed)
+        }),
+        ("10,000 reals in eight, nats", 32, |shares, hidden, seed| {
+            fit(&many_reals(shares, seed)?, RealsRbm::new(10, hidden)?, 10_000, false, seed)
         }),
         ("5,000 counts, nats", 8, |shares, hidden, seed| {
             fit(&counts(shares, seed)?, CountsRbm::new(10, hidden)?, 5000, false, seed)

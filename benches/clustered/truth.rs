@@ -39,6 +39,11 @@ pub fn reals(shares: &[f64], seed: u64) -> Result<Model<Reals>> {
         .with_components(&Vec::from_iter(centres.into_iter().map(|own| own.term("std_dev", [1.0; 10]))))
 }
 
+/// Eight clusters, which divide four shares between them.
+pub fn many_reals(shares: &[f64], seed: u64) -> Result<Model<Reals>> {
+    reals(&Vec::from_iter(shares.iter().flat_map(|share| [share / 2.0; 2])), seed)
+}
+
 /// Ten columns with rates from 1 to e⁴.
 pub fn counts(shares: &[f64], seed: u64) -> Result<Model<Counts>> {
     Counts::new(10, shares.len())?

@@ -1,25 +1,30 @@
 //! Gives each island of the data a state of some hidden switches, and keeps the mass from all other states.
 //!
-//! There is a switch for each branch of the islands' family tree. Many θ, λ and W then give each island's state its
-//! parameters and its share. The log-mass of any other state is convex in them, so projecting onto the worst state's
-//! tangent again and again (Polyak, 1969) brings them all down wherever that is possible.
+//! There is a switch for each branch of the islands' family tree, and more if need be. Many θ, λ and W then give
+//! each island's state its parameters and its share. The log-mass of any other state is convex in them, so projecting
+//! onto the worst state's tangent again and again (Polyak, 1969) brings them all down wherever that is possible.
 
 use efh_runtime::constraints::check;
-use efh_runtime::contract::{Side, Support};
+use efh_runtime::contract::{Interval, Side, Support};
 use efh_runtime::matrix::{Rows, add_scaled, dot};
 use efh_runtime::parameters::{Layer, Parameters};
 use nalgebra::{DMatrix, DVector};
 
 use super::scales::draws_in;
+use super::strays::Strays;
 use super::switches::Switch;
 use crate::em::Islands;
 
-/// Their tree has 11 branches, whose states can be listed.
-const MOST_ISLANDS: usize = 7;
-/// Up to so many units, those that the tree leaves over go to other pairs of islands.
-const FEW_UNITS: usize = 7;
-/// A round lists all the states, and then works on the worst of them.
-const ROUNDS: usize = 40;
+/// More would need more switches than are tried.
+const MOST_ISLANDS: usize = 12;
+/// Each number of switches is tried in turn. Those that the tree leaves over go to other pairs of islands.
+const SWITCHES: [usize; 5] = [7, 11, 16, 24, 40];
+/// A round ranks the other states, and then works on the worst of them.
+const ROUNDS: usize = 200;
+/// The rounds in which the worst state must fall by a tenth.
+const PATIENCE: usize = 20;
+/// Those in search of worse states: in every round, and before a solution is believed.
+const CLIMBS: (usize, usize) = (8, 200);
 const WORST: usize = 24;
 const PROJECTIONS: usize = 48;
 /// The other states are pushed this far down, and by this share of the divergence between the nearest islands too.
@@ -39,10 +44,12 @@ pub(super) fn embed(islands: &mut Islands, parameters: &mut Parameters<f64>) -> 
         }
         let problem = Problem::new(&parameters.visible, &shares, &etas);
         let (branches, nearest) = problem.tree();
-        let wiring = wire(&branches, &switches, (2 * shares.len() - 3).max(FEW_UNITS));
-        let fits = shares.len() <= MOST_ISLANDS.min(wiring.len() + 1);
-        match fits.then(|| problem.solve(&wiring)).flatten() {
-            Some(solution) => return solution.write(&wiring, parameters),
+        let mut wirings =
+            Vec::from_iter(SWITCHES.map(|most| wire(&branches, &switches, most.max(2 * shares.len() - 3))));
+        wirings.dedup_by_key(|wiring| wiring.len());
+        let mut fitting = wirings.iter().filter(|wiring| shares.len() <= MOST_ISLANDS.min(wiring.len() + 1));
+        match fitting.find_map(|wiring| Some((problem.solve(wiring)?, wiring))) {
+            Some((solution, wiring)) => return solution.write(wiring, parameters),
             None => islands.join(nearest),
         }
     }
@@ -80,6 +87,8 @@ struct Problem<'a> {
     /// The mean of the islands' mean statistics, and the inverse of each coupled one's variance within an island.
     centre: Vec<f64>,
     metric: Vec<f64>,
+    /// The coupled positions whose parameter has a bound.
+    bounded: Vec<(usize, Interval)>,
 }
 
 /// The visible parameters and the exponent's own term: first with every unit off, then what each unit adds.
@@ -111,7 +120,12 @@ impl<'a> Problem<'a> {
                 .map(|p| (etas.row(a)[p] - etas.row(b)[p]) * (means.row(a)[p] - means.row(b)[p]))
                 .sum()
         });
-        Self { layer, shares, etas, divergences, centre, metric }
+        let entries = layout.units.iter().flat_map(|unit| unit.entries());
+        let bounded = entries
+            .filter(|(_, own)| own.coupled && own.domain != Interval::ALL)
+            .map(|(at, own)| (at, own.domain))
+            .collect();
+        Self { layer, shares, etas, divergences, centre, metric, bounded }
     }
 
     /// The islands on each branch, as bits, with the branches that matter least last. Also the two nearest islands.
@@ -152,11 +166,10 @@ impl<'a> Problem<'a> {
     /// The solution whose worst other state has the least mass, if that is less than all the islands have.
     fn solve(&self, wiring: &[Wire]) -> Option<Solution> {
         let (count, units) = (self.shares.len(), wiring.len());
-        let codes = Vec::from_iter(
-            (0..count)
-                .map(|island| (0..units).map(|unit| (wiring[unit].1 >> island & 1) << unit).sum::<usize>()),
-        );
-        let switched = |state: usize| {
+        let codes = Vec::from_iter((0..count).map(|island| {
+            (0..units).map(|unit| ((wiring[unit].1 >> island & 1) as u64) << unit).sum::<u64>()
+        }));
+        let switched = |state: u64| {
             DVector::from_fn(units + 1, |row, _| f64::from(row == 0 || state >> (row - 1) & 1 == 1))
         };
         let design = DMatrix::from_fn(count, units + 1, |island, row| switched(codes[island])[row]);
@@ -175,14 +188,7 @@ impl<'a> Problem<'a> {
             (0..=units)
                 .for_each(|row| add_scaled(solution.etas.row_mut(row), inverse[(row, island)], &offset));
         }
-        let is_possible = |state: &usize| {
-            let on = Vec::from_iter(
-                (0..units).filter(|switch| state >> switch & 1 == 1).map(|switch| wiring[switch].0.unit),
-            );
-            on.iter().enumerate().all(|(index, unit)| !on[..index].contains(unit))
-        };
-        let others = (0..1 << units).filter(|state| !codes.contains(state)).filter(is_possible);
-        let others = Vec::from_iter(others.map(switched));
+        let mut strays = Strays::new(&Vec::from_iter(wiring.iter().map(|wire| wire.0.unit)), &codes);
         let nearest = self
             .divergences
             .iter()
@@ -190,20 +196,29 @@ impl<'a> Problem<'a> {
             .filter(|&divergence| divergence > 0.0)
             .fold(f64::INFINITY, f64::min);
         let (mut target, mut best) = (-MARGIN.0 - MARGIN.1 * nearest, (0.0, None));
-        for _ in 0..ROUNDS {
-            let mut worst =
-                Vec::from_iter(others.iter().map(|state| (self.log_mass(&solution, state), state)));
-            worst.sort_by(|a, b| b.0.total_cmp(&a.0));
-            let highest = worst.first().map_or(f64::NEG_INFINITY, |state| state.0);
+        let (mut record, mut due) = (f64::INFINITY, PATIENCE);
+        for round in 0..ROUNDS {
+            let log_mass = |state| self.log_mass(&solution, &switched(state));
+            let top = |ranked: &[(f64, u64)]| ranked.first().map_or(f64::NEG_INFINITY, |state| state.0);
+            strays.search(CLIMBS.0, &log_mass);
+            let mut worst = strays.ranked(&log_mass);
+            if top(&worst) < best.0 {
+                strays.search(CLIMBS.1, &log_mass);
+                worst = strays.ranked(&log_mass);
+            }
+            let highest = top(&worst);
             match highest < best.0 {
                 true => best = (highest, Some(solution.clone())),
                 false => target = (0.7 * target).min(-MARGIN.0),
             }
-            if highest < target / 2.0 {
+            if highest < record - 0.1 * highest.abs() {
+                (record, due) = (highest, round + PATIENCE);
+            }
+            if highest < target / 2.0 || round >= due {
                 break;
             }
-            for (_, state) in worst.iter().take(WORST).cycle().take(PROJECTIONS) {
-                self.project(&mut solution, state, &(&free * *state), target);
+            for state in worst.iter().take(WORST).cycle().take(PROJECTIONS).map(|state| switched(state.1)) {
+                self.project(&mut solution, &state, &(&free * &state), target);
             }
         }
 
@@ -213,8 +228,7 @@ impl<'a> Problem<'a> {
     /// It is infinite if a parameter is outside its domain.
     fn log_mass(&self, solution: &Solution, state: &DVector<f64>) -> f64 {
         let eta = solution.eta(state);
-        let mut entries = self.layer.layout.units.iter().flat_map(|unit| unit.entries());
-        let is_valid = entries.all(|(position, statistic)| statistic.domain.holds_strictly(eta[position]));
+        let is_valid = self.bounded.iter().all(|&(position, domain)| domain.holds_strictly(eta[position]));
         Some(solution.terms.dot(state) + self.layer.log_partition(&eta))
             .filter(|mass| is_valid && !mass.is_nan())
             .unwrap_or(f64::INFINITY)
@@ -226,11 +240,8 @@ impl<'a> Problem<'a> {
         if length < 1e-9 {
             return;
         }
-        for (p, statistic) in
-            self.layer.layout.units.iter().flat_map(|unit| unit.entries()).filter(|entry| entry.1.coupled)
-        {
-            let (own, domain) =
-                (|| (0..self.shares.len()).map(|island| self.etas.row(island)[p]), statistic.domain);
+        for &(p, domain) in &self.bounded {
+            let own = || (0..self.shares.len()).map(|island| self.etas.row(island)[p]);
             let (low, high) = (
                 own().fold(f64::INFINITY, f64::min).midpoint(domain.0),
                 own().fold(f64::NEG_INFINITY, f64::max).midpoint(domain.1),

@@ -30,6 +30,7 @@ mod sparse;
 
 mod start;
 mod stopping;
+mod strays;
 mod switches;
 mod tilt;
 mod traversal;

@@ -4,7 +4,7 @@ use efh::prelude::*;
 use efh::{Data, Result};
 
 use super::truth::{
-    Reals, SHARES, bits, components, counts, draw, in_chunks, reals, shortfall, sorted, words,
+    Reals, SHARES, bits, components, counts, draw, in_chunks, many_reals, reals, shortfall, sorted, words,
 };
 use crate::common::{BitsBits, RealsBits};
 
@@ -32,6 +32,15 @@ fn t1_t2_t3_reals_shuffled_or_sorted() -> Result<()> {
             &if seed == 2 { sorted(&truth, &data)? } else { data },
             epochs,
         );
+    }
+    Ok(())
+}
+
+#[test]
+fn clusters_that_need_more_switches_than_their_tree_has() -> Result<()> {
+    for seed in 0..2 {
+        let truth = many_reals(&SHARES, seed)?;
+        assert_learns(&truth, RealsBits::new(10, 32), &draw(&truth, 3000, seed)?, 25);
     }
     Ok(())
 }
