@@ -1,4 +1,4 @@
-//! `cargo bench --bench clustered [SEEDS] [WORDS]`: the default `Pcd` and `sample` on four far clusters, by the worst seed.
+//! `cargo bench --bench clustered [SEEDS] [WORDS]`: the default `Pcd` and `sample` on far clusters, by the worst seed.
 
 mod truth;
 
