@@ -140,7 +140,7 @@ impl ConditionalTrainer for MaximumLikelihood {
         let climber = Climber { coordinates, observations, prior: self.prior, steps: self.iterations };
 
         let count = if coordinates.states.rows() > 1 { self.starts } else { 1 };
-        let bases = bases(&climber, &coordinates.shape.visible.bias)?;
+        let bases = bases(&climber, &coordinates.shape.visible.bias, count)?;
         let is_valid = |point: &Vec<f64>| {
             evaluate(coordinates, observations, point, &mut ()).is_ok_and(|own| own.value.is_finite())
         };

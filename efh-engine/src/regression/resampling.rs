@@ -149,14 +149,11 @@ impl Conditional {
             let mut best = |fit: &Fit, starts: usize| {
                 let climber =
                     Climber { observations: cases.observations(), ..fit.climber(trainer.iterations) };
-                let bases = bases(&climber, &fit.point[fit.coordinates.visible_row(0)])?;
+                let starts = if fit.coordinates.states.rows() > 1 { starts } else { 1 };
+                let bases = bases(&climber, &fit.point[fit.coordinates.visible_row(0)], starts)?;
                 let mut summits = vec![climber.climb(fit.point.clone())?];
-                for start in (1..starts).filter(|_| fit.coordinates.states.rows() > 1) {
-                    summits.push(climber.climb(random(
-                        &climber,
-                        &bases[start % bases.len()],
-                        &mut stream,
-                    )?)?);
+                for base in bases.iter().cycle().take(starts).skip(1) {
+                    summits.push(climber.climb(random(&climber, base, &mut stream)?)?);
                 }
                 Ok::<_, Error>(highest(summits).value)
             };

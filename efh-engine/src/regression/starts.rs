@@ -38,12 +38,12 @@ pub(super) fn highest(summits: impl IntoIterator<Item = Summit>) -> Summit {
         .expect("there is a start")
 }
 
-/// The points about which random starts are drawn in turn: `theta` alone, and any regression on the covariates.
-pub(super) fn bases(climber: &Climber<'_>, theta: &[f64]) -> Result<Vec<Vec<f64>>> {
+/// The points about which so many `starts` are drawn in turn: `theta` alone, and any regression on the covariates.
+pub(super) fn bases(climber: &Climber<'_>, theta: &[f64], starts: usize) -> Result<Vec<Vec<f64>>> {
     let own = climber.coordinates;
     let mut bases = vec![vec![0.0; own.slots.len()]];
     bases[0][own.visible_row(0)].copy_from_slice(theta);
-    if own.states.rows() > 1 && own.design.shifts_visible() {
+    if starts > 1 && own.design.shifts_visible() {
         // Without weights all states are alike, and stay so. What the regression leaves over shows the classes.
         bases.push(climber.climb(bases[0].clone())?.point);
     }

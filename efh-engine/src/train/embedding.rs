@@ -202,8 +202,7 @@ impl<'a> Problem<'a> {
             let top = |ranked: &[(f64, u64)]| ranked.first().map_or(f64::NEG_INFINITY, |state| state.0);
             strays.search(CLIMBS.0, &log_mass);
             let mut worst = strays.ranked(&log_mass);
-            if top(&worst) < best.0 {
-                strays.search(CLIMBS.1, &log_mass);
+            if top(&worst) < best.0 && strays.search(CLIMBS.1, &log_mass) {
                 worst = strays.ranked(&log_mass);
             }
             let highest = top(&worst);

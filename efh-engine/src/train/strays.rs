@@ -51,9 +51,9 @@ impl<'a> Strays<'a> {
         ranked
     }
 
-    /// Climbs from so many blends of islands, one switch at a time, and keeps the summits.
-    pub fn search(&mut self, starts: usize, log_mass: &dyn Fn(u64) -> f64) {
-        let (codes, count) = (self.codes, self.rivals.len());
+    /// Climbs from so many blends of islands, one switch at a time, and keeps the summits. Returns whether any is new.
+    pub fn search(&mut self, starts: usize, log_mass: &dyn Fn(u64) -> f64) -> bool {
+        let (codes, count, before) = (self.codes, self.rivals.len(), self.known.len());
         let height = |state| if codes.contains(&state) { f64::NEG_INFINITY } else { log_mass(state) };
         for start in (0..starts).filter(|_| count > LISTED) {
             let mut pick = |among: usize| (self.stream.uniform() * among as f64) as usize;
@@ -69,6 +69,7 @@ impl<'a> Strays<'a> {
             }
             self.known.extend((!codes.contains(&state)).then_some(state));
         }
+        self.known.len() > before
     }
 
     fn turned(&self, state: u64, switch: usize) -> u64 {

@@ -153,6 +153,9 @@ fn amounts_that_read_both_ways_and_slips_among_amounts_are_asked_about() -> Resu
     for slip in ["TBD", "€5"] {
         assert!(message(&["$1", "$2", "$3", "$4", "$5", slip]).contains(slip));
     }
+    let (dollars, _) = of_cells(&["$1", "$2"], TableOptions::new())?;
+    let error = refusal(dollars.surprise(&read("x,y\n€5,1\n")), ErrorKind::Value).to_string();
+    assert!(error.contains("€5") && error.contains("$1200"), "{error}");
     for labels in [["$5", "€5"], ["$5", "free"], ["$0-$10", "$10-$20"], ["<5%", ">5%"], ["A1", "A2"]] {
         let (table, _) = of_cells(&labels, TableOptions::new())?;
         assert!(line_of(&table, "x").starts_with("2 labels"), "{}", table.explain());
